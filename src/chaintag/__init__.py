@@ -1,0 +1,1 @@
+"""Named-entity recognition with linear-chain CRFs and structured SVMs."""

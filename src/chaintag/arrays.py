@@ -1,0 +1,35 @@
+"""Names for the array types that pass between layers, and the helpers for flat arrays."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Doubles = NDArray[np.float64]
+Ids = NDArray[np.int32]
+Offsets = NDArray[np.int64]  # item i of a flat array is flat[offsets[i] : offsets[i + 1]]
+Keys = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+Bytes = NDArray[np.uint8]
+CodePoints = NDArray[np.uint32]
+
+
+def offsets_of(lengths: Sequence[int] | NDArray[Any]) -> Offsets:
+    """Where items of these lengths start when laid end to end, then their total."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    offsets[1:] = lengths
+    return np.add.accumulate(offsets, out=offsets)
+
+
+def gather_ranges(offsets: Offsets, items: NDArray[Any]) -> tuple[Offsets, Offsets]:
+    """The flat positions of the chosen items' contents, and their offsets once gathered."""
+    lengths = offsets[items + 1] - offsets[items]
+    gathered = offsets_of(lengths)
+    return np.repeat(offsets[items] - gathered[:-1], lengths) + np.arange(gathered[-1]), gathered
+
+
+def code_points(text: str) -> CodePoints:
+    """A text as a read-only array. Lone surrogates pass, so that offsets stay true."""
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)

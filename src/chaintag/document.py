@@ -1,0 +1,205 @@
+"""Text with its entities: what readers give, and what taggers take and return."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import accumulate, chain, pairwise
+from typing import Any, TypeVar
+
+from chaintag.errors import DataError, UsageError
+from chaintag.schemes import Span, spans_from_tags, tags_from_spans
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Entity:
+    """A labelled stretch of text. Offsets count code points; the end is exclusive."""
+
+    start: int
+    end: int
+    label: str
+    text: str = ""
+    confidence: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Tokens:
+    """A document's tokens, flat: `words[i]` stands in the text at `starts[i]`."""
+
+    words: Sequence[str]
+    starts: Sequence[int]
+    sentence_offsets: Sequence[int]  # where each sentence starts in `words`, then their number
+    columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    source_tags: Sequence[str | None] | None = None  # as the source spelled them; None: unknown
+
+    def by_sentence(self, values: Sequence[T]) -> list[list[T]]:
+        """Cut one value a token into sentences."""
+        return [list(values[start:end]) for start, end in pairwise(self.sentence_offsets)]
+
+    def entity(self, span: Span, text: str) -> Entity:
+        """The entity that covers a span of these tokens."""
+        start = self.starts[span.start]
+        end = self.starts[span.end - 1] + len(self.words[span.end - 1])
+        return Entity(start, end, span.label, text[start:end])
+
+    def span(self, entity: Entity) -> Span:
+        """The tokens that start inside an entity."""
+        first, last = (bisect_left(self.starts, edge) for edge in (entity.start, entity.end))
+        return Span(first, last, entity.label)
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """A text and its entities, with tokens where its source gave them."""
+
+    text: str
+    entities: list[Entity] = field(default_factory=list, hash=False)
+    tokens: Tokens | None = field(default=None, kw_only=True, repr=False, hash=False)
+    # Cut from a file without document marks, so its sentences may be unrelated.
+    artificial: bool = field(default=False, kw_only=True, repr=False)
+    # The other fields of the record that it was read from.
+    meta: Mapping[str, Any] = field(default_factory=dict, kw_only=True, repr=False, hash=False)
+    # For messages: the file that it was read from, and its first line there.
+    source: str = field(default="", kw_only=True, repr=False, compare=False)
+    line: int | None = field(default=None, kw_only=True, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.text, str):
+            raise UsageError(
+                f"a Document's text is a string, not {type(self.text).__name__}. "
+                "For tokens, call Document.from_tokens(sentences, tags)"
+            )
+        object.__setattr__(self, "entities", [self._checked(entity) for entity in self.entities])
+
+    def _checked(self, entity: Entity | tuple[int, int, str]) -> Entity:
+        if not isinstance(entity, Entity):
+            if not isinstance(entity, tuple | list) or len(entity) != 3:
+                raise UsageError(f"an entity is Entity(start, end, label), not {entity!r}")
+            entity = Entity(*entity)
+        if not isinstance(entity.label, str) or not entity.label:
+            raise self.error(f"{entity} has no label", "Give it a name such as 'PER'")
+        has_integers = hasattr(entity.start, "__index__") and hasattr(entity.end, "__index__")
+        if not has_integers or not 0 <= entity.start < entity.end <= len(self.text):
+            raise self.error(
+                f"the span {entity.start!r}-{entity.end!r} ({entity.label}) does not lie in "
+                f"a text of {len(self.text)} characters",
+                "Offsets are whole numbers that count characters from 0, the end exclusive",
+            )
+        text = self.text[entity.start : entity.end]
+        if entity.text == text:
+            return entity
+        if entity.text:
+            raise self.error(
+                f"the span {entity.start}-{entity.end} covers {text!r}, not {entity.text!r}",
+                "Correct its offsets",
+            )
+        return replace(entity, text=text)
+
+    def error(self, cause: str, remedy: str) -> DataError:
+        """An error that names where this document came from."""
+        return DataError(cause, remedy, self.source, self.line)
+
+    @property
+    def sentences(self) -> list[list[str]]:
+        """The given tokens of each sentence."""
+        tokens = self._given_tokens()
+        return tokens.by_sentence(tokens.words)
+
+    @property
+    def tags(self) -> list[list[str]]:
+        """The entities as IOB2 tags on the given tokens of each sentence."""
+        tokens = self._given_tokens()
+        spans = (span for span in map(tokens.span, self.entities) if span.start < span.end)
+        return tokens.by_sentence(tags_from_spans(spans, len(tokens.words)))
+
+    def _given_tokens(self) -> Tokens:
+        if self.tokens is None:
+            raise UsageError("this Document is raw text without tokens. Use its text and entities")
+        return self.tokens
+
+    @classmethod
+    def from_tokens(
+        cls,
+        sentences: Sequence[Sequence[str]],
+        tags: Sequence[Sequence[str | None]] | None = None,
+        *,
+        columns: Mapping[str, Sequence[Sequence[str]]] | None = None,
+        **fields: Any,
+    ) -> Document:
+        """Build a document from sentences of tokens, with tags in any scheme (None: unknown).
+
+        Its text has a space between tokens and a line break between sentences.
+        """
+        lengths = sentence_lengths(sentences, "Document.from_tokens")
+        place = fields.get("source", ""), fields.get("line")
+        words = flatten(sentences, lengths, "token", *place)
+        tokens = Tokens(
+            words,
+            list(accumulate([len(word) + 1 for word in words], initial=0))[:-1],
+            list(accumulate(lengths, initial=0)),
+            {
+                name: flatten(values, lengths, f"{name} value", *place)
+                for name, values in (columns or {}).items()
+            },
+            None if tags is None else flatten(tags, lengths, "tag", *place),
+        )
+        text = "\n".join([" ".join(sentence) for sentence in sentences if len(sentence)])
+        entities = [tokens.entity(span, text) for span in _spans(tokens)]
+        return cls(text, entities, tokens=tokens, **fields)
+
+
+def _spans(tokens: Tokens) -> Iterator[Span]:
+    if tokens.source_tags is not None:
+        for offset, stop in pairwise(tokens.sentence_offsets):
+            for start, end, label in spans_from_tags(tokens.source_tags[offset:stop]):
+                yield Span(offset + start, offset + end, label)
+
+
+def sentence_lengths(sentences: Sequence[Sequence[Any]], call: str) -> list[int]:
+    """The number of items in each sentence, refusing anything but a list of lists."""
+    if not _is_list_of_lists(sentences):
+        raise UsageError(
+            f'{call} takes a list of sentences, each a list: {call}([["Ada", "lives"]])'
+        )
+    return list(map(len, sentences))
+
+
+def _is_list_of_lists(value: Any) -> bool:
+    def is_list(kind: type) -> bool:
+        return hasattr(kind, "__len__") and not issubclass(kind, str | bytes | Mapping)
+
+    return is_list(type(value)) and all(map(is_list, set(map(type, value))))
+
+
+def flatten(
+    sentences: Sequence[Sequence[Any]],
+    lengths: list[int],
+    what: str,
+    source: str = "",
+    line: int | None = None,
+) -> list[Any]:
+    """Join one string a token into a flat list. Only a tag may be None."""
+    if not _is_list_of_lists(sentences):
+        raise UsageError(f"give the {what}s as a list for each sentence: [[...], [...]]")
+    if len(sentences) != len(lengths):
+        cause = f"there are {len(lengths)} sentences but {len(sentences)} lists of {what}s"
+        raise DataError(cause, "Give one list for each sentence", source, line)
+    for number, (values, length) in enumerate(zip(sentences, lengths, strict=True), 1):
+        if len(values) != length:
+            cause = f"sentence {number} has {length} tokens but {len(values)} {what}s"
+            raise DataError(cause, f"Give one {what} for each token", source, line)
+    flat = list(chain.from_iterable(sentences))
+    allowed = (str, type(None)) if what == "tag" else str
+    may_be_empty = what.endswith("value")
+    if not all(issubclass(kind, allowed) for kind in set(map(type, flat))) or (
+        not may_be_empty and "" in flat
+    ):
+        for number, values in enumerate(sentences, 1):
+            for value in values:
+                if not isinstance(value, allowed) or (value == "" and not may_be_empty):
+                    cause = f"sentence {number} has the {what} {value!r}"
+                    raise DataError(cause, f"Give each {what} as text, not empty", source, line)
+    return flat

@@ -1,0 +1,83 @@
+"""Writing files whole or not at all, and where caches live."""
+
+import os
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from chaintag.errors import ChaintagError
+
+StrPath = str | os.PathLike[str]
+
+
+def check_output(path: StrPath, inputs: Iterable[StrPath] = ()) -> None:
+    """Refuse an output that cannot be written or that names an input, before any work is done."""
+    target = Path(path)
+    try:
+        if target.is_dir():
+            raise ChaintagError(f"{path}: this is a folder. Name a file to write")
+        if _is_stream(target):
+            return
+        for source in inputs:
+            if target.exists() and Path(source).exists() and target.samefile(source):
+                raise ChaintagError(f"{path}: this is also an input. Choose another output")
+        probe = _temporary_beside(target.resolve())
+        probe.touch()
+        probe.unlink()
+    except OSError as error:
+        raise _cannot_write(path, error) from error
+
+
+@contextmanager
+def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
+    """Open a file that takes the place of `path` only once all of it is on disk."""
+    target = Path(path)
+    try:
+        if _is_stream(target):
+            with target.open("wb") as stream:
+                yield stream
+            return
+        target = target.resolve()
+        temporary = _temporary_beside(target)
+        try:
+            with temporary.open("xb") as file:
+                with suppress(OSError):
+                    temporary.chmod(stat.S_IMODE(target.stat().st_mode))
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            temporary.replace(target)
+        finally:
+            with suppress(OSError):
+                temporary.unlink()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise _cannot_write(path, error) from error
+
+
+def cache_folder() -> Path:
+    """Where compiled kernels and encoded corpora are kept. It may not exist, nor be writable."""
+    if chosen := os.environ.get("CHAINTAG_CACHE_DIR"):
+        return Path(chosen)
+    import platformdirs
+
+    return platformdirs.user_cache_path("chaintag", appauthor=False)
+
+
+def _is_stream(path: Path) -> bool:
+    """Devices and pipes are written in place: a rename would replace them with a file."""
+    return path.exists() and not path.is_file() and not path.is_dir()
+
+
+def _temporary_beside(path: Path) -> Path:
+    return path.with_name(f".{path.name[:40]}.{os.urandom(6).hex()}.tmp")
+
+
+def _cannot_write(path: StrPath, error: OSError) -> ChaintagError:
+    return ChaintagError(
+        f"{path}: cannot be written ({error.strerror or error}). "
+        "Choose a folder that exists, is writable and has room"
+    )

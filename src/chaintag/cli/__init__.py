@@ -1,0 +1,54 @@
+"""The command line.
+
+Command NAME is the function NAME in cli/NAME.py. Each imports the library only when it runs, so
+that help is quick.
+"""
+
+import os
+import signal
+import sys
+from importlib import import_module
+
+import typer
+
+from chaintag.cli.console import messages_on_stderr, note
+from chaintag.errors import ChaintagError, UsageError
+
+app = typer.Typer(
+    help="Train named-entity taggers on a CPU in seconds, and run them on raw text.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for _name in ["demo", "train", "tag", "evaluate", "score", "convert", "inspect", "study"]:
+    if os.path.exists(os.path.join(os.path.dirname(__file__), _name + ".py")):
+        app.command(_name)(getattr(import_module(f"chaintag.cli.{_name}"), _name))
+app.callback()(lambda: None)
+
+
+def main() -> None:
+    """Run a command. Exit with 0 on success, 1 on bad data or a failure, 2 on bad usage."""
+    # As an exception, so that temporary files are removed.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    try:
+        with messages_on_stderr():
+            try:
+                app(prog_name="chaintag")
+            finally:
+                sys.stdout.flush()
+    except BrokenPipeError:
+        _discard_output()
+    except (ChaintagError, OSError) as error:
+        note(f"error: {error}")
+        _discard_output()
+        sys.exit(2 if isinstance(error, UsageError) else 1)
+    except MemoryError:
+        note("error: out of memory. Use less data, or a machine with more")
+        sys.exit(1)
+
+
+def _discard_output() -> None:
+    """Keep Python from failing again on a broken standard output as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

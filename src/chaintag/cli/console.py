@@ -1,0 +1,80 @@
+"""Standard output for results, standard error for the rest, and users' text safe in both."""
+
+from __future__ import annotations
+
+import logging
+import re
+import sys
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from chaintag.errors import ChaintagWarning
+from chaintag.files import atomic_write
+
+# Control characters but TAB and LF, direction overrides, and lone surrogates.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Spell out the characters that a terminal would obey."""
+    return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def note(message: str) -> None:
+    """Print a line on standard error."""
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+def show(text: str = "") -> None:
+    """Print a line of results for a person to read."""
+    write([printable(text) + "\n"])
+
+
+def show_table(header: Sequence[str], rows: Iterable[Sequence[str]], left: int = 1) -> None:
+    """Print a table whose first `left` columns are text and whose others are figures."""
+    from rich.cells import cell_len
+
+    table = [[printable(" ".join(cell.split())) for cell in row] for row in [header, *rows]]
+    widths = [max(map(cell_len, column)) for column in zip(*table, strict=True)]
+    for row in table:
+        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
+        cells = zip(row, gaps, strict=True)
+        show("  ".join(c + g if i < left else g + c for i, (c, g) in enumerate(cells)).rstrip())
+
+
+def write(chunks: Iterable[str], output: str | None = None) -> None:
+    """Write UTF-8 in any locale: to a file, whole or not at all, or else to standard output."""
+    if output is None or output == "-":
+        for chunk in chunks:
+            sys.stdout.buffer.write(chunk.encode("utf-8", "backslashreplace"))
+            sys.stdout.buffer.flush()
+    else:
+        with atomic_write(output) as file:
+            file.writelines(chunk.encode("utf-8", "backslashreplace") for chunk in chunks)
+
+
+class _NoteHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
+
+
+@contextmanager
+def messages_on_stderr() -> Iterator[None]:
+    """Print the library's log and warnings as plain lines."""
+
+    def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+        note(f"warning: {message}")
+
+    logger, handler = logging.getLogger("chaintag"), _NoteHandler()
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    logger.propagate = False
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("default", ChaintagWarning)
+            warnings.showwarning = show_warning
+            yield
+    finally:
+        logger.removeHandler(handler)

@@ -1,0 +1,61 @@
+"""Flags that several commands share."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
+
+from typer import Option
+
+Threads = Annotated[
+    int | None,
+    Option(min=1, metavar="N", help="Threads; never changes a result.  [default: all cores]"),
+]
+MinConfidence = Annotated[
+    float, Option(min=0, max=1, metavar="P", help="Leave out entities with a lower confidence.")
+]
+
+
+def _reader_flags(
+    format: Annotated[
+        str | None, Option(metavar="NAME", help="The input's format.  [default: by content]")
+    ] = None,
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="The input's encoding, such as euc-jp.")
+    ] = None,
+    columns: Annotated[
+        str | None, Option(metavar="NAMES", help="The columns in order, as in word,pos,_,tag.")
+    ] = None,
+    tag_names: Annotated[
+        str | None,
+        Option(metavar="NAMES", help="Names for integer tags: O,B-PER,... or a JSON file."),
+    ] = None,
+    unknown_tag: Annotated[
+        str | None, Option(metavar="TAG", help="The tag of tokens whose label is not known.")
+    ] = None,
+    offsets: Annotated[
+        Literal["codepoints", "utf16"] | None, Option(help="What the offsets of spans count.")
+    ] = None,
+    skip_unlabelled: Annotated[
+        bool, Option("--skip-unlabelled", help="Drop records that have no span.")
+    ] = False,
+) -> None:
+    """The fields of ReadOptions, as flags."""
+
+
+def reads_data(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the reader flags. It receives them as its keyword `reading: ReadOptions`."""
+    flags = inspect.signature(_reader_flags).parameters
+    own = [p for p in inspect.signature(command).parameters.values() if p.name != "reading"]
+    parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in [*own, *flags.values()]]
+
+    @functools.wraps(command)
+    def run(**arguments: Any) -> None:
+        from chaintag.formats import ReadOptions
+
+        reading = ReadOptions(**{name: arguments.pop(name) for name in flags})
+        command(**arguments, reading=reading)
+
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run

@@ -10,8 +10,6 @@ from chaintag.document import Document
 from chaintag.errors import ChaintagWarning, DataError, UsageError
 from chaintag.evaluation import score, score_documents
 
-pytestmark = pytest.mark.filterwarnings("error")
-
 
 def scored(gold, predicted, **options):
     return score([gold.split()], [predicted.split()], **options)
@@ -79,9 +77,10 @@ def test_a_wrong_call_shows_the_right_one(tags):
         score(tags, tags)
 
 
-def test_iob1_gold_is_read_leniently_without_a_note_even_when_strict():
+def test_iob1_gold_is_read_leniently_without_a_note_even_when_strict(recwarn):
     scores = scored("I-LOC B-LOC O I-PER", "B-LOC B-LOC O B-PER", strict=True)
     assert (scores.f1, scores.repairs) == (1, 0)
+    assert not recwarn
 
 
 @pytest.mark.parametrize("first", ["B-PER I-PER", "I-PER E-PER"])

@@ -4,7 +4,6 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise, zip_longest
-from os.path import commonprefix
 from typing import NamedTuple
 
 from chaintag.document import Document, Entity
@@ -95,8 +94,10 @@ class _Ruler:
 
 def _check_characters(gold: _Ruler, predicted: _Ruler) -> None:
     texts = ["".join(ruler.words) for ruler in (gold, predicted)]
-    if texts[0] != texts[1] or not texts[0]:
-        position = len(commonprefix(texts))
+    if not any(texts):
+        raise DataError("there is no text to score", _REMEDY, _file(gold.documents, "the gold"))
+    if texts[0] != texts[1]:
+        position = _first_difference(*texts)
         raise DataError(
             f"the texts do not line up: {gold.describe(position, 'the gold')} "
             f"where {predicted.describe(position, 'the prediction')}",
@@ -108,13 +109,17 @@ def _check_sentences(gold: Sequence[Document], predicted: Sequence[Document]) ->
     both = zip_longest(_sentences(gold), _sentences(predicted), fillvalue=(None, []))
     for number, ((gold_home, gold_words), (predicted_home, words)) in enumerate(both, 1):
         if gold_words != words:
-            same = next(i for i, (a, b) in enumerate(zip_longest(gold_words, words)) if a != b)
+            same = _first_difference(gold_words, words)
             raise DataError(
                 f"sentence {number} does not line up at token {same + 1}: "
                 f"{_describe_token(gold, gold_home, gold_words[same:], 'the gold')} where "
                 f"{_describe_token(predicted, predicted_home, words[same:], 'the prediction')}",
                 _REMEDY,
             )
+
+
+def _first_difference(first: Sequence[str], second: Sequence[str]) -> int:
+    return next(index for index, (a, b) in enumerate(zip_longest(first, second)) if a != b)
 
 
 def _sentences(documents: Sequence[Document]) -> Iterator[tuple[Document | None, list[str]]]:

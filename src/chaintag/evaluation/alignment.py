@@ -106,7 +106,8 @@ def _check_characters(gold: _Ruler, predicted: _Ruler) -> None:
 
 
 def _check_sentences(gold: Sequence[Document], predicted: Sequence[Document]) -> None:
-    both = zip_longest(_sentences(gold), _sentences(predicted), fillvalue=(None, []))
+    ended: tuple[None, list[str]] = None, []
+    both = zip_longest(_sentences(gold), _sentences(predicted), fillvalue=ended)
     for number, ((gold_home, gold_words), (predicted_home, words)) in enumerate(both, 1):
         if gold_words != words:
             same = _first_difference(gold_words, words)

@@ -1,5 +1,6 @@
 """Which entities count and which predictions are right: every figure starts from these pairs."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, pairwise
@@ -26,6 +27,16 @@ class Pair(NamedTuple):
 def key(entity: Entity) -> Key:
     """What two entities must share to be the same."""
     return entity.start, entity.end, entity.label
+
+
+def sentence_starts(document: Document) -> list[int]:
+    """Where each sentence starts in the text, from 0. In raw text, each line that is not blank."""
+    if tokens := document.tokens:
+        sentences = pairwise(tokens.sentence_offsets)
+        starts = [tokens.starts[first] for first, stop in sentences if first < stop]
+    else:
+        starts = [line.start() for line in re.finditer(r"\S.*", document.text)]
+    return [0, *starts[1:]]
 
 
 def pair_up(

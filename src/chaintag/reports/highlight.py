@@ -1,0 +1,33 @@
+"""Text with its entities marked."""
+
+from collections.abc import Iterable, Iterator
+
+from chaintag.document import Document, Entity
+from chaintag.reports.pages import render
+
+_COLOURS = 7  # the classes c0 to c6 in style.css
+
+Piece = tuple[str, Entity | None]
+
+
+class Palette(dict[str, str]):
+    """The CSS class of each entity type, dealt out as the types are first met."""
+
+    def __missing__(self, label: str) -> str:
+        return self.setdefault(label, f"c{len(self) % _COLOURS}")
+
+
+def highlighted_page(documents: Iterable[Document]) -> Iterator[str]:
+    """A page of documents, each read only when the one before it has been written."""
+    texts = (pieces(each.text, each.entities, 0, len(each.text)) for each in documents)
+    return render("highlighted.html", texts=texts, palette=Palette())
+
+
+def pieces(text: str, entities: Iterable[Entity], start: int, end: int) -> Iterator[Piece]:
+    """Cut `text[start:end]` into entities and what lies between. Of overlaps, the first is kept."""
+    for entity in sorted(entities, key=lambda entity: (entity.start, -entity.end)):
+        if start <= entity.start < end:
+            yield text[start : entity.start], None
+            start = min(entity.end, end)
+            yield text[entity.start : start], entity
+    yield text[start:end], None

@@ -1,0 +1,66 @@
+"""The page that shows how good predictions are, and where they go wrong."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+from chaintag.evaluation.bootstrap import RESAMPLES, Interval, Units, f1_interval
+from chaintag.evaluation.matching import Pair
+from chaintag.evaluation.outcomes import ERRORS, Kind, confusion, outcomes
+from chaintag.evaluation.scores import Scores, score_pairs
+from chaintag.reports.highlight import Palette
+from chaintag.reports.pages import render
+from chaintag.reports.passages import PASSAGES_OF_A_KIND, most_telling, passages
+
+TYPES_IN_TABLE = 200
+TYPES_IN_MATRIX = 20
+
+
+def score_page(pairs: Sequence[Pair], *, subject: str, strict: bool = False) -> Iterator[str]:
+    """A page of bounded size, which says what it leaves out. `subject` names what was scored."""
+    scores = score_pairs(pairs)
+    units = Units(pairs)
+    by_document = [outcomes(pair) for pair in pairs]
+    matrix = confusion(chain.from_iterable(by_document))
+    candidates = [
+        passage
+        for number, (pair, found) in enumerate(zip(pairs, by_document, strict=True), 1)
+        for passage in passages(pair.document, number, found)
+    ]
+    shown = most_telling(candidates)
+    shown_types = {
+        entity.label for passage in shown for each in passage.outcomes for entity in each.entities
+    }
+    table_types = _most_mistaken(scores, TYPES_IN_TABLE)
+    return render(
+        "scores.html",
+        subject=subject,
+        strict=strict,
+        scores=scores,
+        table_types=table_types,
+        intervals={label: _interval(units, label) for label in [None, *table_types]},
+        units=units.count,
+        resamples=RESAMPLES,
+        Kind=Kind,
+        errors=ERRORS,
+        confusion=matrix,
+        largest_error=matrix.largest_error or 1,
+        matrix_types=_most_mistaken(scores, TYPES_IN_MATRIX),
+        passages=shown,
+        passages_left_out=len(candidates) - len(shown),
+        passages_of_a_kind=PASSAGES_OF_A_KIND,
+        type_numbers={label: number for number, label in enumerate(sorted(shown_types))},
+        palette=Palette(),
+    )
+
+
+def _interval(units: Units, label: str | None) -> Interval | None:
+    """Resampling a single unit would claim certainty."""
+    return f1_interval(units.counts(label)) if units.count > 1 else None
+
+
+def _most_mistaken(scores: Scores, limit: int) -> list[str]:
+    def mistakes(label: str) -> int:
+        row = scores.types[label]
+        return row.gold + row.predicted - 2 * row.correct
+
+    return sorted(sorted(scores.types, key=mistakes, reverse=True)[:limit])

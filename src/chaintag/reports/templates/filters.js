@@ -1,0 +1,24 @@
+const form = document.getElementById("filters");
+const passages = Array.from(document.querySelectorAll("article"), (element) => {
+  const text = element.querySelector(".text").cloneNode(true);
+  text.querySelectorAll(".label").forEach((label) => label.remove());
+  const outcomes = element.dataset.outcomes.trim().split(" ").map((each) => each.split(":"));
+  return { element, outcomes, text: text.textContent.toLowerCase() };
+});
+
+function filter() {
+  const { kind, type, words, shown } = form.elements;
+  const wanted = words.value.trim().toLowerCase();
+  const fits = (choice, value) => !choice.value || choice.value === value;
+  for (const { element, outcomes, text } of passages) {
+    const hasOutcome = outcomes.some((each) => fits(kind, each[0]) && fits(type, each[1]));
+    element.hidden = !(hasOutcome && text.includes(wanted));
+  }
+  const count = passages.filter(({ element }) => !element.hidden).length;
+  shown.value = `${count} of ${passages.length} shown`;
+}
+
+form.addEventListener("input", filter);
+form.addEventListener("submit", (event) => event.preventDefault());
+// After going back, a browser restores the choices without an input event.
+addEventListener("pageshow", filter);

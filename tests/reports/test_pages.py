@@ -84,6 +84,7 @@ def test_confident_errors_come_first_and_the_filters_combine(open_page):
     page.fill("[name=words]", "wu LEFT")
     page.press("[name=words]", "Enter")
     assert visible(page) == ["Ann"]
+    assert page.locator(".outlined:visible").all_inner_texts() == ["Ann WuPER", "AnnPER"]
     page.fill("[name=words]", "PER")
     assert visible(page) == []
 
@@ -139,7 +140,7 @@ def test_a_big_input_keeps_every_kind_and_says_what_is_left_out():
     pairs = compared(*[("Rain", [], [(0, 4, f"T{n}", n / many)]) for n in range(many)])
     html = "".join(score_page(pairs + PAIRS[1:2], subject="test"))
     assert html.count("<article") == PASSAGES_OF_A_KIND + 1
-    assert "25 more are left out" in html
+    assert "25 more sentences are left out, 25 of them with errors" in html
     assert "Only the 20 types with the most errors are shown, of 426" in html
     assert "MISSED:" in html
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from chaintag.document import Document
+from chaintag.document import Document, Entity
 from chaintag.evaluation.matching import sentence_starts
 from chaintag.evaluation.outcomes import Kind, Outcome
 from chaintag.reports.highlight import Piece, pieces
@@ -33,6 +33,10 @@ class Passage:
     @property
     def errors(self) -> list[Outcome]:
         return [outcome for outcome in self.outcomes if outcome.kind is not Kind.CORRECT]
+
+    @property
+    def mistaken(self) -> set[Entity]:
+        return {entity for error in self.errors for entity in error.entities}
 
     @property
     def gold(self) -> list[Piece]:

@@ -9,7 +9,7 @@ from chaintag.evaluation.outcomes import ERRORS, Kind, confusion, outcomes
 from chaintag.evaluation.scores import Scores, score_pairs
 from chaintag.reports.highlight import Palette
 from chaintag.reports.pages import render
-from chaintag.reports.passages import PASSAGES_OF_A_KIND, most_telling, passages
+from chaintag.reports.passages import PASSAGES_OF_A_KIND, Passage, most_telling, passages
 
 TYPES_IN_TABLE = 200
 TYPES_IN_MATRIX = 20
@@ -47,6 +47,7 @@ def score_page(pairs: Sequence[Pair], *, subject: str, strict: bool = False) -> 
         matrix_types=_most_mistaken(scores, TYPES_IN_MATRIX),
         passages=shown,
         passages_left_out=len(candidates) - len(shown),
+        faulty_left_out=_faulty(candidates) - _faulty(shown),
         passages_of_a_kind=PASSAGES_OF_A_KIND,
         type_numbers={label: number for number, label in enumerate(sorted(shown_types))},
         palette=Palette(),
@@ -56,6 +57,10 @@ def score_page(pairs: Sequence[Pair], *, subject: str, strict: bool = False) -> 
 def _interval(units: Units, label: str | None) -> Interval | None:
     """Resampling a single unit would claim certainty."""
     return f1_interval(units.counts(label)) if units.count > 1 else None
+
+
+def _faulty(some: Sequence[Passage]) -> int:
+    return sum(bool(passage.errors) for passage in some)
 
 
 def _most_mistaken(scores: Scores, limit: int) -> list[str]:

@@ -1,0 +1,96 @@
+"""Learn from a corpus's tokens how it was split, so that raw text can be split alike."""
+
+from collections import Counter
+from collections.abc import Iterable
+from itertools import pairwise
+
+from chaintag.characters import CASELESS, DIGIT, MARK
+from chaintag.document import Document
+from chaintag.text.alphabet import fold, role_table
+from chaintag.text.settings import TokenizerSettings
+
+_LONGEST_CLITIC = 7
+_LONGEST_ABBREVIATION = 7
+_LONGEST_PREFIX = 4  # corpora that split hyphens still keep e-mail and anti-war whole
+_HYPHENS_PER_COMPOUND = 15  # corpora that keep compounds whole still have dashes
+_NUMBERS_PER_ORDINAL = 10
+
+
+def infer_settings(documents: Iterable[Document]) -> TokenizerSettings:
+    """The settings that best reproduce the given tokens; the defaults where they say nothing."""
+    counts: Counter[str] = Counter()
+    at_edges: Counter[str] = Counter()  # as the first or last word of a sentence
+    for tokens in filter(None, (document.tokens for document in documents)):
+        counts.update(tokens.words)
+        bounds = [bound for bound in pairwise(tokens.sentence_offsets) if bound[0] < bound[1]]
+        at_edges.update([tokens.words[i] for start, end in bounds for i in {start, end - 1}])
+    if not counts:
+        return TokenizerSettings()
+    if 100 * sum(count for word, count in counts.items() if len(word) > 1) < counts.total():
+        return TokenizerSettings(by_character=True)
+    return TokenizerSettings(
+        split_hyphens=_splits_hyphens(counts),
+        clitics=" ".join(sorted(_clitics(counts))),
+        word_signs=" ".join(sign for sign in "#@" if _starts_words(sign, counts)),
+        abbreviations=" ".join(sorted(_abbreviations(counts, at_edges))),
+    )
+
+
+def _is_letters(word: str) -> bool:
+    roles = role_table().data
+    return bool(word) and all(roles[ord(c)] <= CASELESS or roles[ord(c)] == MARK for c in word)
+
+
+def _splits_hyphens(counts: Counter[str]) -> bool:
+    compounds = sum(
+        count
+        for word, count in counts.items()
+        if "-" in word[_LONGEST_PREFIX + 1 : -1] and _is_letters(word.replace("-", ""))
+    )
+    return counts["-"] >= _HYPHENS_PER_COMPOUND * compounds
+
+
+def _starts_words(sign: str, counts: Counter[str]) -> bool:
+    whole = sum(
+        count for word, count in counts.items() if word[0] == sign and _is_letters(word[1:2])
+    )
+    return whole > max(counts[sign], 1)
+
+
+def _clitics(counts: Counter[str]) -> set[str]:
+    """Those that stand alone at least as often as they are part of a word."""
+    alone: Counter[str] = Counter()
+    attached: Counter[str] = Counter()
+    for word, count in counts.items():
+        if "'" in word or "’" in word:
+            word = fold(word)
+            alone[word] += count
+            first, last = word.find("'"), word.rfind("'")
+            for part in {word[: first + 1], word[last:], word[last - 1 :]} - {word}:
+                attached[part] += count
+    found = {
+        word
+        for word, count in alone.items()
+        if count > 1 and len(word) <= _LONGEST_CLITIC
+        if _is_letters(word[1:] if word[0] == "'" else word.removesuffix("'"))
+    }
+    candidates = found.union(TokenizerSettings().clitics.split())
+    return {clitic for clitic in candidates if alone[clitic] >= attached[clitic]}
+
+
+def _abbreviations(counts: Counter[str], at_edges: Counter[str]) -> set[str]:
+    """Short words that have a full stop inside sentences more often than they come without."""
+    found = set()
+    ordinals = numbers = 0
+    roles = role_table().data
+    for word, count in counts.items():
+        stem = word.removesuffix(".")
+        if 0 < len(stem) <= 2 and roles[ord(stem[0])] == roles[ord(stem[-1])] == DIGIT:
+            numbers += count
+            ordinals += count - at_edges[word] if stem != word else 0
+        elif stem != word and 1 < len(stem) < _LONGEST_ABBREVIATION and _is_letters(stem):
+            if count - at_edges[word] > counts[stem]:
+                found.add(word)
+    if _NUMBERS_PER_ORDINAL * ordinals > numbers:  # am 3. Oktober
+        found |= {"0.", "00."}
+    return found

@@ -1,0 +1,68 @@
+"""The kernel that splits many texts in one call."""
+
+from chaintag.arrays import Bytes, CodePoints, Offsets
+from chaintag.characters import DIGIT, INVISIBLE, SPACE
+from chaintag.jit import kernel, routine
+from chaintag.text.rules import Rules, role_at
+from chaintag.text.sentences import Passage, find_sentences
+from chaintag.text.tokens import LONGEST_TOKEN, token_length
+
+
+@kernel
+def split_texts(
+    rules: Rules,
+    characters: CodePoints,
+    text_offsets: Offsets,
+    starts: Offsets,
+    ends: Offsets,
+    roles: Bytes,
+    sentence_offsets: Offsets,
+    document_offsets: Offsets,
+) -> tuple[int, int]:
+    """Fill the arrays of a TokenBatch, and return the numbers of tokens and of sentences.
+
+    `roles` is scratch space. It and the outputs need room for a token at every character.
+    """
+    tokens = sentences = 0
+    for document in range(len(text_offsets) - 1):
+        document_offsets[document] = sentences
+        origin = text_offsets[document]
+        text = characters[origin : text_offsets[document + 1]]
+        last = tokens + _find_tokens(rules, text, starts[tokens:], ends[tokens:], roles[tokens:])
+        passage = Passage(text, starts[tokens:last], ends[tokens:last], roles[tokens:last])
+        for _ in range(find_sentences(rules, passage, sentence_offsets[sentences:])):
+            sentence_offsets[sentences] += tokens
+            sentences += 1
+        for token in range(tokens, last):
+            starts[token] += origin
+            ends[token] += origin
+        tokens = last
+    sentence_offsets[sentences] = tokens
+    document_offsets[-1] = sentences
+    return tokens, sentences
+
+
+@routine
+def _find_tokens(
+    rules: Rules, text: CodePoints, starts: Offsets, ends: Offsets, roles: Bytes
+) -> int:
+    count = start = 0
+    while start < len(text):
+        if rules.roles[text[start]] == SPACE:
+            start += 1
+            continue
+        limit = min(start + LONGEST_TOKEN, len(text))
+        head = end = start  # `head` is the first visible character
+        while end < limit and rules.roles[text[end]] <= DIGIT and not rules.by_character:
+            end += 1
+        if role_at(rules, text, end) != SPACE:  # most tokens are plain words, and skip this
+            while role_at(rules, text, head) == INVISIBLE and head + 1 < limit:
+                if role_at(rules, text, head + 1) == SPACE:
+                    break
+                head += 1
+            after_word = role_at(rules, text, start - 1) <= DIGIT
+            end = head + token_length(rules, text[head:limit], after_word)
+        starts[count], ends[count], roles[count] = start, end, rules.roles[text[head]]
+        count += 1
+        start = end
+    return count

@@ -1,0 +1,42 @@
+"""Split texts into sentences and tokens."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from chaintag.arrays import code_points, offsets_of
+from chaintag.text.settings import TokenizerSettings
+from chaintag.token_batch import TokenBatch
+
+
+def segment(texts: Sequence[str], settings: TokenizerSettings) -> TokenBatch:
+    """Split each text by itself. Every character but white space lies in exactly one token."""
+    # Imported late: reading a model's settings should not cost the import of Numba.
+    from chaintag.text.kernel import split_texts
+    from chaintag.text.rules import rules_for
+
+    characters = code_points("".join(texts))
+    text_offsets = offsets_of([len(text) for text in texts])
+    room = len(characters) + 1
+    starts = np.empty(room, np.int64)
+    ends = np.empty(room, np.int64)
+    sentence_offsets = np.empty(room, np.int64)
+    document_offsets = np.empty(len(text_offsets), np.int64)
+    tokens, sentences = split_texts(
+        rules_for(settings),
+        characters,
+        text_offsets,
+        starts,
+        ends,
+        np.empty(room, np.uint8),
+        sentence_offsets,
+        document_offsets,
+    )
+    return TokenBatch(
+        characters,
+        text_offsets,
+        starts[:tokens],
+        ends[:tokens],
+        sentence_offsets[: sentences + 1],
+        document_offsets,
+    )

@@ -1,0 +1,155 @@
+"""Where a sentence ends, given the tokens of a text."""
+
+from typing import NamedTuple
+
+from chaintag.arrays import Bytes, CodePoints, Offsets
+from chaintag.characters import DIGIT, LOWER, SPACE, UNSPACED, UPPER
+from chaintag.jit import routine
+from chaintag.text.alphabet import BULLET, CLOSER, COMMA, HYPHEN, PERIOD, QUOTE, STOP, WIDE_STOP
+from chaintag.text.rules import OPENER, Rules, code_at, facts, role_at
+
+LONGEST_SENTENCE = 500
+_LONG_SENTENCE = 400  # from here on, any punctuation or line break ends it
+_NARROWEST_PAGE = 40  # nobody wraps lines at fewer characters
+_NO_STOP = -1
+
+
+class Passage(NamedTuple):
+    """One text and its tokens."""
+
+    text: CodePoints
+    starts: Offsets
+    ends: Offsets
+    roles: Bytes  # of each token's first visible character
+
+
+@routine
+def find_sentences(rules: Rules, passage: Passage, firsts: Offsets) -> int:
+    """Write the first token of each sentence into `firsts`, and return their number."""
+    text, starts, ends, roles = passage
+    count = first = line = 0  # `first` and `line`: the tokens that open this sentence and line
+    stop = _NO_STOP  # the token that may end this sentence, once what clings to it has passed
+    is_quoted = False
+    for token in range(len(starts)):
+        role = roles[token]
+        is_new, breaks = token == 0, 0
+        if token > 0:
+            is_spaced = starts[token] > ends[token - 1]
+            breaks = _line_breaks(text, ends[token - 1], starts[token])
+            if stop != _NO_STOP:
+                closes = role == CLOSER or (role == QUOTE and is_quoted)
+                opens = is_spaced and role_at(rules, text, ends[token]) <= UNSPACED
+                if role == COMMA or (
+                    role == DIGIT and roles[token - 1] == PERIOD and not is_spaced
+                ):
+                    stop = _NO_STOP
+                elif (opens or not closes) and not PERIOD <= role <= WIDE_STOP:
+                    is_word = role <= UNSPACED and role != DIGIT
+                    if is_spaced or is_word or roles[stop] == WIDE_STOP:
+                        is_new = _stop_ends_sentence(rules, passage, first, stop, token)
+                        stop = _NO_STOP
+            if breaks and not is_new:
+                is_new = breaks > 1 or _line_ends_sentence(rules, passage, first, line, token)
+            if token - first >= _LONG_SENTENCE:
+                is_pause = breaks > 0 or roles[token - 1] == COMMA
+                is_new = is_new or is_pause or token - first == LONGEST_SENTENCE
+        if is_new:
+            firsts[count] = first = token
+            count += 1
+            stop = _NO_STOP
+        if breaks:
+            line = token
+        is_quoted = (is_quoted and breaks < 2) != (role == QUOTE)
+        if PERIOD <= role <= WIDE_STOP or text[ends[token] - 1] == ord("."):
+            stop = token
+    return count
+
+
+@routine
+def _line_breaks(text: CodePoints, start: int, end: int) -> int:
+    """The line breaks in a stretch of white space. A page or paragraph break counts as two."""
+    count = 0
+    for position in range(start, end):
+        code = text[position]
+        if code == ord("\r"):
+            count += code_at(text, position + 1) not in (ord("\n"), ord("\r"))
+        elif code == ord("\n") or code == 0x85 or code == 0x2028:
+            count += 1
+        elif code == ord("\f") or code == 0x2029:
+            count += 2
+    return count
+
+
+@routine
+def _is_opener(rules: Rules, passage: Passage, token: int) -> bool:
+    return facts(rules, passage.text, passage.starts[token], passage.ends[token]) & OPENER != 0
+
+
+@routine
+def _word_from(passage: Passage, token: int) -> int:
+    """This token, or the next if this is a sign such as an opening quote."""
+    return token + 1 if passage.roles[token] > SPACE and token + 1 < len(passage.roles) else token
+
+
+@routine
+def _stop_ends_sentence(rules: Rules, passage: Passage, first: int, stop: int, token: int) -> bool:
+    """Whether `token` opens a new sentence after the sentence mark or abbreviation `stop`."""
+    text, starts, ends, roles = passage
+    word = _word_from(passage, token)
+    is_opener = _is_opener(rules, passage, word)
+    if roles[stop] == WIDE_STOP or (roles[stop] > SPACE and roles[word] == UNSPACED):
+        return True
+    if stop == first + 1 and roles[first] == DIGIT and ends[first] - starts[first] <= 2:
+        return False  # the number of a list item
+    is_ellipsis = roles[stop] == PERIOD and (
+        ends[stop] - starts[stop] > 1 or text[starts[stop]] == ord("…")
+    )
+    if roles[stop] < SPACE or is_ellipsis or starts[token] == ends[token - 1]:
+        return is_opener and roles[word] == UPPER
+    if roles[word] == LOWER:  # in text without capitals, but not in: "Why?" he asked
+        is_plain = roles[stop] != STOP or token == stop + 1
+        return is_plain and (is_opener or roles[first] == LOWER)
+    return True
+
+
+@routine
+def _line_ends_sentence(rules: Rules, passage: Passage, first: int, line: int, token: int) -> bool:
+    """Whether the single line break before `token` is more than the wrapping of a long line."""
+    text, starts, ends, roles = passage
+    if _is_list_marker(rules, passage, token) or text[starts[line]] == ord("#"):
+        return True
+    before, after = roles[token - 1], roles[token]
+    if before in (COMMA, HYPHEN) or (after == LOWER and roles[first] != LOWER):
+        return False
+    if after == UPPER and ends[token] - starts[token] > 1 and _is_opener(rules, passage, token):
+        return True
+
+    # A wrapped line has no room for the next word. The next line shows how much room there is.
+    position = starts[token]
+    while role_at(rules, text, position) != SPACE:
+        position += 1
+    needed = position - starts[token] + 1 + ends[token - 1] - starts[line]
+    while position < len(text) and not _line_breaks(text, position, position + 1):
+        position += 1
+    room = position - starts[token]
+
+    is_title = first == line and (before == UPPER or before == DIGIT)
+    for word in range(line, token):
+        is_title = is_title and roles[word] != LOWER
+    if is_title:
+        return bool(needed < max(room, _NARROWEST_PAGE))
+    if before == after == UPPER and _is_opener(rules, passage, first):
+        return False  # no headline starts so, and this may be the middle of a name
+    return bool(2 * needed < room)
+
+
+@routine
+def _is_list_marker(rules: Rules, passage: Passage, token: int) -> bool:
+    """Whether this token, the first of its line, is a bullet or the number of an item."""
+    text, starts, ends, roles = passage
+    end = ends[token]
+    if roles[token] == DIGIT:
+        end -= text[end - 1] == ord(".")
+        is_numbered = end - starts[token] <= 2 and code_at(text, end) in (ord("."), ord(")"))
+        return is_numbered and role_at(rules, text, end + 1) == SPACE
+    return roles[token] in (BULLET, HYPHEN) and role_at(rules, text, end) == SPACE

@@ -1,0 +1,221 @@
+"""Where a token ends.
+
+Each routine sees `text` from the token's first character on, cut at the longest that a token may
+be. That bounds every look ahead, so time is linear whatever the input.
+"""
+
+from chaintag.arrays import CodePoints
+from chaintag.characters import (
+    CASELESS,
+    DIGIT,
+    INVISIBLE,
+    LOWER,
+    MARK,
+    SPACE,
+    SYMBOL,
+    UPPER,
+)
+from chaintag.jit import routine
+from chaintag.text.alphabet import APOSTROPHE, FLAG, HYPHEN, JOINER, PERIOD, STOP
+from chaintag.text.rules import (
+    ABBREVIATION,
+    BEFORE_NUMBER,
+    CAPITAL_ABBREVIATION,
+    CLITIC,
+    WORD_SIGN,
+    Rules,
+    code_at,
+    facts,
+    role_at,
+)
+
+LONGEST_TOKEN = 500
+_LONGEST_MAILBOX = 64
+_ZERO_WIDTH_JOINER = 0x200D
+
+
+def _ascii_set(members: str) -> bytes:
+    return bytes(chr(code) in members for code in range(128))
+
+
+_IN_NUMBER = _ascii_set(",:/-")
+_IN_MAILBOX = _ascii_set("._+-")
+_IN_URL = _ascii_set("!#$%&'()*+,-./:;=?@_~")
+_REPEATS = _ascii_set("-=*_~`'#+/<>")
+_EYES, _MOUTHS = _ascii_set(":;"), _ascii_set("()DPp")
+
+
+@routine
+def _among(code: int, members: bytes) -> bool:
+    return code < len(members) and members[code] != 0
+
+
+@routine
+def token_length(rules: Rules, text: CodePoints, after_word: bool) -> int:
+    """The length of the token that starts `text`. `after_word`: a word touches it on the left."""
+    role = role_at(rules, text, 0)
+    end = 1
+    if role == FLAG and role_at(rules, text, 1) == FLAG:
+        end = 2
+    elif not rules.by_character:
+        if role <= DIGIT:
+            end = _word_end(rules, text)
+            end = max(end, _address_end(rules, text, end))
+        elif role > SPACE:
+            end = _sign_end(rules, text, after_word)
+    while MARK <= role_at(rules, text, end) <= INVISIBLE:
+        joins = text[end] == _ZERO_WIDTH_JOINER and role == SYMBOL
+        end += 2 if joins and role_at(rules, text, end + 1) == SYMBOL else 1
+    return end
+
+
+@routine
+def _letters_end(rules: Rules, text: CodePoints, position: int) -> int:
+    """The end of a run of letters and digits, with their marks."""
+    while position < len(text):
+        role = rules.roles[text[position]]
+        if role > DIGIT and role != MARK and role != INVISIBLE:
+            break
+        position += 1
+    return position
+
+
+@routine
+def _word_end(rules: Rules, text: CodePoints) -> int:
+    """Take runs of letters for as long as the signs between them hold them together."""
+    end = part = 0  # `part` is where the last stretch without a hyphen starts
+    while True:
+        end = _letters_end(rules, text, end)
+        before, role = role_at(rules, text, end - 1), role_at(rules, text, end)
+        code, after = code_at(text, end), role_at(rules, text, end + 1)
+        if code == ord("."):
+            if not _stop_is_inside(rules, text, end):
+                if not _keeps_stop(rules, text, part, end):
+                    return end
+                end += 1
+                is_compound = role_at(rules, text, end) == HYPHEN and not rules.split_hyphens
+                if not is_compound or role_at(rules, text, end + 1) > DIGIT:  # not U.S.-based
+                    return end
+                part = end + 1
+        elif after > DIGIT:
+            return end
+        elif role == APOSTROPHE:
+            cut = _clitic_cut(rules, text, end)
+            if cut:
+                return cut
+        elif role == HYPHEN and not rules.split_hyphens:
+            part = end + 1
+        elif not (
+            role == JOINER
+            or (before == after == DIGIT and _among(code, _IN_NUMBER))
+            or (before == after == UPPER and code == ord("&"))
+        ):
+            return end
+        end += 1
+
+
+@routine
+def _stop_is_inside(rules: Rules, text: CodePoints, stop: int) -> bool:
+    """True for 3.5, example.org and B.Sc., but not where a space is missing: home.Then"""
+    after = role_at(rules, text, stop + 1)
+    if after == UPPER and role_at(rules, text, stop + 2) == LOWER:
+        return code_at(text, stop + 3) == ord(".")
+    return after <= DIGIT
+
+
+@routine
+def _keeps_stop(rules: Rules, text: CodePoints, start: int, stop: int) -> bool:
+    """Whether text[start:stop] is an abbreviation, to which the full stop after it belongs."""
+    first = role_at(rules, text, start)
+    known = facts(rules, text, start, stop + 1)
+    if known & ABBREVIATION or (known & CAPITAL_ABBREVIATION and first == UPPER):
+        return code_at(text, stop + 2) != ord(".") or code_at(text, stop + 1) != ord(".")
+    if known & BEFORE_NUMBER:
+        return role_at(rules, text, stop + 2) == DIGIT
+    if stop - start == 1:  # an initial, if a name can follow
+        following = stop + 2 if role_at(rules, text, stop + 1) == SPACE else stop + 1
+        return first <= LOWER and role_at(rules, text, following) != PERIOD and stop + 1 < len(text)
+    letters = 0
+    for position in range(start, stop):  # U.S., a.m., B.Sc.
+        letters = 0 if text[position] == ord(".") else letters + 1
+        if letters > 2 or rules.roles[text[position]] == DIGIT:
+            return False
+    return letters < stop - start
+
+
+@routine
+def _clitic_cut(rules: Rules, text: CodePoints, apostrophe: int) -> int:
+    """Where to cut a word that has an apostrophe inside it; 0 to leave it whole."""
+    end = _letters_end(rules, text, apostrophe + 1)
+    if facts(rules, text, apostrophe - 1, end) & CLITIC:  # do|n't
+        return apostrophe - 1
+    if facts(rules, text, apostrophe, end) & CLITIC:  # Ada|'s
+        return apostrophe
+    if facts(rules, text, 0, apostrophe + 1) & CLITIC:  # l'|Europe
+        return apostrophe + 1
+    return 0
+
+
+@routine
+def _address_end(rules: Rules, text: CodePoints, word_end: int) -> int:
+    """The end of the URL or e-mail address that starts with this word; 0 if there is none."""
+    code = code_at(text, word_end)
+    if code == ord(":") and code_at(text, word_end + 1) == code_at(text, word_end + 2) == ord("/"):
+        return _url_end(rules, text, word_end)
+    if code == ord("/") and role_at(rules, text, word_end - 1) == LOWER:  # example.org/page
+        for position in range(max(word_end - 5, 1), word_end - 2):
+            if text[position] == ord("."):
+                return _url_end(rules, text, word_end)
+    at = word_end
+    while at < _LONGEST_MAILBOX and _among(code_at(text, at), _IN_MAILBOX):
+        at = _letters_end(rules, text, at + 1)
+    end = at
+    if code_at(text, at) == ord("@"):
+        while role_at(rules, text, end + 1) <= DIGIT:
+            end = _letters_end(rules, text, end + 1)
+            if not _among(code_at(text, end), _IN_MAILBOX):
+                break
+    return end if end > at else 0
+
+
+@routine
+def _url_end(rules: Rules, text: CodePoints, position: int) -> int:
+    """Punctuation at the end of a URL is left out, but for a slash or a bracket that it opened."""
+    end, brackets = position, 0
+    while role_at(rules, text, position) <= DIGIT or _among(code_at(text, position), _IN_URL):
+        code = text[position]
+        brackets += (code == ord("(")) - (code == ord(")"))
+        if brackets < 0:
+            break
+        position += 1
+        if rules.roles[code] <= DIGIT or code == ord("/") or code == ord(")"):
+            end = position
+    return end
+
+
+@routine
+def _sign_end(rules: Rules, text: CodePoints, after_word: bool) -> int:
+    """The end of a token that starts with punctuation or a symbol."""
+    code, role = code_at(text, 0), role_at(rules, text, 0)
+    end = 1
+    if role == APOSTROPHE and role_at(rules, text, 1) <= CASELESS:
+        end = _letters_end(rules, text, end)
+        return end if facts(rules, text, 0, end) & CLITIC else 1
+    if (
+        (code == ord("#") or code == ord("@"))
+        and not after_word
+        and facts(rules, text, 0, 1) & WORD_SIGN
+    ):
+        while role_at(rules, text, end) <= DIGIT or code_at(text, end) == ord("_"):
+            end = _letters_end(rules, text, end + 1)
+    elif _among(code, _EYES):  # :-)
+        mouth = 2 if code_at(text, 1) == ord("-") else 1
+        if _among(code_at(text, mouth), _MOUTHS) and role_at(rules, text, mouth + 1) > DIGIT:
+            return mouth + 1
+    elif role in (PERIOD, STOP):
+        while role_at(rules, text, end) == role:
+            end += 1
+    elif _among(code, _REPEATS):
+        while code_at(text, end) == code:
+            end += 1
+    return end

@@ -1,0 +1,201 @@
+"""Which column of a table holds what, from its header and its values."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from chaintag.errors import UsageError
+from chaintag.formats.header import named, role_of
+from chaintag.formats.source import Source
+from chaintag.formats.tags import are_integers, are_prefixed, is_tag
+from chaintag.schemes import OUTSIDE, spans_from_tags, split_tag
+
+Column = Sequence[str]
+
+_SAMPLE = 2000  # rows that suffice for all but the tags
+_NUMBER = re.compile(r"[0-9]+([-.][0-9]+)?")
+_PLACEHOLDERS = {"", "_", "-", "*"}
+_CHUNK_TYPES = {"NP", "VP", "PP"}
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The position of each column that matters."""
+
+    word: int
+    tag: int | None
+    others: dict[str, int]
+    sentence: int | None = None  # an id that the rows of a sentence share
+    document: int | None = None
+    index: int | None = None  # the token's number in its sentence
+
+    def describe(self) -> str:
+        """The columns in use, for a person to check."""
+        roles = {"word": self.word, "pos": self.others.get("pos"), "tag": self.tag}
+        roles |= {"sentence": self.sentence, "document": self.document}
+        return ", ".join(
+            f"{role} in column {at + 1}" for role, at in roles.items() if at is not None
+        )
+
+
+def find_layout(
+    columns: Sequence[Column], header: Sequence[str], sentences: int, source: Source
+) -> Layout:
+    """The layout that the user gave, or else the one that the table shows."""
+    if given := source.options.column_names():
+        return _given_layout(given, len(columns), source)
+    heads = [column[:_SAMPLE] for column in columns]
+    names = [*header, *[""] * len(columns)][: len(columns)]
+    word = next(iter(named("word", names)), None)
+    if word is None:
+        word = _word_column(heads, names)
+    ids = _id_columns(columns[:word], names, sentences)
+    rest = [at for at in range(len(columns)) if at != word and at not in ids.values()]
+    counts = {at: Counter(columns[at]) for at in rest}
+    rest = [at for at in rest if not counts[at].keys() <= _PLACEHOLDERS]
+    unnamed = [
+        at for at in rest if not role_of(names[at]) and not _is_lemma(heads[at], heads[word])
+    ]
+    prefixed = [at for at in rest if are_prefixed(counts[at]) and role_of(names[at]) != "pos"]
+    titled = [at for at in named("tag", names) if at in rest]
+    tag = _prefixed_column(prefixed, titled, columns, counts, source)
+    if tag is None:
+        tag = _unprefixed_column([*titled, *reversed(unnamed)], titled, counts, source)
+    pos = named("pos", names) or [
+        at
+        for at in sorted([*unnamed, *titled])
+        if at > word
+        and at not in (tag, *prefixed)
+        and not all(is_tag(value) or _NUMBER.fullmatch(value) for value in counts[at])
+    ]
+    others = {"pos": pos[0]} if pos else {}
+    for at in rest:
+        if at > word and at not in (tag, others.get("pos")):
+            others.setdefault(names[at].casefold() or f"column{at + 1}", at)
+    return Layout(word, tag, others, **ids)
+
+
+def _given_layout(names: list[str], width: int, source: Source) -> Layout:
+    if not named("word", names):
+        raise UsageError("--columns must name a word column, as in word,pos,_,tag")
+    if len(names) > width:
+        cause = f"--columns names {len(names)} columns, but there are {width}"
+        raise source.error(cause, "Name the columns in order, with _ for one to skip")
+    word = named("word", names)[0]
+    found = {role: next(iter(named(role, names)), None) for role in ("tag", "sentence", "document")}
+    others = {
+        "pos" if role_of(name) == "pos" else name: at
+        for at, name in enumerate(names)
+        if name not in ("_", "") and at not in (word, *found.values())
+    }
+    return Layout(word, found["tag"], others, found["sentence"], found["document"])
+
+
+def _runs(column: Column) -> int:
+    """How many times an id changes; a blank cell repeats the one above."""
+    return sum(a != b for a, b in pairwise(["", *filter(None, column)]))
+
+
+def _word_column(heads: Sequence[Column], names: Sequence[str]) -> int:
+    """The first column that holds neither ids nor tags."""
+
+    def is_id(head: Column) -> bool:
+        distinct = set(head) - {""}
+        return (
+            all(map(_NUMBER.fullmatch, distinct)) or len(distinct) == _runs(head) <= len(head) / 3
+        )
+
+    untagged = [
+        at
+        for at, head in enumerate(heads)
+        if sum(map(is_tag, head)) * 2 <= len(head) and any(head) and not role_of(names[at])
+    ]
+    return next((at for at in untagged if not is_id(heads[at])), untagged[-1] if untagged else 0)
+
+
+def _id_columns(leading: Sequence[Column], names: Sequence[str], sentences: int) -> dict[str, int]:
+    """Sentence and document ids by name; those and a token index before the word by content."""
+    ids = {role: named(role, names)[0] for role in ("sentence", "document") if named(role, names)}
+    for at, column in reversed(list(enumerate(leading))):
+        if at in ids.values() or role_of(names[at]) in ("tag", "pos") or not any(column):
+            continue
+        runs, values = _runs(column), set(column) - {""}
+        if any(map(is_tag, values)):
+            continue
+        if runs > 0.7 * len(column):
+            if all(value.isdecimal() and len(value) < 10 for value in set(column)):
+                ids.setdefault("index", at)
+        elif "sentence" in ids or "index" in ids or runs < sentences <= len(column) / 3:
+            if "sentence" not in ids and runs >= sentences and runs > 1:
+                ids["sentence"] = at
+            elif runs > 1:
+                ids.setdefault("document", at)
+        else:
+            ids["sentence"] = at
+    return ids
+
+
+def _is_lemma(head: Column, words: Column) -> bool:
+    pairs = [(a, b) for a, b in zip(head, words, strict=True) if b.isalpha()]
+    return sum(a.casefold() == b.casefold() for a, b in pairs) > 0.4 * len(pairs)
+
+
+def _prefixed_column(
+    prefixed: list[int],
+    titled: list[int],
+    columns: Sequence[Column],
+    counts: dict[int, Counter[str]],
+    source: Source,
+) -> int | None:
+    """The last column of prefixed tags that is no inner layer, unless the header says which."""
+    empty = [at for at in counts if counts[at].keys() == {OUTSIDE}]
+    if chosen := [at for at in titled if at in prefixed + empty]:
+        return chosen[0]
+    if not prefixed:
+        return None
+    types = {at: {split_tag(tag)[1] for tag in counts[at]} - {""} for at in prefixed}
+    tag = prefixed[-1]
+    for earlier in reversed(prefixed[:-1]):
+        if _is_inner_layer(columns[tag], columns[earlier], types[tag], types[earlier]):
+            tag = earlier
+    last = max(prefixed + empty)
+    if last in empty and types[tag] & _CHUNK_TYPES:
+        return last
+    if tag != last and source.reads_labels:
+        source.warn(
+            f"tags taken from column {tag + 1}, as column {last + 1} "
+            + ("holds only O" if last in empty else "is an inner layer of it")
+            + ". To choose, use --columns"
+        )
+    return tag
+
+
+def _is_inner_layer(inner: Column, outer: Column, types: set[str], outer_types: set[str]) -> bool:
+    """Nested names lie inside the outer ones. So may predictions, but those repeat them."""
+    # In a small file the layers may share no type by chance; chunks are told by their names.
+    if outer_types & _CHUNK_TYPES and not types & outer_types:
+        return False
+    spans, outer_spans = spans_from_tags(inner), set(spans_from_tags(outer))
+    nested = sum(
+        OUTSIDE not in outer[span.start : span.end] and span not in outer_spans for span in spans
+    )
+    return nested >= 0.8 * len(spans) and (bool(types & outer_types) or len(spans) < 5)
+
+
+def _unprefixed_column(
+    candidates: list[int], titled: list[int], counts: dict[int, Counter[str]], source: Source
+) -> int | None:
+    """A column of bare type names with O among them, or else of integer tags."""
+    unknown = source.options.unknown_tag
+    for at in candidates:
+        if OUTSIDE in counts[at] or counts[at].keys() == {unknown}:
+            return at
+    for at in candidates:
+        is_likely = (
+            at in titled or source.options.tag_names or counts[at]["0"] * 2 > counts[at].total()
+        )
+        if is_likely and are_integers(counts[at] - Counter({unknown or "": counts[at].total()})):
+            return at
+    return None

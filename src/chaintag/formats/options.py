@@ -1,0 +1,73 @@
+"""What a user can tell the readers, where detection is not enough."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from chaintag.errors import DataError, UsageError
+from chaintag.files import StrPath
+
+TagNames = Sequence[str] | Mapping[Any, Any] | StrPath
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """The keywords of `chaintag.read`, which are also the command line's reader flags."""
+
+    format: str | None = None
+    encoding: str | None = None
+    columns: Sequence[str] | None = None
+    tag_names: TagNames | None = None
+    unknown_tag: str | None = None
+    offsets: Literal["codepoints", "utf16"] | None = None
+    skip_unlabelled: bool = False
+
+    def __post_init__(self) -> None:
+        if self.offsets not in (None, "codepoints", "utf16"):
+            raise UsageError(f"offsets is 'codepoints' or 'utf16', not {self.offsets!r}")
+        if self.encoding is not None:
+            try:
+                "".encode(self.encoding)
+            except (LookupError, TypeError, ValueError):
+                raise UsageError(
+                    f"{self.encoding!r} is not an encoding. Use a name such as utf-8 or euc-jp"
+                ) from None
+
+    def column_names(self) -> list[str]:
+        """The names given to the columns, in order; none if they are to be detected."""
+        return [] if self.columns is None else _as_list(self.columns)
+
+    def names_by_number(self) -> dict[str, str]:
+        """The name of each integer tag, keyed by its digits."""
+        names: Any = self.tag_names
+        if names is None:
+            return {}
+        if isinstance(names, Path) or (
+            isinstance(names, str) and ("," not in names or names.endswith(".json"))
+        ):
+            names = _load_names(Path(names))
+        if not isinstance(names, Mapping):
+            return {str(number): name for number, name in enumerate(_as_list(names))}
+        if all(str(key).lstrip("-").isdecimal() for key in names):
+            return {str(number): str(name) for number, name in names.items()}
+        return {str(number): str(name) for name, number in names.items()}
+
+
+def _as_list(names: Sequence[str]) -> list[str]:
+    return [str(name).strip() for name in (names.split(",") if isinstance(names, str) else names)]
+
+
+def _load_names(path: Path) -> list[Any] | dict[str, Any]:
+    remedy = "Give the names as O,B-PER,... or as a JSON file with a list or a map of them"
+    try:
+        names = json.loads(path.read_bytes())
+    except (OSError, ValueError, RecursionError) as error:
+        cause = f"the tags' names cannot be read ({getattr(error, 'strerror', error)})"
+        raise DataError(cause, remedy, str(path)) from error
+    if isinstance(names, dict):
+        names = names.get("id2label", names)  # a Hugging Face model's config.json
+    if not isinstance(names, list | dict):
+        raise DataError("this is not a list or a map of names", remedy, str(path))
+    return names

@@ -1,0 +1,113 @@
+"""Telling tags from other values, and reading them however they are spelled."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+
+from chaintag.formats.source import Source
+from chaintag.schemes import OUTSIDE, has_prefix, split_tag
+
+_PREFIX_FIRST = re.compile(r"([BIESLUM])[-_:–]\s*(\S.*)", re.IGNORECASE | re.ASCII)
+_PREFIX_LAST = re.compile(r"(\S.*)[-_]([BIESLUM])")
+_LONE_PREFIXES = {"M": "I", "L": "E", "U": "S"}
+_INTEGER = re.compile(r"-?[0-9]+")
+# Files use these in O's place. Beside O itself, only the first two are surely no slip.
+_OTHER_OUTSIDES = ("o", "_", "0", "-", "OUT", "OTHER")
+
+
+@lru_cache(maxsize=8192)
+def _respell(value: str) -> str | None:
+    """A prefixed tag as `schemes` knows it, also from b-PER, B:PER or PER-B; else None."""
+    if match := _PREFIX_FIRST.fullmatch(value):
+        return (
+            value
+            if has_prefix(value) and value[2:] == match[2]
+            else f"{match[1].upper()}-{match[2]}"
+        )
+    if match := _PREFIX_LAST.fullmatch(value):
+        return f"{match[2]}-{match[1]}"
+    return value if has_prefix(value) else None
+
+
+def is_tag(value: str) -> bool:
+    """Whether a value is O or a prefix with a type, which words and POS tags seldom are."""
+    return value == OUTSIDE or (len(value) > 2 and _respell(value) is not None)
+
+
+def are_prefixed(counts: Counter[str]) -> bool:
+    """Whether a column's values are prefixed tags, allowing for mistyped ones."""
+    values = counts.keys() - {"", *_OTHER_OUTSIDES, OUTSIDE}
+    if "B" in values and values <= set("BIESLUM"):
+        return True
+    prefixed = {value: tag for value in values if (tag := _respell(value))}
+    share = sum(counts[value] for value in prefixed)
+    others = sum(counts[value] for value in values) - share
+    if any(tag.startswith(("B-", "I-", "B_", "I_")) for tag in prefixed.values()):
+        return share * 2 >= others or (share > 0 and counts[OUTSIDE] > others)
+    return share > others
+
+
+def are_integers(counts: Counter[str]) -> bool:
+    """Whether a column's values are whole numbers."""
+    return all(map(_INTEGER.fullmatch, counts))
+
+
+def read_tags(
+    values: Sequence[str], source: Source, line_of: Callable[[int], int | None]
+) -> Sequence[str | None]:
+    """All the tags of a file as `schemes` reads them, with None for those that are unknown."""
+    unknown, names = source.options.unknown_tag, source.options.names_by_number()
+    counts: Counter[str] = Counter()
+    written = Counter(values)
+    for value, times in written.items():
+        if unknown not in (value, names.get(value, value)):
+            counts[names.get(value, value)] += times
+    prefixed = are_prefixed(counts)
+    tags: dict[str, str | None] = dict.fromkeys(written)
+    for value, times in written.items():
+        if (name := names.get(value, value)) not in counts:
+            continue
+        tag = tags[value] = _read_tag(name, counts, prefixed)
+        if tag is None:
+            cause, remedy = _fault(name, prefixed, bool(names))
+            raise source.error(cause, remedy, line_of(values.index(value)))
+        if tag != name and (prefixed or tag == OUTSIDE):
+            kind = f"tags {name!r} read as O" if tag == OUTSIDE else "tags respelled, as b-X to B-X"
+            source.count(kind, line_of(values.index(value)), times)
+    _note_twin_types({split_tag(tag)[1] for tag in tags.values()}, source)
+    if all(tag == value for value, tag in tags.items()):
+        return values
+    return [tags[value] for value in values]
+
+
+def _read_tag(name: str, counts: Counter[str], prefixed: bool) -> str | None:
+    if name == OUTSIDE or name in _OTHER_OUTSIDES[:2]:
+        return OUTSIDE
+    if prefixed:
+        if name in _OTHER_OUTSIDES and OUTSIDE not in counts:
+            return OUTSIDE
+        return _respell(_LONE_PREFIXES.get(name, name) if "B" in counts else name)
+    if not name or _INTEGER.fullmatch(name):
+        return None
+    return f"I-{name}" if has_prefix(name) else name  # a bare type such as E-MAIL
+
+
+def _fault(name: str, prefixed: bool, has_names: bool) -> tuple[str, str]:
+    if not name:
+        return "the tag is missing", "Write O for a token outside any entity"
+    if _INTEGER.fullmatch(name) and (has_names or not prefixed):
+        return (
+            f"the tag {name} is a number without a name",
+            "Give every number's name with --tag-names O,B-PER,... or --tag-names FILE.json",
+        )
+    return (
+        f"{name[:50]!r} is not a tag like the others, which are O or have a prefix such as B-",
+        "Correct it; if it marks a label that is not known, name it with --unknown-tag",
+    )
+
+
+def _note_twin_types(types: set[str], source: Source) -> None:
+    spellings = Counter(name.casefold() for name in types)
+    if twins := sorted(name for name in types if spellings[name.casefold()] > 1):
+        source.warn(f"types that differ only in letter case are kept apart: {', '.join(twins)}")

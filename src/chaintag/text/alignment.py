@@ -27,7 +27,7 @@ def align(
             document = replace(document, entities=entities, tokens=tokens)
         yield document
     if changes.total() and not quiet:
-        counted = ", ".join(f"{count:,} {change}" for change, count in changes.items() if count)
+        counted = "; ".join(f"{count:,} {change}" for change, count in changes.items() if count)
         warn(f"spans aligned to tokens: {counted}")
 
 
@@ -72,18 +72,16 @@ def _tokens_around(
     cuts: set[int] = set()
     swallowed: set[int] = set()
     for entity in entities:
+        edges = entity.start, entity.end
         inside_tokens = [
-            edge
-            for edge in (entity.start, entity.end)
-            if edge < ends[bisect_left(starts, edge) - 1] and edge > starts[0]
+            edge for edge in edges if bisect_left(starts, edge) > bisect_right(ends, edge)
         ]
-        inside_entity = openings[
-            bisect_right(openings, entity.start) : bisect_left(openings, entity.end)
-        ]
+        first, last = bisect_right(openings, entity.start), bisect_left(openings, entity.end)
+        inside_entity = openings[first:last]
         cuts.update(inside_tokens)
         swallowed.update(inside_entity)
-        changes["split a token"] += bool(inside_tokens)
-        changes["joined sentences"] += bool(inside_entity)
+        changes["with an edge inside a token, which was split"] += bool(inside_tokens)
+        changes["across sentences, which were joined"] += bool(inside_entity)
     starts, ends = sorted([*starts, *cuts]), sorted([*ends, *cuts])
     firsts = [bisect_left(starts, opening) for opening in openings if opening not in swallowed]
     words = [text[start:end] for start, end in zip(starts, ends, strict=True)]

@@ -8,8 +8,8 @@ from chaintag.arrays import Bytes, CodePoints, code_points
 from chaintag.characters import DIGIT, SYMBOL, characters
 
 # A role is a kind of `chaintag.characters`, or one of these finer kinds of punctuation.
-PERIOD, STOP, WIDE_STOP, CLOSER, QUOTE, APOSTROPHE, HYPHEN, COMMA, COLON, JOINER, BULLET, FLAG = (
-    range(SYMBOL + 1, SYMBOL + 13)
+PERIOD, STOP, WIDE_STOP, CLOSER, QUOTE, APOSTROPHE, HYPHEN, COMMA, JOINER, BULLET, FLAG = range(
+    SYMBOL + 1, SYMBOL + 12
 )
 
 _MEMBERS = {
@@ -21,7 +21,6 @@ _MEMBERS = {
     APOSTROPHE: "'’´",
     HYPHEN: "-\u2010\u2011",
     COMMA: ",;،؛，、；",
-    COLON: ":",
     JOINER: "_·׳״",  # part of a word when they stand inside it
     BULLET: "*#•‣◦▪■●–—",
     FLAG: "".join(map(chr, range(0x1F1E6, 0x1F200))),  # two of them make a flag

@@ -2,9 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from itertools import pairwise
 
-from chaintag.characters import CASELESS, DIGIT, MARK
+from chaintag.characters import CASELESS, MARK
 from chaintag.document import Document
 from chaintag.text.alphabet import fold, role_table
 from chaintag.text.settings import TokenizerSettings
@@ -21,9 +20,10 @@ def infer_settings(documents: Iterable[Document]) -> TokenizerSettings:
     counts: Counter[str] = Counter()
     at_edges: Counter[str] = Counter()  # as the first or last word of a sentence
     for tokens in filter(None, (document.tokens for document in documents)):
-        counts.update(tokens.words)
-        bounds = [bound for bound in pairwise(tokens.sentence_offsets) if bound[0] < bound[1]]
-        at_edges.update([tokens.words[i] for start, end in bounds for i in {start, end - 1}])
+        words, offsets = tokens.words, set(tokens.sentence_offsets)
+        counts.update(words)
+        at_edges.update([words[offset] for offset in offsets - {len(words)}])
+        at_edges.update([words[offset - 1] for offset in offsets - {0}])
     if not counts:
         return TokenizerSettings()
     if 100 * sum(count for word, count in counts.items() if len(word) > 1) < counts.total():
@@ -52,7 +52,7 @@ def _splits_hyphens(counts: Counter[str]) -> bool:
 
 def _starts_words(sign: str, counts: Counter[str]) -> bool:
     whole = sum(
-        count for word, count in counts.items() if word[0] == sign and _is_letters(word[1:2])
+        count for word, count in counts.items() if word[:1] == sign and _is_letters(word[1:2])
     )
     return whole > max(counts[sign], 1)
 
@@ -70,8 +70,9 @@ def _clitics(counts: Counter[str]) -> set[str]:
                 attached[part] += count
     found = {
         word
-        for word, count in alone.items()
-        if count > 1 and len(word) <= _LONGEST_CLITIC
+        for word in alone
+        if counts[word] + counts[word.replace("'", "’")] > 1  # in lower case, so not a quotation
+        if len(word) <= _LONGEST_CLITIC
         if _is_letters(word[1:] if word[0] == "'" else word.removesuffix("'"))
     }
     candidates = found.union(TokenizerSettings().clitics.split())
@@ -80,17 +81,15 @@ def _clitics(counts: Counter[str]) -> set[str]:
 
 def _abbreviations(counts: Counter[str], at_edges: Counter[str]) -> set[str]:
     """Short words that have a full stop inside sentences more often than they come without."""
-    found = set()
-    ordinals = numbers = 0
-    roles = role_table().data
-    for word, count in counts.items():
-        stem = word.removesuffix(".")
-        if 0 < len(stem) <= 2 and roles[ord(stem[0])] == roles[ord(stem[-1])] == DIGIT:
-            numbers += count
-            ordinals += count - at_edges[word] if stem != word else 0
-        elif stem != word and 1 < len(stem) < _LONGEST_ABBREVIATION and _is_letters(stem):
-            if count - at_edges[word] > counts[stem]:
-                found.add(word)
-    if _NUMBERS_PER_ORDINAL * ordinals > numbers:  # am 3. Oktober
+    inside = Counter({word: n - at_edges[word] for word, n in counts.items() if word[-1:] == "."})
+    found = {
+        word
+        for word, count in inside.items()
+        if count > max(counts[word[:-1]], 1) and 2 < len(word) <= _LONGEST_ABBREVIATION
+        if _is_letters(word[:-1])
+    }
+    days = [str(day) for day in range(1, 32)]
+    ordinals = sum(inside[f"{day}."] for day in days)  # am 3. Oktober
+    if _NUMBERS_PER_ORDINAL * ordinals > sum(counts[day] for day in days):
         found |= {"0.", "00."}
     return found

@@ -8,6 +8,7 @@ import numpy as np
 from chaintag.arrays import Bytes, CodePoints, Keys
 from chaintag.characters import SPACE, UPPER
 from chaintag.jit import routine
+from chaintag.text import signs
 from chaintag.text.alphabet import FOLDED_CODES, fold, fold_table, role_table
 from chaintag.text.settings import TokenizerSettings
 
@@ -21,18 +22,20 @@ _ABBREVIATIONS = """
     Ala. Ariz. Ark. calif. Colo. Conn. Fla. Ga. Ill. Ind. Kan. Ky. Md. Mass. Mich. Minn. Mo.
     Mont. Neb. Nev. Okla. Ore. Pa. Tenn. Tex. Va. Vt. Wash. Wis. Wyo.
     etc. vs. cf. viz. approx. ph.d. Sra. Srta. Dra. Avda. Mme. Mlle. Dott. Sig. Hr. bzw. usw. vgl.
+    Yahoo! Jeopardy!
 """
 _BEFORE_NUMBERS = "no. nos. nr. art. fig. figs. vol. pp. ch. sec. ext. tel. ca. est. eq."
 # Words that often open a sentence and seldom continue a name.
 _OPENERS = """
     the this that these those there here it its he his she her they their we our you your i my
     a an in on at for from with by as after before but and so yet if when while although because
-    however meanwhile then now also what who why how where some many most all please thanks
+    however meanwhile then now also what why how where some many most all please thanks
     el los las en pero les il elle ils mais der die das er sie es wir het een
 """
 
 # What the lexicon can say of a word, as bits.
 ABBREVIATION, CAPITAL_ABBREVIATION, BEFORE_NUMBER, OPENER, CLITIC, WORD_SIGN = 1, 2, 4, 8, 16, 32
+_LONGEST_ENTRY = 32
 _FACT_BITS = 6
 _FACTS = (1 << _FACT_BITS) - 1
 _HASH_FACTOR = 1_000_003
@@ -95,6 +98,8 @@ def _slot(lexicon: Keys, key: int) -> int:
 @routine
 def facts(rules: Rules, text: CodePoints, start: int, end: int) -> int:
     """What the lexicon says of text[start:end]."""
+    if end - start > _LONGEST_ENTRY:
+        return 0
     key = 0
     for position in range(start, end):
         code = text[position]
@@ -105,7 +110,7 @@ def facts(rules: Rules, text: CodePoints, start: int, end: int) -> int:
 @routine
 def code_at(text: CodePoints, position: int) -> int:
     """A character, or a space if it lies outside the text."""
-    return int(text[position]) if 0 <= position < len(text) else ord(" ")
+    return int(text[position]) if 0 <= position < len(text) else signs.BLANK
 
 
 @routine

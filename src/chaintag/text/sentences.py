@@ -5,12 +5,14 @@ from typing import NamedTuple
 from chaintag.arrays import Bytes, CodePoints, Offsets
 from chaintag.characters import DIGIT, LOWER, SPACE, UNSPACED, UPPER
 from chaintag.jit import routine
+from chaintag.text import signs
 from chaintag.text.alphabet import BULLET, CLOSER, COMMA, HYPHEN, PERIOD, QUOTE, STOP, WIDE_STOP
-from chaintag.text.rules import OPENER, Rules, code_at, facts, role_at
+from chaintag.text.rules import CAPITAL_ABBREVIATION, OPENER, Rules, code_at, facts, role_at
 
 LONGEST_SENTENCE = 500
-_LONG_SENTENCE = 400  # from here on, any punctuation or line break ends it
+_LONG_SENTENCE = 400  # from here on, a comma or a line break ends it
 _NARROWEST_PAGE = 40  # nobody wraps lines at fewer characters
+_AFTER_ITEM_NUMBER = signs.DOT, signs.RIGHT_BRACKET
 _NO_STOP = -1
 
 
@@ -34,20 +36,10 @@ def find_sentences(rules: Rules, passage: Passage, firsts: Offsets) -> int:
         role = roles[token]
         is_new, breaks = token == 0, 0
         if token > 0:
-            is_spaced = starts[token] > ends[token - 1]
             breaks = _line_breaks(text, ends[token - 1], starts[token])
-            if stop != _NO_STOP:
-                closes = role == CLOSER or (role == QUOTE and is_quoted)
-                opens = is_spaced and role_at(rules, text, ends[token]) <= UNSPACED
-                if role == COMMA or (
-                    role == DIGIT and roles[token - 1] == PERIOD and not is_spaced
-                ):
-                    stop = _NO_STOP
-                elif (opens or not closes) and not PERIOD <= role <= WIDE_STOP:
-                    is_word = role <= UNSPACED and role != DIGIT
-                    if is_spaced or is_word or roles[stop] == WIDE_STOP:
-                        is_new = _stop_ends_sentence(rules, passage, first, stop, token)
-                        stop = _NO_STOP
+            if stop != _NO_STOP and not _clings(rules, passage, stop, token, is_quoted):
+                is_new = _stop_ends_sentence(rules, passage, first, stop, token)
+                stop = _NO_STOP
             if breaks and not is_new:
                 is_new = breaks > 1 or _line_ends_sentence(rules, passage, first, line, token)
             if token - first >= _LONG_SENTENCE:
@@ -60,7 +52,7 @@ def find_sentences(rules: Rules, passage: Passage, firsts: Offsets) -> int:
         if breaks:
             line = token
         is_quoted = (is_quoted and breaks < 2) != (role == QUOTE)
-        if PERIOD <= role <= WIDE_STOP or text[ends[token] - 1] == ord("."):
+        if PERIOD <= role <= WIDE_STOP or text[ends[token] - 1] == signs.DOT:
             stop = token
     return count
 
@@ -68,21 +60,36 @@ def find_sentences(rules: Rules, passage: Passage, firsts: Offsets) -> int:
 @routine
 def _line_breaks(text: CodePoints, start: int, end: int) -> int:
     """The line breaks in a stretch of white space. A page or paragraph break counts as two."""
-    count = 0
+    feeds = returns = 0
     for position in range(start, end):
         code = text[position]
-        if code == ord("\r"):
-            count += code_at(text, position + 1) not in (ord("\n"), ord("\r"))
-        elif code == ord("\n") or code == 0x85 or code == 0x2028:
-            count += 1
-        elif code == ord("\f") or code == 0x2029:
-            count += 2
-    return count
+        returns += code == signs.RETURN
+        if code == signs.LINE_FEED or code == signs.NEXT_LINE or code == signs.LINE_SEPARATOR:
+            feeds += 1
+        elif code == signs.FORM_FEED or code == signs.PARAGRAPH_SEPARATOR:
+            feeds += 2
+    return feeds if feeds else returns
+
+
+@routine
+def _clings(rules: Rules, passage: Passage, stop: int, token: int, is_quoted: bool) -> bool:
+    """Whether a token belongs with the stop before it, as a closing quote or a [1] does."""
+    text, starts, ends, roles = passage
+    role, is_spaced = roles[token], starts[token] > ends[token - 1]
+    if role == CLOSER or (role == QUOTE and is_quoted):
+        return not is_spaced or role_at(rules, text, ends[token]) > UNSPACED
+    if PERIOD <= role <= WIDE_STOP:
+        return True
+    if is_spaced or role == COMMA or roles[stop] == WIDE_STOP:
+        return False
+    return bool(role > UNSPACED or (role == DIGIT and token > stop + 1))
 
 
 @routine
 def _is_opener(rules: Rules, passage: Passage, token: int) -> bool:
-    return facts(rules, passage.text, passage.starts[token], passage.ends[token]) & OPENER != 0
+    text, start, end = passage.text, passage.starts[token], passage.ends[token]
+    is_whole = end - start > 1 or role_at(rules, text, end) == SPACE  # not the A of A-League
+    return is_whole and facts(rules, text, start, end) & OPENER != 0
 
 
 @routine
@@ -97,14 +104,18 @@ def _stop_ends_sentence(rules: Rules, passage: Passage, first: int, stop: int, t
     text, starts, ends, roles = passage
     word = _word_from(passage, token)
     is_opener = _is_opener(rules, passage, word)
-    if roles[stop] == WIDE_STOP or (roles[stop] > SPACE and roles[word] == UNSPACED):
+    if roles[token] == COMMA:
+        return False
+    if roles[stop] == WIDE_STOP or (roles[stop] == STOP and roles[word] == UNSPACED):
         return True
     if stop == first + 1 and roles[first] == DIGIT and ends[first] - starts[first] <= 2:
         return False  # the number of a list item
-    is_ellipsis = roles[stop] == PERIOD and (
-        ends[stop] - starts[stop] > 1 or text[starts[stop]] == ord("…")
-    )
-    if roles[stop] < SPACE or is_ellipsis or starts[token] == ends[token - 1]:
+    is_weak = roles[stop] < SPACE or starts[token] == ends[token - 1]
+    if roles[stop] == PERIOD:  # an ellipsis
+        is_weak |= ends[stop] - starts[stop] > 1 or text[starts[stop]] == signs.ELLIPSIS
+    elif stop > 0:  # Yahoo!
+        is_weak |= facts(rules, text, starts[stop - 1], ends[stop]) & CAPITAL_ABBREVIATION != 0
+    if is_weak:
         return is_opener and roles[word] == UPPER
     if roles[word] == LOWER:  # in text without capitals, but not in: "Why?" he asked
         is_plain = roles[stop] != STOP or token == stop + 1
@@ -116,9 +127,11 @@ def _stop_ends_sentence(rules: Rules, passage: Passage, first: int, stop: int, t
 def _line_ends_sentence(rules: Rules, passage: Passage, first: int, line: int, token: int) -> bool:
     """Whether the single line break before `token` is more than the wrapping of a long line."""
     text, starts, ends, roles = passage
-    if _is_list_marker(rules, passage, token) or text[starts[line]] == ord("#"):
-        return True
     before, after = roles[token - 1], roles[token]
+    is_heading = text[ends[line] - 1] == signs.HASH and roles[line] == BULLET
+    is_ruler = line == token - 1 and before > SPACE
+    if is_heading or is_ruler or _is_list_marker(rules, passage, token):
+        return True
     if before in (COMMA, HYPHEN) or (after == LOWER and roles[first] != LOWER):
         return False
     if after == UPPER and ends[token] - starts[token] > 1 and _is_opener(rules, passage, token):
@@ -133,7 +146,7 @@ def _line_ends_sentence(rules: Rules, passage: Passage, first: int, line: int, t
         position += 1
     room = position - starts[token]
 
-    is_title = first == line and (before == UPPER or before == DIGIT)
+    is_title = first == line and before in (UPPER, DIGIT)
     for word in range(line, token):
         is_title = is_title and roles[word] != LOWER
     if is_title:
@@ -149,7 +162,7 @@ def _is_list_marker(rules: Rules, passage: Passage, token: int) -> bool:
     text, starts, ends, roles = passage
     end = ends[token]
     if roles[token] == DIGIT:
-        end -= text[end - 1] == ord(".")
-        is_numbered = end - starts[token] <= 2 and code_at(text, end) in (ord("."), ord(")"))
+        end -= text[end - 1] == signs.DOT
+        is_numbered = end - starts[token] <= 2 and code_at(text, end) in _AFTER_ITEM_NUMBER
         return is_numbered and role_at(rules, text, end + 1) == SPACE
     return roles[token] in (BULLET, HYPHEN) and role_at(rules, text, end) == SPACE

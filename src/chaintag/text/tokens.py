@@ -16,12 +16,14 @@ from chaintag.characters import (
     UPPER,
 )
 from chaintag.jit import routine
-from chaintag.text.alphabet import APOSTROPHE, FLAG, HYPHEN, JOINER, PERIOD, STOP
+from chaintag.text import signs
+from chaintag.text.alphabet import APOSTROPHE, COMMA, FLAG, HYPHEN, JOINER, PERIOD, WIDE_STOP
 from chaintag.text.rules import (
     ABBREVIATION,
     BEFORE_NUMBER,
     CAPITAL_ABBREVIATION,
     CLITIC,
+    OPENER,
     WORD_SIGN,
     Rules,
     code_at,
@@ -31,10 +33,10 @@ from chaintag.text.rules import (
 
 LONGEST_TOKEN = 500
 _LONGEST_MAILBOX = 64
-_ZERO_WIDTH_JOINER = 0x200D
 
 
 def _ascii_set(members: str) -> bytes:
+    """A table for `_among`."""
     return bytes(chr(code) in members for code in range(128))
 
 
@@ -64,7 +66,7 @@ def token_length(rules: Rules, text: CodePoints, after_word: bool) -> int:
         elif role > SPACE:
             end = _sign_end(rules, text, after_word)
     while MARK <= role_at(rules, text, end) <= INVISIBLE:
-        joins = text[end] == _ZERO_WIDTH_JOINER and role == SYMBOL
+        joins = text[end] == signs.ZERO_WIDTH_JOINER and role == SYMBOL
         end += 2 if joins and role_at(rules, text, end + 1) == SYMBOL else 1
     return end
 
@@ -88,15 +90,15 @@ def _word_end(rules: Rules, text: CodePoints) -> int:
         end = _letters_end(rules, text, end)
         before, role = role_at(rules, text, end - 1), role_at(rules, text, end)
         code, after = code_at(text, end), role_at(rules, text, end + 1)
-        if code == ord("."):
+        if code == signs.DOT:
             if not _stop_is_inside(rules, text, end):
                 if not _keeps_stop(rules, text, part, end):
                     return end
                 end += 1
                 is_compound = role_at(rules, text, end) == HYPHEN and not rules.split_hyphens
-                if not is_compound or role_at(rules, text, end + 1) > DIGIT:  # not U.S.-based
+                if not is_compound or role_at(rules, text, end + 1) > DIGIT:
                     return end
-                part = end + 1
+                part = end + 1  # U.S.-based
         elif after > DIGIT:
             return end
         elif role == APOSTROPHE:
@@ -108,7 +110,7 @@ def _word_end(rules: Rules, text: CodePoints) -> int:
         elif not (
             role == JOINER
             or (before == after == DIGIT and _among(code, _IN_NUMBER))
-            or (before == after == UPPER and code == ord("&"))
+            or (before == after == UPPER and code == signs.AMPERSAND)
         ):
             return end
         end += 1
@@ -119,7 +121,7 @@ def _stop_is_inside(rules: Rules, text: CodePoints, stop: int) -> bool:
     """True for 3.5, example.org and B.Sc., but not where a space is missing: home.Then"""
     after = role_at(rules, text, stop + 1)
     if after == UPPER and role_at(rules, text, stop + 2) == LOWER:
-        return code_at(text, stop + 3) == ord(".")
+        return code_at(text, stop + 3) == signs.DOT
     return after <= DIGIT
 
 
@@ -129,15 +131,22 @@ def _keeps_stop(rules: Rules, text: CodePoints, start: int, stop: int) -> bool:
     first = role_at(rules, text, start)
     known = facts(rules, text, start, stop + 1)
     if known & ABBREVIATION or (known & CAPITAL_ABBREVIATION and first == UPPER):
-        return code_at(text, stop + 2) != ord(".") or code_at(text, stop + 1) != ord(".")
+        is_ellipsis = code_at(text, stop + 1) == code_at(text, stop + 2) == signs.DOT
+        return not is_ellipsis
     if known & BEFORE_NUMBER:
         return role_at(rules, text, stop + 2) == DIGIT
-    if stop - start == 1:  # an initial, if a name can follow
-        following = stop + 2 if role_at(rules, text, stop + 1) == SPACE else stop + 1
-        return first <= LOWER and role_at(rules, text, following) != PERIOD and stop + 1 < len(text)
+    if stop - start == 1:  # an initial, unless it ends the sentence
+        following = stop + 1
+        while following < len(text) and rules.roles[text[following]] == SPACE:
+            following += 1
+        role = role_at(rules, text, following)
+        word_end = _letters_end(rules, text, following)
+        if role == UPPER and role_at(rules, text, word_end) != PERIOD:
+            return first <= LOWER and not facts(rules, text, following, word_end) & OPENER
+        return first <= LOWER and (role <= DIGIT or role in (COMMA, HYPHEN))
     letters = 0
     for position in range(start, stop):  # U.S., a.m., B.Sc.
-        letters = 0 if text[position] == ord(".") else letters + 1
+        letters = 0 if text[position] == signs.DOT else letters + 1
         if letters > 2 or rules.roles[text[position]] == DIGIT:
             return False
     return letters < stop - start
@@ -160,17 +169,20 @@ def _clitic_cut(rules: Rules, text: CodePoints, apostrophe: int) -> int:
 def _address_end(rules: Rules, text: CodePoints, word_end: int) -> int:
     """The end of the URL or e-mail address that starts with this word; 0 if there is none."""
     code = code_at(text, word_end)
-    if code == ord(":") and code_at(text, word_end + 1) == code_at(text, word_end + 2) == ord("/"):
+    if (
+        code == signs.COLON
+        and code_at(text, word_end + 1) == code_at(text, word_end + 2) == signs.SLASH
+    ):
         return _url_end(rules, text, word_end)
-    if code == ord("/") and role_at(rules, text, word_end - 1) == LOWER:  # example.org/page
+    if code == signs.SLASH and role_at(rules, text, word_end - 1) == LOWER:  # example.org/page
         for position in range(max(word_end - 5, 1), word_end - 2):
-            if text[position] == ord("."):
+            if text[position] == signs.DOT:
                 return _url_end(rules, text, word_end)
     at = word_end
     while at < _LONGEST_MAILBOX and _among(code_at(text, at), _IN_MAILBOX):
         at = _letters_end(rules, text, at + 1)
     end = at
-    if code_at(text, at) == ord("@"):
+    if code_at(text, at) == signs.AT:
         while role_at(rules, text, end + 1) <= DIGIT:
             end = _letters_end(rules, text, end + 1)
             if not _among(code_at(text, end), _IN_MAILBOX):
@@ -184,11 +196,11 @@ def _url_end(rules: Rules, text: CodePoints, position: int) -> int:
     end, brackets = position, 0
     while role_at(rules, text, position) <= DIGIT or _among(code_at(text, position), _IN_URL):
         code = text[position]
-        brackets += (code == ord("(")) - (code == ord(")"))
+        brackets += (code == signs.LEFT_BRACKET) - (code == signs.RIGHT_BRACKET)
         if brackets < 0:
             break
         position += 1
-        if rules.roles[code] <= DIGIT or code == ord("/") or code == ord(")"):
+        if rules.roles[code] <= DIGIT or code == signs.SLASH or code == signs.RIGHT_BRACKET:
             end = position
     return end
 
@@ -202,17 +214,17 @@ def _sign_end(rules: Rules, text: CodePoints, after_word: bool) -> int:
         end = _letters_end(rules, text, end)
         return end if facts(rules, text, 0, end) & CLITIC else 1
     if (
-        (code == ord("#") or code == ord("@"))
+        (code == signs.HASH or code == signs.AT)
         and not after_word
         and facts(rules, text, 0, 1) & WORD_SIGN
     ):
-        while role_at(rules, text, end) <= DIGIT or code_at(text, end) == ord("_"):
+        while role_at(rules, text, end) <= DIGIT or code_at(text, end) == signs.UNDERSCORE:
             end = _letters_end(rules, text, end + 1)
     elif _among(code, _EYES):  # :-)
-        mouth = 2 if code_at(text, 1) == ord("-") else 1
+        mouth = 2 if code_at(text, 1) == signs.MINUS else 1
         if _among(code_at(text, mouth), _MOUTHS) and role_at(rules, text, mouth + 1) > DIGIT:
             return mouth + 1
-    elif role in (PERIOD, STOP):
+    elif PERIOD <= role <= WIDE_STOP:
         while role_at(rules, text, end) == role:
             end += 1
     elif _among(code, _REPEATS):

@@ -1,29 +1,61 @@
 """CoNLL-style files: a token a line, in columns that TABs or spaces separate."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from chaintag.document import Document
 from chaintag.formats.header import find_header
+from chaintag.formats.shape import evenness, has_tags, is_blind_table, usual_width
 from chaintag.formats.source import Source
-from chaintag.formats.table import DOCUMENT_MARK, Break, Row, Rows
+from chaintag.formats.table import DOCUMENT_MARK, Break, Row, Rows, read_rows
 from chaintag.formats.tags import is_tag
 
-_SENTENCE_MARK = "-X-"  # conlleval's
-_KEY_AND_VALUE = re.compile(r"# ?(newdoc\b|newpar\b|[\w.]+( id)? = )")
+SENTENCE_MARK = "-X-"  # conlleval's
+_EXTENSIONS = (".conll", ".conllu", ".iob", ".iob2", ".bio", ".tsv")
 _DOCUMENT_COMMENT = re.compile(r"# ?(newdoc|begin document)\b")
+_SURE_COMMENT = re.compile(r"# ?(newdoc\b|newpar\b|(begin|end) document\b|[\w.]+( id)? = )")
 _COLUMNS_COMMENT = "# global.columns ="  # CoNLL-U Plus
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 
 
-def _words(line: str) -> list[str]:
+def sniff(source: Source) -> bool:
+    """Whether each line is one token, with or without tags."""
+    dialect = Dialect(source)
+    sample = dialect.sample
+    if source.options.columns or any(map(_is_mark, source.sample)) or has_tags(sample, source):
+        return True
+    is_likely = dialect.header.names or (source.extension in _EXTENSIONS and len(sample) > 1)
+    if (is_likely or dialect.names()) and (evenness(sample) > 0.7 or not sample):
+        return True
+    return is_blind_table(sample, dialect.separator)
+
+
+def read(source: Source) -> Iterator[Document]:
+    """The documents of a column file."""
+    return read_rows(rows(source, source.lines()), source)
+
+
+def rows(source: Source, lines: Iterable[str]) -> Rows:
+    """The rows of a column file."""
+    dialect = Dialect(source)
+    return Rows(dialect.rows(lines), dialect.width, dialect.names())
+
+
+def split_at_spaces(line: str) -> list[str]:
     """Split at spaces and TABs alone: other white space can be a token."""
     return [word for word in line.replace("\t", " ").split(" ") if word]
 
 
-def _most_common(numbers: Iterable[int]) -> int:
-    counts = Counter(numbers)
-    return max(counts, key=lambda number: (counts[number], number), default=1)
+def _is_mark(line: str) -> bool:
+    marks = (DOCUMENT_MARK, SENTENCE_MARK)
+    return line.lstrip(" \t").startswith(marks) and split_at_spaces(line)[0] in marks
+
+
+def _has_quoted_cells(lines: Iterable[str]) -> bool:
+    """Whether TSV comes from a spreadsheet, which writes the token " as four of them."""
+    quoted = [cell for line in lines if '"' in line for cell in line.split("\t") if '"' in cell]
+    is_telling = any('""' in cell[1:-1] or is_tag(cell[1:-1]) for cell in quoted)
+    return is_telling and all(map(_QUOTED.fullmatch, quoted))
 
 
 class Dialect:
@@ -32,36 +64,33 @@ class Dialect:
     def __init__(self, source: Source) -> None:
         self._source = source
         lines = [line for line in source.sample if line.strip(" \t") and not _is_mark(line)]
-        lines = [line for line in lines if line[0] != "#"] or [
-            line for line in lines if not _KEY_AND_VALUE.match(line)
+        lines = [line for line in lines if not line.startswith("#")] or [
+            line for line in lines if not _SURE_COMMENT.match(line)
         ]
         tabbed = sum("\t" in line.strip(" \t") for line in lines)
         self.separator = "\t" if tabbed * 2 >= len(lines) else " "
-        quoted = [cell for line in lines if '"' in line for cell in line.split("\t") if '"' in cell]
-        self._is_quoted = all(map(_QUOTED.fullmatch, quoted)) and any(
-            '""' in cell[1:-1] or is_tag(cell[1:-1]) for cell in quoted
-        )
-        self.header = find_header(
-            [[] if _KEY_AND_VALUE.match(line) else self.split(line) for line in source.sample[:50]]
-        )
-        titles = set(source.sample[: self.header.line])
+        self._is_quoted = _has_quoted_cells(lines)
+        top = ["" if line[:1] == "#" and "\t" not in line else line for line in source.sample[:50]]
+        self.header = find_header([self.split(line) for line in top])
+        titles = source.sample[: self.header.line]
         self.sample = [self.split(line) for line in lines if line not in titles]
-        self._last_cells = {cells[-1] for cells in self.sample}
-        self._is_numbered = all(cells[0][:1].isdecimal() for cells in self.sample)
         filled = {sum(map(bool, cells)) for cells in self.sample}
         if self.header.names:
             self.width = len(self.header.names)
-        elif len(filled) == 1:
+        elif len(filled) == 1 and all(cells[0] for cells in self.sample):
             self.width = filled.pop()  # any empty cells are padding
+            self.sample = [[cell for cell in cells if cell] for cells in self.sample]
         else:
-            self.width = _most_common(map(len, self.sample))
+            self.width = usual_width(self.sample)
         if self.width == 1:
-            self.separator = "\t"
+            self.separator = "\t"  # so that a token may hold a space
+        self._last_cells = {cells[-1] for cells in self.sample}
+        self._is_numbered = all(cells[0][:1].isdecimal() for cells in self.sample)
 
     def split(self, line: str) -> list[str]:
         """A line's cells, however many."""
         if self.separator == " " or "\t" not in line:
-            return _words(line)
+            return split_at_spaces(line)
         cells = [cell.strip(" ") for cell in line.split("\t")]
         if self._is_quoted:
             return [m[1].replace('""', '"') if (m := _QUOTED.fullmatch(c)) else c for c in cells]
@@ -76,30 +105,28 @@ class Dialect:
 
     def rows(self, lines: Iterable[str]) -> Iterator[Row]:
         """The rows in a file's lines."""
-        separator, width, header = self.separator, self.width, self.header
+        separator, width = self.separator, self.width
         other_space = " " if separator == "\t" else "\t"
-        needs_care = self._is_quoted or bool(header.names)
+        is_plain = not (self._is_quoted or self.header.names)
         last_token_line = -1
         for number, line in enumerate(lines, 1):
             cells = line.split(separator)
+            # Nearly every line passes this test, and needs nothing more.
             if (
-                len(cells) != width
-                or "" in cells
-                or line[0] in "#-"
-                or other_space in line
-                or needs_care
+                len(cells) == width
+                and "" not in cells
+                and line[0] not in "#-"
+                and other_space not in line
+                and is_plain
             ):
-                row = self._unusual_row(line, number, last_token_line == number - 1)
-                if not isinstance(row, list):
-                    if row:
-                        yield number, row
-                    continue
-                cells = row
-            last_token_line = number
-            yield number, cells
+                last_token_line = number
+                yield number, cells
+            elif row := self._unusual_row(line, number, last_token_line == number - 1):
+                last_token_line = number if isinstance(row, list) else -1
+                yield number, row
 
     def _unusual_row(self, line: str, number: int, in_sentence: bool) -> list[str] | Break | None:
-        if not line.strip(" \t") or (line.isspace() and self.width > 1):
+        if not line.strip():
             return Break.SENTENCE
         if _is_mark(line):
             return Break.DOCUMENT if DOCUMENT_MARK in line else Break.SENTENCE
@@ -113,7 +140,7 @@ class Dialect:
             return Break.DOCUMENT if _DOCUMENT_COMMENT.match(line) else None
         if fitted:
             return fitted
-        if self.separator == "\t" and len(cells) < self.width and "\t" in line:
+        if self.separator == "\t" and "\t" in line and len(cells) < self.width:
             return cells + [""] * (self.width - len(cells))
         raise self._source.error(
             f"this line has {len(cells)} column{'s' * (len(cells) != 1)} "
@@ -126,43 +153,25 @@ class Dialect:
 
     def _fit(self, line: str, cells: list[str]) -> list[str] | None:
         """The line's cells, if any way of splitting it gives as many as the other lines have."""
+        by_tab = [cell for cell in (cell.strip(" ") for cell in line.split("\t")) if cell]
         if len(cells) >= self.width and not any(cells[self.width :]):
             return cells[: self.width]
-        if line[0] in " \t" and len(cells) == self.width - 1 and is_tag(cells[-1]):
+        if self.separator == line[0] == " " and len(cells) == self.width - 1 and is_tag(cells[-1]):
             return ["", *cells]  # the token is a space
-        by_tab = [cell for cell in (cell.strip(" ") for cell in line.split("\t")) if cell]
-        ways = [by_tab] if self.width == 1 and any(map(is_tag, cells[1:])) is False else []
-        if self.width > 1:
-            ways = [by_tab, _words(line)]
-        return next((way for way in ways if len(way) == self.width), None)
+        if self.width == 1 and any(map(is_tag, cells[1:])):
+            return None  # tags that start late must not become part of the word
+        return next(
+            (way for way in (by_tab, split_at_spaces(line)) if len(way) == self.width), None
+        )
 
     def _is_comment(self, line: str, cells: list[str] | None, in_sentence: bool) -> bool:
         """Tell comments from the tokens # and #hashtag."""
-        if cells and any(map(is_tag, cells[1:])) and "\t" in line:
-            return False
-        if _KEY_AND_VALUE.match(line) or _DOCUMENT_COMMENT.match(line):
+        has_tag = cells is not None and any(map(is_tag, cells[1:]))
+        if _SURE_COMMENT.match(line) and not (has_tag and "\t" in line):
             return True
         if cells is None:
             return not in_sentence or line[1:2] in " \t"
-        if any(map(is_tag, cells[1:])):
-            return False
-        if self.width == 1:
-            return line.startswith("# ") and bool(line[1:].strip())
+        if has_tag or self.width == 1:
+            return not has_tag and cells[0].startswith("# ")
         is_like_others = cells[-1] in self._last_cells or cells[-1] == "#"
         return self._is_numbered or not (in_sentence or is_like_others or cells[0] != "#")
-
-
-def _is_mark(line: str) -> bool:
-    if not line.lstrip(" ").startswith((DOCUMENT_MARK, _SENTENCE_MARK)):
-        return False
-    return _words(line)[0] in (DOCUMENT_MARK, _SENTENCE_MARK)
-
-
-def sniff(source: Source) -> bool:
-    return True
-
-
-def rows(source: Source, lines: Iterable[str]) -> Rows:
-    """The rows of a column file."""
-    dialect = Dialect(source)
-    return Rows(dialect.rows(lines), dialect.width, dialect.names())

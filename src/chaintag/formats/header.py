@@ -9,8 +9,8 @@ from chaintag.formats.tags import is_tag
 # Each role's names, the surest first.
 _NAMES = {
     "word": "word words token tokens form wordform tok char character text",
-    "tag": "ner nertag nertags nerlabel ne netag label labels tag tags bio biotag iob iobtag iob2"
-    " entity entitytag entitytype gold",
+    "tag": "predicted ner nertag nertags nerlabel ne netag label labels tag tags bio biotag iob"
+    " iobtag iob2 entity entitytag entitytype gold",
     "pos": "pos postag postags upos upostag partofspeech",
     "sentence": "sentenceid sentid sentence sent sentenceno sentencenumber sentencenum sentenceidx"
     " sentenceindex sentno sentidx sid",

@@ -69,6 +69,7 @@ def find_layout(
         if at > word
         and at not in (tag, *prefixed)
         and not all(is_tag(value) or _NUMBER.fullmatch(value) for value in counts[at])
+        and sum(counts[at][value] for value in _PLACEHOLDERS) * 2 <= counts[at].total()
     ]
     others = {"pos": pos[0]} if pos else {}
     for at in rest:

@@ -1,14 +1,26 @@
-"""Reading any source of labelled data."""
+"""Labelled data from any source, read whole."""
 
 import os
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from itertools import groupby
+from typing import Any, Literal
 
 from chaintag.document import Document
-from chaintag.formats import columns
-from chaintag.formats.options import ReadOptions
+from chaintag.errors import UsageError
+from chaintag.files import StrPath
+from chaintag.formats import brat, columns, conllu, hugging_face, spreadsheet
+from chaintag.formats.detection import FORMATS, detect, files_read, is_folder
+from chaintag.formats.options import ReadOptions, TagNames
 from chaintag.formats.source import Source
-from chaintag.formats.table import read_rows
+from chaintag.formats.table import read_two_taggings
+
+Data = StrPath | Document | Iterable[Any]  # the iterable: of paths and Documents, or a Dataset
+
+_LABEL_HINTS = {
+    "text": "It was read as plain text; if it is not, name its format with --format",
+    "json": 'Records need "tokens" with "ner_tags", "text" with spans, or annotations of a task',
+}
 
 
 @dataclass(frozen=True)
@@ -18,29 +30,128 @@ class Corpus:
     documents: list[Document]
     name: str
     format: str
-    description: str
+    description: str = ""  # the columns or fields that were used
+    has_labels: bool = True
 
 
-def read(source: Any, **options: Any) -> list[Document]:
-    """The documents of a file."""
-    return read_corpus(source, ReadOptions(**options), labelled=False).documents
+def read(
+    source: Data,
+    *,
+    format: str | None = None,
+    encoding: str | None = None,
+    columns: Sequence[str] | None = None,
+    tag_names: TagNames | None = None,
+    unknown_tag: str | None = None,
+    offsets: Literal["codepoints", "utf16"] | None = None,
+    skip_unlabelled: bool = False,
+) -> list[Document]:
+    """Read a file, a folder, "-" (standard input), a Hugging Face Dataset, or several of them.
+
+    The format, encoding, columns and unit of offsets are detected unless they are given.
+    `columns` names them in order, as in "word,pos,_,tag". `tag_names` names integer tags: a list,
+    or the path of a JSON list or map. `unknown_tag` marks tokens whose label is not known.
+    `skip_unlabelled` drops the documents that have no entity.
+    """
+    options = ReadOptions(
+        format=format,
+        encoding=encoding,
+        columns=columns,
+        tag_names=tag_names,
+        unknown_tag=unknown_tag,
+        offsets=offsets,
+        skip_unlabelled=skip_unlabelled,
+    )
+    return read_corpus(source, options, labelled=False).documents
 
 
-def read_corpus(source: Any, options: ReadOptions, *, labelled: bool = True) -> Corpus:
-    """The documents of a file, and how it was read."""
-    if not isinstance(source, str | os.PathLike):
-        items = [source] if isinstance(source, Document) else source
-        documents = [
-            document
-            for item in items
-            for document in (
-                [item] if isinstance(item, Document) else read_corpus(item, options).documents
-            )
-        ]
-        return Corpus(documents, "documents", "documents", "")
+def read_corpus(source: Data, options: ReadOptions, *, labelled: bool = True) -> Corpus:
+    """Read any source. With `labelled`, a file without labels is an error."""
+    if isinstance(source, str | os.PathLike):
+        return _read_path(os.fspath(source), options, labelled)
+    if hugging_face.sniff(source):
+        opened = Source("the dataset", [], options, reads_labels=True)
+        return _corpus(hugging_face.read(source, opened), opened, "dataset", labelled)
+    items: object = [source] if isinstance(source, Document) else source
+    if not isinstance(items, Iterable) or isinstance(items, Mapping | bytes):
+        raise _wrong_source(source)
+    parts = []
+    for are_documents, group in groupby(items, lambda item: isinstance(item, Document)):
+        if are_documents:
+            documents = [d for d in group if d.entities or not options.skip_unlabelled]
+            parts.append(Corpus(documents, "the documents", "Documents"))
+            continue
+        for item in group:
+            if not isinstance(item, str | os.PathLike) and not hugging_face.sniff(item):
+                raise _wrong_source(item)
+            parts.append(read_corpus(item, options, labelled=labelled))
+    return _joined(parts)
+
+
+def read_gold_and_predicted(
+    source: StrPath, options: ReadOptions
+) -> tuple[list[Document], list[Document]]:
+    """Read conlleval's input: one file whose last column is the predicted tag, after the gold."""
     opened = Source.open(os.fspath(source), options, reads_labels=True)
-    documents = list(read_rows(columns.rows(opened, opened.lines()), opened))
+    rows = {"conll": columns.rows, "conllu": conllu.rows, "csv": spreadsheet.rows}.get(
+        detect(opened)
+    )
+    if rows is None:
+        raise opened.error(
+            "this is not a column file with gold and predicted tags",
+            "Give the predictions as a second file",
+        )
+    both = read_two_taggings(rows(opened, opened.lines()), opened)
     opened.report()
-    if labelled and not opened.has_labels:
-        raise opened.error("no labels were found", "Name the columns with --columns")
-    return Corpus(documents, opened.name, "conll", opened.description)
+    return both
+
+
+def _wrong_source(source: object) -> UsageError:
+    return UsageError(
+        f"cannot read a {type(source).__name__}. Give a path, one split of a Dataset, or "
+        "Documents, such as Document(text, entities) or Document.from_tokens(sentences, tags)"
+    )
+
+
+def _read_path(path: str, options: ReadOptions, labelled: bool) -> Corpus:
+    files = files_read(path)
+    pairs = [file for file in files if brat.sniff(file)]
+    if pairs and options.format in (None, "brat"):
+        opened = Source(path, [], options, reads_labels=True)
+        if len(pairs) < len(files) and is_folder(path):
+            opened.count("files without a .ann left out", times=len(files) - len(pairs))
+        return _corpus(brat.read(pairs, opened), opened, "brat", labelled)
+    if is_folder(path):
+        return _joined([_read_path(str(file), options, labelled) for file in files], path)
+    opened = Source.open(path, options, reads_labels=True)
+    name = detect(opened)
+    return _corpus(FORMATS[name].read(opened), opened, name, labelled)
+
+
+def _corpus(found: Iterable[Document], source: Source, format: str, labelled: bool) -> Corpus:
+    documents = list(found)
+    if not documents or (format == "text" and not any(d.text.strip() for d in documents)):
+        source.report()
+        raise source.error("there is no data in it", "Check the path, or export it again")
+    if labelled and not source.has_labels:
+        hint = _LABEL_HINTS.get(format, "If a column holds tags, say which: --columns word,pos,tag")
+        raise source.error("no labels were found", hint)
+    if source.options.skip_unlabelled:
+        for document in documents:
+            if not document.entities:
+                source.count("records without a span left out", document.line)
+        documents = [document for document in documents if document.entities]
+    source.report()
+    return Corpus(documents, source.name, format, source.description, source.has_labels)
+
+
+def _joined(parts: Sequence[Corpus], name: str = "") -> Corpus:
+    def distinct(values: Iterable[str]) -> str:
+        return "; ".join(dict.fromkeys(filter(None, values)))
+
+    return Corpus(
+        [document for part in parts for document in part.documents],
+        name or distinct(part.name for part in parts) or "the documents",
+        distinct(part.format for part in parts) or "Documents",
+        distinct(part.description for part in parts),
+        all(part.has_labels for part in parts),
+    )

@@ -48,6 +48,11 @@ class Source:
         return PurePath(self.name.lower().removesuffix(".gz")).suffix
 
     @cached_property
+    def tag_names(self) -> dict[str, str]:
+        """The user's name for each integer tag."""
+        return self.options.names_by_number()
+
+    @cached_property
     def sample(self) -> list[str]:
         """The first lines, for sniffers."""
         lines = _LINE_END.sub("\n", self.head).split("\n", 1000)

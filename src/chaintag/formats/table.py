@@ -65,8 +65,9 @@ class _Table:
 
     def keep(self, wanted: Sequence[object]) -> None:
         """Take out the rows whose place in `wanted` is false."""
-        for column in (*self.columns, self.lines):
-            column[:] = compress(column, wanted)  # type: ignore[arg-type]
+        for column in self.columns:
+            column[:] = compress(column, wanted)
+        self.lines[:] = compress(self.lines, wanted)
         first = self.lines[0] if self.lines else float("inf")
         for lines in self.breaks.values():
             del lines[: bisect_left(lines, first)]

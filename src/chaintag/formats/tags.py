@@ -13,7 +13,7 @@ _PREFIX_LAST = re.compile(r"(\S.*)[-_]([BIESLUM])")
 _LONE_PREFIXES = {"M": "I", "L": "E", "U": "S"}
 _INTEGER = re.compile(r"-?[0-9]+")
 # Files use these in O's place. Beside O itself, only the first two are surely no slip.
-_OTHER_OUTSIDES = ("o", "_", "0", "-", "OUT", "OTHER")
+OTHER_OUTSIDES = ("o", "_", "0", "-", "OUT", "OTHER")
 
 
 @lru_cache(maxsize=8192)
@@ -37,7 +37,7 @@ def is_tag(value: str) -> bool:
 
 def are_prefixed(counts: Counter[str]) -> bool:
     """Whether a column's values are prefixed tags, allowing for mistyped ones."""
-    values = counts.keys() - {"", *_OTHER_OUTSIDES, OUTSIDE}
+    values = counts.keys() - {"", *OTHER_OUTSIDES, OUTSIDE}
     if "B" in values and values <= set("BIESLUM"):
         return True
     prefixed = {value: tag for value in values if (tag := _respell(value))}
@@ -57,7 +57,7 @@ def read_tags(
     values: Sequence[str], source: Source, line_of: Callable[[int], int | None]
 ) -> Sequence[str | None]:
     """All the tags of a file as `schemes` reads them, with None for those that are unknown."""
-    unknown, names = source.options.unknown_tag, source.options.names_by_number()
+    unknown, names = source.options.unknown_tag, source.tag_names
     counts: Counter[str] = Counter()
     written = Counter(values)
     for value, times in written.items():
@@ -82,10 +82,10 @@ def read_tags(
 
 
 def _read_tag(name: str, counts: Counter[str], prefixed: bool) -> str | None:
-    if name == OUTSIDE or name in _OTHER_OUTSIDES[:2]:
+    if name == OUTSIDE or name in OTHER_OUTSIDES[:2]:
         return OUTSIDE
     if prefixed:
-        if name in _OTHER_OUTSIDES and OUTSIDE not in counts:
+        if name in OTHER_OUTSIDES and OUTSIDE not in counts:
             return OUTSIDE
         return _respell(_LONE_PREFIXES.get(name, name) if "B" in counts else name)
     if not name or _INTEGER.fullmatch(name):

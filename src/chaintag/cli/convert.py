@@ -1,0 +1,53 @@
+"""chaintag convert."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Option
+
+from chaintag.cli.console import write
+from chaintag.cli.options import reads_data
+from chaintag.errors import UsageError, warn
+from chaintag.files import check_output
+
+if TYPE_CHECKING:
+    from chaintag.formats import ReadOptions
+
+
+@reads_data
+def convert(
+    source: Annotated[
+        str, Argument(metavar="INPUT", help="A file or a folder; - is standard input.")
+    ],
+    to: Annotated[
+        Literal["conll", "jsonl", "doccano", "label-studio", "prodigy"] | None,
+        Option(help="The format to write.  [default: by the extension of -o, else jsonl]"),
+    ] = None,
+    output: Annotated[
+        str | None,
+        Option("-o", "--output", metavar="OUT", help="The file to write.  [default: stdout]"),
+    ] = None,
+    *,
+    reading: "ReadOptions",
+) -> None:
+    """Write labelled data in another format."""
+    from chaintag.formats import WRITERS, files_read, format_for_path, read_corpus
+
+    name = to or format_for_path(output or "") or "jsonl"
+    if name not in WRITERS:
+        raise UsageError(f"convert does not write {name}. Choose from --to {'|'.join(WRITERS)}")
+    if output not in (None, "-"):
+        check_output(output, files_read(source))
+    corpus = read_corpus(source, reading, labelled=False)
+    if not corpus.has_labels:
+        warn(f"{corpus.name}: read as {corpus.format}, with no labels found")
+    # Whatever made the entities, they leave as plain labels.
+    documents = [
+        replace(document, entities=[replace(e, confidence=None) for e in document.entities])
+        for document in corpus.documents
+    ]
+    if name == "conll" and any(document.tokens is None for document in documents):
+        from chaintag.text import TokenizerSettings, align
+
+        documents = list(align(documents, TokenizerSettings()))
+    write(WRITERS[name](documents), output)

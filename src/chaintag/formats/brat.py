@@ -1,0 +1,55 @@
+"""brat's standoff files: NAME.txt with its spans in NAME.ann."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from chaintag.document import Document
+from chaintag.formats.source import Source
+from chaintag.formats.spans import RawSpan, SpanRecord, span_documents
+
+_OFFSETS = r"[0-9]{1,12} [0-9]{1,12}"
+_TEXT_BOUND = re.compile(rf"T\S*\s+(\S+) ({_OFFSETS}(?:;{_OFFSETS})*)(?:\s(.*))?")
+_OTHER_ANNOTATION = re.compile(r"[REAMN#*]\S*\s")
+
+
+def sniff(path: Path) -> bool:
+    """Whether a file is one of a pair."""
+    return path.suffix == ".ann" or (path.suffix == ".txt" and path.with_suffix(".ann").is_file())
+
+
+def read(paths: Sequence[Path], source: Source) -> Iterator[Document]:
+    """The documents of the pairs that these files belong to."""
+    records = []
+    for path in dict.fromkeys(path.with_suffix(".txt") for path in paths):
+        text = "".join(Source.open(str(path), source.options, reads_labels=True).pieces)
+        standoff = Source.open(str(path.with_suffix(".ann")), source.options, reads_labels=True)
+        spans = list(_spans(standoff, text, source))
+        records.append(SpanRecord(text, spans, {"id": path.stem}, standoff.name, None))
+    source.has_labels, source.description = True, "text in .txt, spans in .ann"
+    return span_documents(records, source)
+
+
+def _spans(standoff: Source, text: str, source: Source) -> Iterator[RawSpan]:
+    for number, line in enumerate(standoff.lines(), 1):
+        if not line.strip() or _OTHER_ANNOTATION.match(line):
+            continue
+        match = _TEXT_BOUND.fullmatch(line.strip())
+        if not match:
+            raise standoff.error(
+                "this is not a brat annotation",
+                "A span is written as T1, a TAB, PER 0 3, a TAB and its text",
+                number,
+            )
+        label, offsets, quote = match.groups()
+        parts: list[list[int]] = []
+        for start, end in sorted(tuple(map(int, part.split())) for part in offsets.split(";")):
+            # brat cuts a span in two at a line break.
+            if parts and not text[parts[-1][1] : start].strip():
+                parts[-1][1] = end
+            else:
+                parts.append([start, end])
+        if len(parts) > 1:
+            source.count("discontinuous spans, each part read as an entity")
+        for start, end in parts:
+            yield RawSpan(start, end, label, number, quote if len(parts) == 1 else None)

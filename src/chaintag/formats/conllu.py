@@ -1,0 +1,47 @@
+"""CoNLL-U, with entities in the MISC column."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from chaintag.document import Document
+from chaintag.formats.columns import Dialect
+from chaintag.formats.source import Source
+from chaintag.formats.table import Row, Rows, read_rows
+
+_NAMES = ["id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc"]
+_MISC = _NAMES.index("misc")
+_WORD_LINE = re.compile(r"[0-9]+([-.][0-9]+)?(\t[^\t]+){5}\t([0-9]+|_)(\t[^\t]+){3}")
+_ENTITY = re.compile(
+    r"(?:^|\|)(?:(?i:ner?|name|ner_?tag)=([^|]+)"
+    r"|(?i:entity=|tag=|label=)?(O|[BIESLU]-[^|=]+)(?![^|]))"
+)
+
+
+def sniff(source: Source) -> bool:
+    """Whether the first word's line has CoNLL-U's ten columns."""
+    lines = (line for line in source.sample if line.strip() and not line.startswith("#"))
+    return bool(_WORD_LINE.match(next(lines, "")))
+
+
+def read(source: Source) -> Iterator[Document]:
+    """The documents of a CoNLL-U file."""
+    return read_rows(rows(source, source.lines()), source)
+
+
+def rows(source: Source, lines: Iterable[str]) -> Rows:
+    """The words' rows, with MISC reduced to its entity tag."""
+    dialect = Dialect(source)
+    if dialect.width < len(_NAMES):
+        cause = f"CoNLL-U has {len(_NAMES)} columns, but this file has {dialect.width}"
+        raise source.error(cause, "Leave out --format")
+    return Rows(_words(dialect.rows(lines)), dialect.width, _NAMES)
+
+
+def _words(rows: Iterable[Row]) -> Iterator[Row]:
+    for line, cells in rows:
+        if isinstance(cells, list):
+            if not cells[0].isdecimal():
+                continue  # a range such as 2-3, or an empty node such as 5.1
+            match = _ENTITY.search(cells[_MISC])
+            cells[_MISC] = (match[1] or match[2]) if match else "_"
+        yield line, cells

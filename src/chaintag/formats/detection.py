@@ -1,0 +1,85 @@
+"""Which format a file is in, and which files a folder holds."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Protocol
+
+from chaintag.document import Document
+from chaintag.errors import DataError, UsageError
+from chaintag.files import StrPath
+from chaintag.formats import brat, columns, conllu, json_records, piped, raw_text, spreadsheet
+from chaintag.formats.source import Source
+
+
+class Format(Protocol):
+    """What the module of each format has."""
+
+    def sniff(self, source: Source) -> bool: ...
+
+    def read(self, source: Source) -> Iterator[Document]: ...
+
+
+# In the order in which they are tried: the most particular first.
+FORMATS: dict[str, Format] = {
+    "json": json_records,
+    "conllu": conllu,
+    "piped": piped,
+    "csv": spreadsheet,
+    "conll": columns,
+    "text": raw_text,
+}
+_ALIASES = {"tsv": "conll", "brat": "text"} | dict.fromkeys(
+    ["jsonl", "doccano", "label-studio", "prodigy", "spacy"], "json"
+)
+
+
+def detect(source: Source) -> str:
+    """The name of the format that the user gave, or else of the first that fits."""
+    name = source.options.format
+    if name is None:
+        return next(name for name, module in FORMATS.items() if module.sniff(source))
+    if _ALIASES.get(name, name) not in FORMATS:
+        raise UsageError(f"{name!r} is not a format. Choose from {', '.join(FORMATS)} and brat")
+    return _ALIASES.get(name, name)
+
+
+def files_in(folder: StrPath) -> list[Path]:
+    """The files in a folder and below it, sorted, without hidden ones and brat's settings."""
+
+    def refuse(error: OSError) -> None:
+        raise DataError(f"cannot be read ({error.strerror})", "Check the path", error.filename)
+
+    files = []
+    for parent, folders, names in os.walk(folder, onerror=refuse):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        files += [
+            Path(parent, n) for n in names if not n.startswith(".") and not n.endswith(".conf")
+        ]
+    if not files:
+        raise DataError("this folder has no files", "Check the path", os.fspath(folder))
+    return sorted(files)
+
+
+def is_folder(path: StrPath) -> bool:
+    """Whether a path names a folder. Why any other cannot be read is told when it is opened."""
+    return path != "-" and os.path.isdir(path)  # noqa: PTH112  (Path.is_dir can raise)
+
+
+def files_read(path: StrPath) -> list[Path]:
+    """The files that reading a path opens: a folder's, both of a brat pair, or the one named."""
+    if is_folder(path):
+        return files_in(path)
+    file = Path(path)
+    return [file.with_suffix(end) for end in (".txt", ".ann")] if brat.sniff(file) else [file]
+
+
+def expand_inputs(paths: Iterable[StrPath]) -> list[str]:
+    """The files to tag: each folder gives its files, without brat's annotations."""
+    inputs: list[str] = []
+    for path in paths:
+        if is_folder(path):
+            inputs += [str(file) for file in files_in(path) if file.suffix != ".ann"]
+        else:
+            inputs.append(os.fspath(path))
+    return inputs

@@ -1,0 +1,65 @@
+"""Text without labels, as documents of bounded size."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from itertools import chain
+
+from chaintag.document import Document
+from chaintag.formats.source import Source
+
+MAX_DOCUMENT = 100_000  # characters
+_LINE_END = re.compile("\r\n?|\n")
+# Where to cut, the best first. Each finds its last match, as `.*` takes all that it can.
+_BOUNDARIES = [
+    re.compile(f"(?s:.*)(?:{boundary})")
+    for boundary in (
+        r"\n[ \t\r]{0,9}\n",
+        r"[.!?][\"'”’)]?\r?\n",
+        r"[a-z]{3}[.!?] |[。！？]",
+        "\n",
+        r"\s",
+    )
+]
+
+
+def sniff(source: Source) -> bool:
+    """Anything can be text."""
+    return True
+
+
+def read(source: Source, *, by_line: bool = False) -> Iterator[Document]:
+    """The whole text, or each line, as one document; as several with offsets if it is long."""
+    text, start, offset, line, is_cut = "", 0, 0, 1, False
+
+    def document(end: int) -> Document:
+        meta = {"offset": offset + start} if is_cut else {}
+        return Document(text[start:end], meta=meta, source=source.name, line=line)
+
+    for piece in chain(source.pieces, [None]):
+        text, start, offset = text[start:] + (piece or ""), 0, offset + start
+        while True:
+            found = _LINE_END.search(text, start, start + MAX_DOCUMENT + 1) if by_line else None
+            line_end = found and _LINE_END.match(text, found.start())
+            # A CR that ends a piece may be half of a CRLF.
+            if line_end and (piece is None or line_end.end() < len(text)):
+                yield document(line_end.start())
+                start, line, is_cut = line_end.end(), line + 1, False
+            elif not line_end and len(text) - start > MAX_DOCUMENT:
+                end, is_cut = _best_cut(text, start), True
+                yield document(end)
+                start, line = end, line + text.count("\n", start, end)
+            else:
+                break
+    if start < len(text) or not by_line:
+        yield document(len(text))
+
+
+def _best_cut(text: str, start: int) -> int:
+    end = start + MAX_DOCUMENT
+    earliest = end - MAX_DOCUMENT // 10
+    for boundary in _BOUNDARIES:
+        if match := boundary.match(text, earliest, end):
+            return match.end()
+    unmarked = (at for at in range(end, earliest, -1) if unicodedata.category(text[at])[0] != "M")
+    return next(unmarked, end)

@@ -1,0 +1,91 @@
+"""CSV with a token a row, as spreadsheets and data frames save it."""
+
+import csv
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from chaintag.document import Document
+from chaintag.errors import DataError
+from chaintag.formats.header import Header, find_header
+from chaintag.formats.shape import evenness, has_tags, usual_width
+from chaintag.formats.source import Source
+from chaintag.formats.table import DOCUMENT_MARK, Break, Row, Rows, read_rows
+from chaintag.formats.tags import is_tag
+
+_QUOTING = 'Put cells that hold the delimiter in quotes, and write the token " as """"'
+
+
+class _Dialect(NamedTuple):
+    delimiter: str
+    header: Header
+    sample: list[list[str]]  # the rows below the header that are not empty
+
+
+def _parse(lines: Iterable[str], delimiter: str, source: Source) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader((line + "\n" for line in lines), delimiter=delimiter, skipinitialspace=True)
+    line = 1
+    try:
+        for cells in reader:
+            yield line, [cell.strip(" \t") for cell in cells]
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise source.error(f"this is not valid CSV ({error})", _QUOTING, line) from error
+
+
+def _dialect(source: Source) -> _Dialect:
+    """The delimiter that cuts the most lines into cells."""
+    dialects = []
+    for delimiter in ",;|":
+        rows: list[list[str]] = []
+        with suppress(DataError):  # reading will say so
+            rows.extend(cells for _, cells in _parse(source.sample, delimiter, source))
+        header = find_header(rows, any_names=True)
+        below = [row for row in rows[header.line :] if any(row) and not _is_comment(row)]
+        dialects.append(_Dialect(delimiter, header, below))
+    return max(dialects, key=lambda d: (sum(len(row) > 1 for row in d.sample), d.header.line > 0))
+
+
+def _is_comment(cells: list[str]) -> bool:
+    return cells[0].startswith("# ") and not any(map(is_tag, cells))
+
+
+def sniff(source: Source) -> bool:
+    """Whether a delimiter cuts the lines evenly, into cells that are not prose."""
+    _, header, rows = _dialect(source)
+    if not rows:
+        return bool(header.names)
+    if usual_width(rows) < 2 or sum("\t" in line for line in source.sample) * 2 > len(rows):
+        return False
+    is_terse = len(rows) > 2 and not any(" " in line for line in source.sample)
+    is_likely = bool(header.names) or source.extension == ".csv" or is_terse
+    return has_tags(rows, source) or (is_likely and evenness(rows) > 0.8)
+
+
+def read(source: Source) -> Iterator[Document]:
+    """The documents of a CSV file."""
+    return read_rows(rows(source, source.lines()), source)
+
+
+def rows(source: Source, lines: Iterable[str]) -> Rows:
+    """The rows of a CSV file."""
+    delimiter, header, sample = _dialect(source)
+    width = len(header.names) or usual_width(sample)
+    return Rows(_rows(lines, delimiter, header, width, source), width, header.names)
+
+
+def _rows(
+    lines: Iterable[str], delimiter: str, header: Header, width: int, source: Source
+) -> Iterator[Row]:
+    for number, (line, cells) in enumerate(_parse(lines, delimiter, source), 1):
+        if not any(cells):
+            yield line, Break.SENTENCE
+        elif DOCUMENT_MARK in cells:
+            yield line, Break.DOCUMENT
+        elif number > header.line and cells != header.names and not _is_comment(cells):
+            if any(delimiter in cell.rpartition("\n")[0] for cell in cells):
+                raise source.error("a quote opens here and takes in other rows", _QUOTING, line)
+            if any(cells[width:]):
+                cause = f"this row has {len(cells)} cells where the others have {width}"
+                raise source.error(cause, _QUOTING, line)
+            yield line, cells[:width] + [""] * (width - len(cells))

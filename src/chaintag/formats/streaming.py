@@ -1,0 +1,43 @@
+"""Input to be tagged: documents without their labels, in flat memory."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+from chaintag.document import Document
+from chaintag.files import StrPath
+from chaintag.formats import columns, conllu, json_records, raw_text
+from chaintag.formats.detection import FORMATS, detect
+from chaintag.formats.echo import Echo
+from chaintag.formats.options import ReadOptions
+from chaintag.formats.source import Source
+
+_ECHOED = {"conll": columns.rows, "conllu": conllu.rows}
+
+
+@dataclass(frozen=True)
+class Input:
+    """An open input. A column file has an `echo`, to be called before any document is read."""
+
+    format: str
+    documents: Iterator[Document]
+    echo: Callable[[Iterable[Document]], Iterator[str]] | None = None
+
+
+def open_input(path: StrPath, options: ReadOptions, *, lines: bool = False) -> Input:
+    """Open a file or standard input ("-"). With `lines`, each line of text is a document."""
+    source = Source.open(os.fspath(path), options, reads_labels=False)
+    name, echo = detect(source), None
+    if lines and FORMATS[name] is not json_records:
+        name, documents = "text", raw_text.read(source, by_line=True)
+    elif name in _ECHOED:
+        echo = Echo(source, _ECHOED[name])
+        documents = echo.documents()
+    else:
+        documents = FORMATS[name].read(source)
+    return Input(name, _then_report(documents, source), echo)
+
+
+def _then_report(documents: Iterator[Document], source: Source) -> Iterator[Document]:
+    yield from documents
+    source.report()

@@ -59,6 +59,15 @@ def test_columns_are_scored_against_spans(run):
     assert counts(run("gold.conll", "-", "--json", input=spans)) == (3, 1, 1)
 
 
+def test_skip_unlabelled_goes_by_the_gold_alone(run, tmp_path):
+    for name, labelled in [("gold.jsonl", "ab"), ("predicted.jsonl", "ac")]:
+        records = [{"text": text, "label": [[0, 1, "X"]] * (text in labelled)} for text in "abc"]
+        (tmp_path / name).write_text("\n".join(map(json.dumps, records)))
+    result = run("gold.jsonl", "predicted.jsonl", "--json", "--skip-unlabelled")
+    assert counts(result) == (2, 1, 1)
+    assert "left out: 1" in result.stderr
+
+
 def test_files_that_do_not_line_up(run, tmp_path):
     (tmp_path / "predicted.conll").write_text(PREDICTED.replace("won", "lost"))
     result = run("gold.conll", "predicted.conll", "--html", "page.html")

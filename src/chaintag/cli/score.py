@@ -2,18 +2,19 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from chaintag.cli.console import note, show, show_table, write
 from chaintag.cli.options import reads_data
-from chaintag.errors import UsageError
+from chaintag.errors import UsageError, warn
 from chaintag.files import check_output
 
 if TYPE_CHECKING:
-    from chaintag.document import Document
     from chaintag.evaluation import Scores
+    from chaintag.evaluation.matching import Pair
     from chaintag.formats import ReadOptions
 
 Gold = Annotated[str, Argument(metavar="GOLD", help="Labelled data; - is standard input.")]
@@ -44,42 +45,43 @@ def score(
     reading: "ReadOptions",
 ) -> None:
     """Score any tagger's predictions against gold labels."""
+    from chaintag.evaluation.matching import pair_up
     from chaintag.formats import read_corpus, read_gold_and_predicted
 
     if gold == predicted == "-":
         raise UsageError("standard input can be read only once. Name a file for GOLD or PREDICTED")
     check_page(html, [gold, predicted or gold])
+    # The two sides line up only while both are whole, so records are dropped after pairing.
+    whole = replace(reading, skip_unlabelled=False)
     if predicted is None:
-        truth, guesses = read_gold_and_predicted(gold, reading)
+        truth, guesses = read_gold_and_predicted(gold, whole)
     else:
-        truth, guesses = (read_corpus(source, reading).documents for source in (gold, predicted))
+        truth, guesses = (read_corpus(source, whole).documents for source in (gold, predicted))
+    pairs = pair_up(truth, guesses, strict=strict)
+    if reading.skip_unlabelled and (unlabelled := sum(not pair.gold for pair in pairs)):
+        warn(f"{gold}: records without a span left out: {unlabelled:,}")
+        pairs = [pair for pair in pairs if pair.gold]
     subject = gold if predicted is None else f"{predicted} against {gold}"
-    report(truth, guesses, subject, as_json=as_json, strict=strict, html=html)
+    report(pairs, subject, as_json=as_json, strict=strict, html=html)
 
 
 def check_page(html: str | None, inputs: Sequence[str]) -> None:
     """Refuse a page that cannot be written, before any work is done."""
+    from chaintag.formats.detection import files_read
+
     if html == "-":
         raise UsageError("standard output is for the scores. Give --html the name of a file")
     if html is not None:
-        check_output(html, inputs)
+        check_output(html, [file for path in inputs for file in files_read(path)])
 
 
 def report(
-    gold: "Sequence[Document]",
-    predicted: "Sequence[Document]",
-    subject: str,
-    *,
-    as_json: bool,
-    strict: bool,
-    html: str | None,
+    pairs: "Sequence[Pair]", subject: str, *, as_json: bool, strict: bool, html: str | None
 ) -> None:
     """Write the page if one is wanted, and print the scores."""
-    from chaintag.evaluation.matching import pair_up
     from chaintag.evaluation.outcomes import ERRORS, confusion, outcomes
     from chaintag.evaluation.scores import score_pairs
 
-    pairs = pair_up(gold, predicted, strict=strict)
     scores = score_pairs(pairs)
     if html is not None:
         from chaintag.reports.score_page import score_page

@@ -33,3 +33,8 @@ def gather_ranges(offsets: Offsets, items: NDArray[Any]) -> tuple[Offsets, Offse
 def code_points(text: str) -> CodePoints:
     """A text as a read-only array. Lone surrogates pass, so that offsets stay true."""
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+
+
+def text_of(points: CodePoints) -> str:
+    """The inverse of `code_points`."""
+    return points.tobytes().decode("utf-32-le", "surrogatepass")

@@ -1,0 +1,126 @@
+"""Sentences as integer features: the one input of every learner."""
+
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chaintag.arrays import Flags, Floats, Ids, Offsets, gather_ranges
+from chaintag.jit import kernel
+from chaintag.jit.vectors import LANES, load, prefetch, splat, store
+
+NO_VALUES: Floats = np.empty(0, np.float32)
+NO_DENSE: Floats = np.empty((0, 0), np.float32)
+
+_PREFETCH_DISTANCE = 48
+
+
+class DenseBlock(Protocol):
+    """A matrix [tokens, dimensions] that need not be in memory until its rows are asked for."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+    def __getitem__(self, tokens: Offsets, /) -> NDArray[Any]: ...
+
+
+class Features(NamedTuple):
+    """Each token's rows of a weight matrix, and how much it takes of them."""
+
+    offsets: Offsets  # [tokens + 1] into ids
+    ids: Ids
+    count: int  # of feature rows; the dense block's rows follow them
+    values: Floats = NO_VALUES  # beside ids; empty if all are 1
+    dense: Any = NO_DENSE  # a DenseBlock, which kernels need as a float32 array
+
+    @property
+    def rows(self) -> int:
+        """How many rows of weights these features reach."""
+        return int(self.count + self.dense.shape[1])
+
+
+class Dropout(NamedTuple):
+    """Features that the learner must sometimes do without, for a whole sentence."""
+
+    features: Flags  # [features]
+    rate: float
+
+
+class Sequences(NamedTuple):
+    """Labelled sentences."""
+
+    features: Features
+    sentence_offsets: Offsets  # [sentences + 1] into tokens
+    labels: Ids  # [tokens]: a row of label_sets
+    # [sets, width]: 0 for the labels that a token may have, else -inf. Row i < labels is label i
+    # alone; the rest describe tokens that are only partly known.
+    label_sets: Floats
+    sentence_weights: Floats  # [sentences]
+
+    @property
+    def sentences(self) -> int:
+        return len(self.sentence_weights)
+
+    def take(
+        self,
+        sentences: Offsets,
+        dropout: Dropout | None = None,
+        random: np.random.Generator | None = None,
+    ) -> "Sequences":
+        """Some sentences in a new order, ready for kernels, less the features that drop out."""
+        source = self.features
+        tokens, sentence_offsets = gather_ranges(self.sentence_offsets, sentences)
+        drops, droppable = np.zeros(len(tokens), np.bool_), np.empty(0, np.bool_)
+        if dropout and random:
+            chosen = random.random(len(sentences)) < dropout.rate
+            drops, droppable = np.repeat(chosen, np.diff(sentence_offsets)), dropout.features
+        room = int((source.offsets[tokens + 1] - source.offsets[tokens]).sum())
+        taken = Features(
+            np.zeros(len(tokens) + 1, np.int64),
+            np.empty(room, np.int32),
+            source.count,
+            np.empty(room if len(source.values) else 0, np.float32),
+            np.asarray(source.dense[tokens], np.float32) if source.dense.shape[1] else NO_DENSE,
+        )
+        _copy_features(source._replace(dense=NO_DENSE), tokens, drops, droppable, taken)
+        weights = self.sentence_weights[sentences]
+        return Sequences(taken, sentence_offsets, self.labels[tokens], self.label_sets, weights)
+
+
+@kernel
+def _copy_features(
+    source: Features, tokens: Offsets, drops: Flags, droppable: Flags, taken: Features
+) -> None:
+    size = np.uint64(0)
+    for t in range(len(tokens)):
+        for k in range(source.offsets[tokens[t]], source.offsets[tokens[t] + 1]):
+            feature = taken.ids[size] = source.ids[np.uint64(k)]
+            if len(source.values):
+                taken.values[size] = source.values[k]
+            size += np.uint64(not (drops[t] and droppable[np.uint32(feature)]))
+        taken.offsets[t + 1] = size
+
+
+def token_scores(features: Features, weights: Floats) -> Floats:
+    """Each token's score for each label: [tokens, width]."""
+    scores = np.empty((len(features.offsets) - 1, weights.shape[1]), np.float32)
+    sum_rows(features, 0, weights, 1.0, scores)
+    return scores
+
+
+@kernel
+def sum_rows(features: Features, first: int, weights: Floats, scale: float, scores: Floats) -> None:
+    """scores[t] = scale Σ value weights[feature], over the features of token `first + t`."""
+    ids, values, dense = features.ids, features.values, features.dense
+    last = features.offsets[-1] - 1
+    for t in range(len(scores)):
+        start, stop = features.offsets[first + t], features.offsets[first + t + 1]
+        for k in range(start, stop):
+            prefetch(weights, ids[np.uint64(min(k + _PREFETCH_DISTANCE, last))])
+        for lane in range(0, weights.shape[1], LANES):
+            total = splat(0)
+            for k in range(start, stop):
+                row = load(weights, ids[np.uint64(k)], lane)
+                total += row * splat(values[np.uint64(k)]) if len(values) else row
+            for k in range(dense.shape[1]):
+                total += load(weights, features.count + k, lane) * splat(dense[first + t, k])
+            store(scores, t, lane, total * splat(scale))

@@ -1,0 +1,1 @@
+"""Losses, optimisers and counts: labelled sequences to weights."""

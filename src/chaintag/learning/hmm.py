@@ -1,0 +1,60 @@
+"""A hidden Markov model from smoothed counts, as weights for the same decoder."""
+
+import numpy as np
+
+from chaintag.arrays import Doubles, Floats, Ids
+from chaintag.chain.transitions import END, START
+from chaintag.learning.problem import Problem
+
+_PSEUDO_COUNT = 0.1
+
+
+def count_hmm(problem: Problem) -> Floats:
+    """Each token has two features: its word, then a class of words, such as a shape.
+
+    P(word | label) = (count + novel base) / (total + novel), where `novel` counts the label's
+    words that occur once, and `base` spreads P(class | label) among those over the class's words.
+    The class's row holds the logarithm for a count of 0, which is all that an unknown word gets,
+    and the word's row holds the rest.
+    """
+    problem.check_memory(copies=8)
+    sequences, labels = problem.sequences, problem.labels
+    features, weights = sequences.features, problem.initial_weights()
+    usable = np.flatnonzero(np.diff(features.offsets) == 2)
+    words, classes = (features.ids[features.offsets[usable] + part] for part in (0, 1))
+    gold = sequences.labels[usable]
+
+    counts = _pair_counts(words, gold, features.count, labels)
+    rare = counts.sum(axis=1)[words] == 1
+    word_rows, first_use = np.unique(words, return_index=True)
+    class_rows, class_of_word, sizes = np.unique(
+        classes[first_use], return_inverse=True, return_counts=True
+    )
+    rare_counts = _pair_counts(classes[rare], gold[rare], features.count, labels)[class_rows]
+    # The class's words are those seen, and as many again that were not.
+    unseen = (rare_counts + _PSEUDO_COUNT) / (2 * sizes[:, None])
+    novel = (rare_counts + _PSEUDO_COUNT).sum(axis=0)
+    weights[class_rows, :labels] = np.log(unseen / (counts.sum(axis=0) + novel))
+    weights[word_rows, :labels] = np.log1p(counts[word_rows] / unseen[class_of_word])
+    weights[features.rows :, :labels] = _log_transitions(problem)
+    return weights
+
+
+def _log_transitions(problem: Problem) -> Doubles:
+    labels, gold = problem.labels, problem.sequences.labels
+    bounds = np.unique(problem.sequences.sentence_offsets)
+    sources = np.roll(gold, 1)
+    sources[bounds[:-1]] = labels + START
+    counts = _pair_counts(sources, gold, labels + 2, labels)
+    counts[labels + END] = np.bincount(gold[bounds[1:] - 1], minlength=labels)
+    counts = (counts + _PSEUDO_COUNT) * problem.legal
+    leaving = counts[:labels].sum(axis=1) + counts[labels + END]
+    counts[:labels] /= leaving[:, None]
+    counts[labels + START] /= counts[labels + START].sum()
+    counts[labels + END] /= leaving
+    return np.log(counts, where=problem.legal, out=np.zeros_like(counts))
+
+
+def _pair_counts(rows: Ids, columns: Ids, height: int, width: int) -> Doubles:
+    cells = rows.astype(np.int64) * width + columns
+    return np.bincount(cells, minlength=height * width).reshape(height, width).astype(np.float64)

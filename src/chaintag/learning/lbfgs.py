@@ -1,0 +1,119 @@
+"""L-BFGS, which with an L1 term becomes OWL-QN (Andrew and Gao 2007).
+
+SciPy has no OWL-QN, and one loop serves both.
+"""
+
+import math
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import count
+
+import numpy as np
+
+from chaintag.arrays import Doubles
+from chaintag.learning.objective import Objective
+from chaintag.learning.problem import Epoch, Problem, Progress, diverged
+
+_SUFFICIENT_DECREASE = 1e-4
+_LINE_SEARCH_TRIES = 30
+
+
+@dataclass(frozen=True)
+class Search:
+    """Minimise loss + c1 |w| + c2 |w|², with CRFsuite's names and stopping rules."""
+
+    c1: float = 0.0
+    c2: float = 1.0
+    max_iterations: int | None = None
+    epsilon: float = 1e-5  # stop when |gradient| / max(1, |w|) is this small
+    delta: float = 1e-5  # or when `period` iterations gain less than this fraction
+    period: int = 10
+    num_memories: int = 6
+
+
+def train_lbfgs(
+    problem: Problem,
+    search: Search,
+    *,
+    threads: int,
+    seed: int = 0,
+    progress: Progress = lambda fraction: None,
+) -> Iterator[Epoch]:
+    """Yield each iteration, with the whole objective as its loss; always at least one."""
+    problem.check_memory(copies=4)
+    objective = Objective(problem, threads, seed)
+
+    def evaluate(point: Doubles) -> tuple[float, Doubles]:
+        loss, gradient = objective(point)
+        penalty = search.c1 * float(np.abs(point).sum()) + search.c2 * _dot(point, point)
+        return loss + penalty, gradient + 2 * search.c2 * point
+
+    point = objective.start
+    value, gradient = evaluate(point)
+    if not math.isfinite(value):
+        raise diverged()
+    slope = _steepest(point, gradient, search.c1)
+    values = deque([value], maxlen=search.period + 1)
+    memory: deque[tuple[Doubles, Doubles, float]] = deque(maxlen=search.num_memories)
+    for number in count(1):
+        direction = _direction(slope, memory)
+        if search.c1:
+            direction *= direction * slope < 0
+        orthant = np.where(point == 0, -slope, point)
+
+        # Backtrack until the objective falls enough. With L1, no weight may cross zero.
+        step, moved = 1 if memory else 1 / max(_norm(direction), 1e-30), False
+        for _ in range(_LINE_SEARCH_TRIES):
+            trial = point + step * direction
+            if search.c1:
+                trial *= trial * orthant > 0
+            trial_value, trial_gradient = evaluate(trial)
+            shift = trial - point
+            if moved := trial_value <= value + _SUFFICIENT_DECREASE * _dot(shift, slope):
+                change = trial_gradient - gradient
+                if (curvature := _dot(shift, change)) > 0:
+                    memory.append((shift, change, curvature))
+                point, value, gradient = trial, trial_value, trial_gradient
+                break
+            step /= 2
+        progress(number / (search.max_iterations or math.inf))
+        yield Epoch(number, value, partial(objective.weights, point))
+
+        slope = _steepest(point, gradient, search.c1)
+        values.append(value)
+        is_flat = _norm(slope) <= search.epsilon * max(1, _norm(point))
+        has_stalled = 0 < search.period < len(values) and values[0] - value < search.delta * value
+        if not moved or is_flat or has_stalled or number == search.max_iterations:
+            return
+
+
+def _steepest(point: Doubles, gradient: Doubles, c1: float) -> Doubles:
+    """The gradient with the L1 term; at zero, that of the side which leads down, if any."""
+    if not c1:
+        return gradient
+    return gradient + np.where(point == 0, -gradient.clip(-c1, c1), np.copysign(c1, point))
+
+
+def _direction(slope: Doubles, memory: deque[tuple[Doubles, Doubles, float]]) -> Doubles:
+    """The two-loop recursion: minus the slope, times the estimate of the inverse Hessian."""
+    direction, shares = -slope, []
+    for shift, change, curvature in reversed(memory):
+        shares.append(_dot(shift, direction) / curvature)
+        direction -= shares[-1] * change
+    if memory:
+        _, change, curvature = memory[-1]
+        direction *= curvature / _dot(change, change)
+    for shift, change, curvature in memory:
+        direction += (shares.pop() - _dot(change, direction) / curvature) * shift
+    return direction
+
+
+def _dot(a: Doubles, b: Doubles) -> float:
+    """Without BLAS, whose sums depend on its threads, and whose threads would crowd out ours."""
+    return float(np.einsum("i,i", a, b))
+
+
+def _norm(vector: Doubles) -> float:
+    return math.sqrt(_dot(vector, vector))

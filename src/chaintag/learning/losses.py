@@ -1,0 +1,154 @@
+"""The losses. Each turns a sentence's scores into a gradient on those scores."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from chaintag.arrays import Flags, Floats, Ids
+from chaintag.chain.forward_backward import Lattice, forward_backward, make_lattice, pair_marginal
+from chaintag.chain.sequences import Sequences
+from chaintag.chain.transitions import END, START, Transitions
+from chaintag.chain.viterbi import path_score, viterbi
+from chaintag.jit import kernel, routine
+from chaintag.jit.vectors import LANES, load, splat, store, widened
+from chaintag.learning.problem import HINGE, Problem
+
+# A label this unlikely adds nothing to the transitions' gradient that float32 would keep.
+_NEGLIGIBLE = 1e-7
+
+
+class Loss(NamedTuple):
+    """Which loss to take, its scratch space, and the transitions' gradient so far."""
+
+    kind: int
+    costs: Floats  # [label sets, width]: added to each label's score, given the gold set
+    learns_transitions: bool
+    lattice: Lattice
+    path: Ids
+    transition_gradient: Floats  # [labels + 2, width]
+    touched: Flags  # [labels + 2]: its rows that are not nil
+
+
+def make_loss(problem: Problem, sequences: Sequences) -> Loss:
+    """The problem's loss, with room for the longest of these sentences."""
+    longest, width = int(np.diff(sequences.sentence_offsets).max(initial=0)), problem.shape[1]
+    return Loss(
+        problem.loss,
+        widened(problem.costs, width, 0),
+        problem.learns_transitions,
+        make_lattice(longest, width),
+        np.empty(longest, np.int32),
+        np.zeros((problem.labels + 2, width), np.float32),
+        np.zeros(problem.labels + 2, np.bool_),
+    )
+
+
+def hamming_costs(label_sets: Floats, cost: float) -> Floats:
+    """The same cost for every wrong label."""
+    return np.where(label_sets < 0, np.float32(cost), np.float32(0))
+
+
+@kernel
+def sentence_loss(
+    loss: Loss,
+    transitions: Transitions,
+    sequences: Sequences,
+    sentence: int,
+    scores: Floats,
+    gradient: Floats,
+) -> float:
+    """Return a sentence's weighted loss and write its gradient. Overwrites the scores.
+
+    CRF:  log Σ_y exp(score(y) + cost(y)) - score(gold)
+    SSVM:     max_y  (score(y) + cost(y)) - score(gold)
+    """
+    first, weight = sequences.sentence_offsets[sentence], sequences.sentence_weights[sentence]
+    gold, fully_known = sequences.labels[first : first + len(scores)], True
+    for t in range(len(scores)):
+        fully_known &= gold[t] < transitions.labels
+        for lane in range(0, scores.shape[1], LANES):
+            store(gradient, t, lane, splat(0))
+    _add_rows(loss.costs, gold, scores)
+
+    if loss.kind == HINGE:
+        violator = loss.path[: len(scores)]
+        viterbi(scores, transitions, loss.lattice.forward, violator)
+        if violator[0] < 0:  # the scores are no longer finite
+            return np.nan
+        rival = _add_path(loss, transitions, scores, violator, weight, gradient)
+    else:
+        rival = _add_expectation(loss, transitions, scores, weight, gradient)
+
+    if fully_known:
+        own = _add_path(loss, transitions, scores, gold, -weight, gradient)
+    else:  # the gold side sums over every path that agrees with what is known
+        _add_rows(sequences.label_sets, gold, scores)
+        own = _add_expectation(loss, transitions, scores, -weight, gradient)
+    return float(weight * (rival - own))
+
+
+@routine
+def _add_rows(table: Floats, rows: Ids, scores: Floats) -> None:
+    for t in range(len(scores)):
+        for lane in range(0, scores.shape[1], LANES):
+            store(scores, t, lane, load(scores, t, lane) + load(table, rows[t], lane))
+
+
+@routine
+def _add_path(
+    loss: Loss, transitions: Transitions, scores: Floats, path: Ids, weight: float, gradient: Floats
+) -> float:
+    """Add the gradient of one path's score, which is its counts, and return that score."""
+    for t in range(len(path)):
+        gradient[t, path[t]] += weight
+    if loss.learns_transitions:
+        source, end = transitions.labels + START, transitions.labels + END
+        for t in range(len(path)):
+            loss.transition_gradient[source, path[t]] += weight
+            loss.touched[source] = True
+            source = path[t]
+        loss.transition_gradient[end, source] += weight
+        loss.touched[end] = True
+    return path_score(scores, transitions, path)
+
+
+@routine
+def _add_expectation(
+    loss: Loss, transitions: Transitions, scores: Floats, weight: float, gradient: Floats
+) -> float:
+    """Add the gradient of log Z, which is the expected counts, and return log Z."""
+    lattice, counts, labels = loss.lattice, loss.transition_gradient, transitions.labels
+    log_z, in_logs = forward_backward(scores, transitions, lattice)
+    width, last = scores.shape[1], len(scores) - 1
+    for t in range(last + 1):
+        _add_scaled(lattice.marginals, t, weight, gradient, t)
+    if not loss.learns_transitions:
+        return log_z
+
+    _add_scaled(lattice.marginals, 0, weight, counts, labels + START)
+    _add_scaled(lattice.marginals, last, weight, counts, labels + END)
+    loss.touched[labels + START] = loss.touched[labels + END] = True
+    for t in range(last):
+        for source in range(labels):
+            if lattice.marginals[t, source] < _NEGLIGIBLE:
+                continue
+            loss.touched[source] = True
+            if in_logs:
+                for target in range(labels):
+                    counts[source, target] += weight * pair_marginal(
+                        scores, transitions, lattice, in_logs, t + 1, source, target
+                    )
+            else:  # pair_marginal, a vector of targets at a time
+                arrived = splat(weight * lattice.forward[t, source])
+                for lane in range(0, width, LANES):
+                    link = load(transitions.factors, source, lane)
+                    pairs = arrived * link * load(lattice.onward, t + 1, lane)
+                    store(counts, source, lane, load(counts, source, lane) + pairs)
+    return log_z
+
+
+@routine
+def _add_scaled(source: Floats, row: int, factor: float, target: Floats, target_row: int) -> None:
+    for lane in range(0, source.shape[1], LANES):
+        scaled = load(source, row, lane) * splat(factor)
+        store(target, target_row, lane, load(target, target_row, lane) + scaled)

@@ -1,0 +1,199 @@
+"""The kernel of online learning: gradient steps, a batch of sentences at a time."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from chaintag.arrays import Doubles, Floats, Ids
+from chaintag.chain.sequences import Features, Sequences, sum_rows
+from chaintag.chain.transitions import Transitions, refresh
+from chaintag.jit import kernel, routine
+from chaintag.jit.vectors import (
+    LANES,
+    aligned_zeros,
+    lane_max,
+    load,
+    maximum,
+    prefetch,
+    splat,
+    sqrt,
+    store,
+)
+from chaintag.learning.losses import Loss, sentence_loss
+
+SCALE, STEPS = 0, 1  # the slots of State.clock
+
+_SMALLEST_SCALE = 1e-6
+
+
+class Rule(NamedTuple):
+    """w ← (1 - step l2) w - step g, with g averaged over a batch."""
+
+    step: float
+    l2: float
+    batch_size: int
+    decays: bool  # whether the step shrinks as 1 / (1 + step l2 t)
+    adagrad_start: float  # AdaGrad divides g by sqrt(this + Σ g²); 0 for plain SGD
+    tolerance: float  # a token whose gradient is smaller in every label is skipped
+
+
+class State(NamedTuple):
+    """What the steps change. The true weights are `weights * clock[SCALE]`: L2 is lazy."""
+
+    weights: Floats  # [rows, width]
+    squares: Floats  # [rows, width]: Σ g², for AdaGrad
+    trainable: Floats  # [rows, width] of 0 and 1; empty if all are
+    ties: Ids  # [ties, 2]: a label, and a column past the labels whose score it shares
+    clock: Doubles
+
+
+class Pending(NamedTuple):
+    """A batch's gradient, summed for each row of weights that it touches."""
+
+    gradient: Floats  # [slots, width]
+    rows: Ids  # [slots]: the row of weights in each slot
+    slots: Ids  # [rows]: each row's slot, valid only if that slot points back
+    scores: Floats  # [longest sentence, width]
+    token_gradient: Floats
+
+
+def make_pending(rows: int, width: int, longest_sentence: int) -> Pending:
+    return Pending(
+        aligned_zeros(rows, width),
+        np.zeros(rows, np.int32),
+        np.zeros(rows, np.int32),
+        aligned_zeros(longest_sentence, width),
+        aligned_zeros(longest_sentence, width),
+    )
+
+
+@kernel
+def export(weights: Floats, scale: float, ties: Ids, labels: int, result: Floats) -> None:
+    """Copy the weights, times a scale, with each shared column added to its labels'."""
+    for row in range(len(weights)):
+        for label in range(labels):
+            result[row, label] = weights[row, label] * scale
+        for tie in range(len(ties)):
+            result[row, ties[tie, 0]] += weights[row, ties[tie, 1]] * scale
+
+
+@kernel
+def take_steps(
+    sequences: Sequences,
+    loss: Loss,
+    transitions: Transitions,
+    rule: Rule,
+    state: State,
+    pending: Pending,
+) -> float:
+    """Learn from the sentences in their order, and return the sum of their losses."""
+    offsets, features, total = sequences.sentence_offsets, sequences.features, 0.0
+    for batch in range(0, len(offsets) - 1, rule.batch_size):
+        batch_stop, used = min(batch + rule.batch_size, len(offsets) - 1), np.int64(0)
+        for sentence in range(batch, batch_stop):
+            first, length = offsets[sentence], offsets[sentence + 1] - offsets[sentence]
+            if length:
+                scores, gradient = pending.scores[:length], pending.token_gradient[:length]
+                sum_rows(features, first, state.weights, state.clock[SCALE], scores)
+                _add_shared(state.ties, scores)
+                total += sentence_loss(loss, transitions, sequences, sentence, scores, gradient)
+                _pass_to_shared(state.ties, gradient)
+                used = _collect(features, first, gradient, rule, state, pending, used)
+        used = _collect_transitions(loss, len(state.weights), pending, used)
+        _apply(rule, state, pending, used, batch_stop - batch)
+        for row in range(len(loss.touched) if loss.learns_transitions else 0):
+            if loss.touched[row] or rule.l2 > 0:
+                refresh(transitions, state.weights, state.clock[SCALE], row, row + 1)
+                loss.touched[row] = False
+    return total
+
+
+@routine
+def _add_shared(ties: Ids, scores: Floats) -> None:
+    for t in range(len(scores)):
+        for tie in range(len(ties)):
+            scores[t, np.uint32(ties[tie, 0])] += scores[t, np.uint32(ties[tie, 1])]
+
+
+@routine
+def _pass_to_shared(ties: Ids, gradient: Floats) -> None:
+    for t in range(len(gradient)):
+        for tie in range(len(ties)):
+            gradient[t, np.uint32(ties[tie, 1])] += gradient[t, np.uint32(ties[tie, 0])]
+
+
+@routine
+def _collect(
+    features: Features,
+    first: int,
+    gradient: Floats,
+    rule: Rule,
+    state: State,
+    pending: Pending,
+    used: int,
+) -> int:
+    """Pass each token's gradient on to its features. Return the number of slots in use."""
+    zero, width = splat(0), gradient.shape[1]
+    for t in range(len(gradient)):
+        largest = zero
+        for lane in range(0, width, LANES):
+            part = load(gradient, t, lane)
+            largest = maximum(largest, maximum(part, zero - part))
+        if lane_max(largest) <= rule.tolerance:
+            continue
+        start, stop = features.offsets[first + t], features.offsets[first + t + 1]
+        for k in range(start, stop + features.dense.shape[1]):
+            if k < stop:
+                row = np.uint32(features.ids[k])
+                value = features.values[k] if len(features.values) else np.float32(1)
+            else:
+                row = np.uint32(features.count + k - stop)
+                value = features.dense[first + t, k - stop]
+            slot = np.uint32(pending.slots[row])
+            if slot >= used or pending.rows[slot] != row:
+                slot, pending.slots[row], pending.rows[used] = np.uint32(used), used, row
+                used += 1
+                prefetch(state.squares, row)
+            for lane in range(0, width, LANES):
+                part = load(gradient, t, lane) * splat(value)
+                store(pending.gradient, slot, lane, load(pending.gradient, slot, lane) + part)
+    return used
+
+
+@routine
+def _collect_transitions(loss: Loss, rows: int, pending: Pending, used: int) -> int:
+    for row in range(len(loss.touched)):
+        if loss.touched[row]:
+            pending.rows[used] = rows - len(loss.touched) + row
+            for lane in range(0, pending.gradient.shape[1], LANES):
+                store(pending.gradient, used, lane, load(loss.transition_gradient, row, lane))
+                store(loss.transition_gradient, row, lane, splat(0))
+            used += 1
+    return used
+
+
+@routine
+def _apply(rule: Rule, state: State, pending: Pending, used: int, sentences: int) -> None:
+    """Take one step, and clear the pending gradient."""
+    weights, clock, width = state.weights, state.clock, state.weights.shape[1]
+    step = rule.step / (1 + rule.step * rule.l2 * clock[STEPS]) if rule.decays else rule.step
+    clock[STEPS] += 1
+    clock[SCALE] *= 1 - step * rule.l2
+    if clock[SCALE] < _SMALLEST_SCALE:
+        for row in range(len(weights)):
+            for lane in range(0, width, LANES):
+                store(weights, row, lane, load(weights, row, lane) * splat(clock[SCALE]))
+        clock[SCALE] = 1
+    rate, share = splat(step / clock[SCALE]), splat(1 / sentences)
+    for slot in range(used):
+        row = pending.rows[slot]
+        for lane in range(0, width, LANES):
+            gradient = load(pending.gradient, slot, lane) * share
+            store(pending.gradient, slot, lane, splat(0))
+            if len(state.trainable):
+                gradient = gradient * load(state.trainable, row, lane)
+            if rule.adagrad_start > 0:
+                squares = load(state.squares, row, lane) + gradient * gradient
+                store(state.squares, row, lane, squares)
+                gradient = gradient / sqrt(squares + splat(rule.adagrad_start))
+            store(weights, row, lane, load(weights, row, lane) - rate * gradient)

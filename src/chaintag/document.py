@@ -105,17 +105,18 @@ class Document:
     @property
     def sentences(self) -> list[list[str]]:
         """The given tokens of each sentence."""
-        tokens = self._given_tokens()
+        tokens = self.given_tokens()
         return tokens.by_sentence(tokens.words)
 
     @property
     def tags(self) -> list[list[str]]:
         """The entities as IOB2 tags on the given tokens of each sentence."""
-        tokens = self._given_tokens()
+        tokens = self.given_tokens()
         spans = (span for span in map(tokens.span, self.entities) if span.start < span.end)
         return tokens.by_sentence(tags_from_spans(spans, len(tokens.words)))
 
-    def _given_tokens(self) -> Tokens:
+    def given_tokens(self) -> Tokens:
+        """The tokens, or an error if this is raw text."""
         if self.tokens is None:
             raise UsageError("this Document is raw text without tokens. Use its text and entities")
         return self.tokens

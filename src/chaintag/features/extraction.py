@@ -1,0 +1,84 @@
+"""Every token's features in full, as learners take them."""
+
+import numpy as np
+
+from chaintag.arrays import Floats, Ids, Offsets
+from chaintag.chain.sequences import NO_DENSE, DenseBlock, Features
+from chaintag.features.dense import NeighbourVectors, SideBySide
+from chaintag.features.keys import EDGE, drop_absent, unbundle
+from chaintag.features.space import FeatureSpace
+from chaintag.features.tables import ABSENT
+from chaintag.features.vectors import VECTOR_OFFSETS
+from chaintag.features.vocabulary import Columns, Reading, Vocabulary
+from chaintag.token_batch import TokenBatch
+
+
+def extract(space: FeatureSpace, batch: TokenBatch, columns: Columns, *, cached: bool) -> Features:
+    """The features that the space knows. With `cached`, an encoder's work is kept on disk."""
+    vocabulary = Vocabulary(space)
+    reading = vocabulary.read(batch, columns)
+    dense = _dense(space, batch, reading.words, vocabulary.vectors, cached)
+    return _in_full(reading, len(space.table))._replace(dense=dense)
+
+
+def discover(
+    space: FeatureSpace, batch: TokenBatch, columns: Columns, least_count: int
+) -> tuple[FeatureSpace, Features]:
+    """Use up a space to make a larger one, whose first features are the old ones in their order.
+
+    A feature of several words or positions is added only if it occurs `least_count` times.
+    """
+    known = len(space.table)
+    vocabulary = Vocabulary(space, grow=True)
+    reading = vocabulary.read(batch, columns)
+    counts = _counts(reading, len(space.table))
+    needed = np.array([least_count if t.is_compound else 1 for t in space.layout.templates])
+    new = known + np.flatnonzero((counts >= needed[space.template_numbers()])[known:])
+    # The frequent ones side by side stay in the processor's cache.
+    new = new[np.argsort(-np.minimum(counts[new], 255).astype(np.int16), kind="stable")]
+    kept = np.append(np.arange(known), new)
+    numbers = np.full(len(counts), ABSENT, np.int32)
+    numbers[kept] = np.arange(len(kept))
+    reading = reading._replace(
+        new_bundles=_renumbered(reading.new_bundles, numbers), own=_renumbered(reading.own, numbers)
+    )
+    dense = _dense(space, batch, reading.words, vocabulary.vectors, cached=True)
+    return space.subset(kept), _in_full(reading, len(kept))._replace(dense=dense)
+
+
+def _counts(reading: Reading, features: int) -> Offsets:
+    bundles = reading.new_bundles
+    uses = np.bincount(reading.windows.ids, minlength=len(bundles.offsets) - 1)
+    bundled = np.bincount(bundles.ids, np.repeat(uses, np.diff(bundles.offsets)), features)
+    return bundled.astype(np.int64) + np.bincount(reading.own.ids, minlength=features)
+
+
+def _renumbered(features: Features, numbers: Ids) -> Features:
+    offsets, ids = features.offsets.copy(), numbers[features.ids]
+    drop_absent(offsets, ids)
+    return Features(offsets, ids[: offsets[-1]], features.count)
+
+
+def _in_full(reading: Reading, count: int) -> Features:
+    bundles, windows, own = reading.new_bundles, reading.windows, reading.own
+    sizes = np.diff(bundles.offsets)
+    total = int((np.bincount(windows.ids, minlength=len(sizes)) * sizes).sum()) + len(own.ids)
+    features = Features(np.zeros_like(own.offsets), np.empty(total, np.int32), count)
+    unbundle(windows, bundles, own, features.ids, features.offsets[1:])
+    return features
+
+
+def _dense(
+    space: FeatureSpace, batch: TokenBatch, words: Ids, vectors: Floats, cached: bool
+) -> DenseBlock:
+    blocks: list[DenseBlock] = []
+    if space.vectors:
+        bounds, lengths = batch.sentence_offsets, np.diff(batch.sentence_offsets)
+        first, stop = (np.repeat(edge, lengths)[:, None] for edge in (bounds[:-1], bounds[1:]))
+        positions = np.arange(len(words))[:, None] + VECTOR_OFFSETS
+        inside = (first <= positions) & (positions < stop)
+        neighbours = np.where(inside, words.take(positions, mode="clip"), EDGE)
+        blocks.append(NeighbourVectors(vectors, neighbours))
+    if space.encoding:
+        blocks.append(space.encoding.block(batch, cached=cached))
+    return SideBySide(blocks) if blocks else NO_DENSE

@@ -1,0 +1,74 @@
+"""The features that a model knows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from chaintag.arrays import Keys, Offsets
+from chaintag.features.encoder import Encoding
+from chaintag.features.keys import SENTENCE_CASES
+from chaintag.features.lexicon import Lexicon
+from chaintag.features.tables import KeyTable, Symbols
+from chaintag.features.templates import SYMBOL_BITS, Layout
+from chaintag.features.vectors import VECTOR_OFFSETS, WordVectors
+
+_FIXED_SYMBOLS = ["\0edge", *(f"\0{case}" for case in SENTENCE_CASES)]
+_SYMBOL_MASK = (1 << SYMBOL_BITS) - 1
+
+
+def _fixed_symbols() -> Symbols:
+    symbols = Symbols()
+    symbols.look_up_strings(_FIXED_SYMBOLS, grow=True)
+    return symbols
+
+
+@dataclass(frozen=True)
+class FeatureSpace:
+    """Templates, the table from each feature's key to its row of weights, and outside knowledge."""
+
+    layout: Layout
+    symbols: Symbols = field(default_factory=_fixed_symbols)
+    table: KeyTable = field(default_factory=KeyTable)
+    lexicons: Mapping[str, Lexicon] = field(default_factory=dict)
+    vectors: WordVectors | None = None
+    encoding: Encoding | None = None
+
+    @property
+    def input_columns(self) -> list[str]:
+        """The columns that the input must have."""
+        names = self.layout.columns
+        return [name.removeprefix("column:") for name in names if name.startswith("column:")]
+
+    @property
+    def encoder_row(self) -> int:
+        """Rows of weights go: features, each neighbour's word vector, the encoder's vector."""
+        dimensions = self.vectors.table.shape[1] if self.vectors else 0
+        return len(self.table) + len(VECTOR_OFFSETS) * dimensions
+
+    @property
+    def rows(self) -> int:
+        return self.encoder_row + (len(self.encoding.mean) if self.encoding else 0)
+
+    def template_numbers(self) -> Keys:
+        """The template that each feature comes from."""
+        return unpack(self.table.keys)[0]
+
+    def copy(self) -> "FeatureSpace":
+        """A space that can grow without changing this one."""
+        return self.subset(np.arange(len(self.table)))
+
+    def subset(self, kept: Offsets) -> "FeatureSpace":
+        """The space of these features alone, numbered in this order."""
+        templates, first, second = unpack(self.table.keys[kept])
+        used = np.zeros(len(self.symbols), np.bool_)
+        used[first] = used[second] = used[: len(_FIXED_SYMBOLS)] = True
+        number = np.cumsum(used) - 1
+        keys = templates << 2 * SYMBOL_BITS | number[second] << SYMBOL_BITS | number[first]
+        symbols = self.symbols.subset(np.flatnonzero(used))
+        return replace(self, symbols=symbols, table=KeyTable(keys))
+
+
+def unpack(keys: Keys) -> tuple[Keys, Keys, Keys]:
+    """The template and the two symbols of each key."""
+    return keys >> 2 * SYMBOL_BITS, keys & _SYMBOL_MASK, keys >> SYMBOL_BITS & _SYMBOL_MASK

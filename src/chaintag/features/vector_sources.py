@@ -1,0 +1,201 @@
+"""Reading word vectors, from a text file or a Hugging Face model, and making them small."""
+
+import codecs
+import gzip
+import json
+import zlib
+from collections.abc import Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from chaintag.arrays import Floats, Ids
+from chaintag.errors import DataError, missing_extra, warn
+from chaintag.features.tables import Symbols
+from chaintag.features.vectors import CONTINUATION, WordVectors
+from chaintag.jit.vectors import padded
+
+MOST_WORDS = 200_000
+DIMENSIONS = 256
+CLUSTER_COUNTS = (64, 256, 1024)
+SPREAD = 0.15
+
+_TEXT_SUFFIXES = (".txt", ".vec", ".gz", ".bin", ".emb", ".w2v")
+_TABLE_NAMES = ("word_embeddings.weight", "embed_tokens.weight", "wte.weight", "shared.weight")
+_CLUSTER_SAMPLE, _CLUSTER_ROUNDS, _BLOCK = 30_000, 8, 8192
+
+
+def load_vectors(source: str) -> WordVectors:
+    """From a GloVe, word2vec or fastText text file, or a model's name or folder."""
+    path = Path(source)
+    is_text = path.is_file() or (not path.is_dir() and path.suffix in _TEXT_SUFFIXES)
+    words, table = _read_text(path) if is_text else _read_model(source)
+    vocabulary = Symbols()
+    ids = vocabulary.look_up_strings(words, grow=True)
+    numbers, rows = np.unique(ids, return_index=True)
+    reduced = _principal_components(table[rows[numbers >= 0]])
+    clusters = np.stack([_cluster(reduced, count) for count in CLUSTER_COUNTS], axis=1)
+    unit = max(float(np.abs(reduced).max()) / 127, 1e-12)
+    has_subwords = not is_text and any(word.startswith(CONTINUATION) for word in words)
+    return WordVectors(vocabulary, np.rint(reduced / unit), unit, clusters, has_subwords)
+
+
+def _principal_components(table: Floats) -> Floats:
+    table = _unit_rows(table - table.mean(axis=0))
+    _, axes = np.linalg.eigh((table.T @ table).astype(np.float64))
+    kept = axes[:, ::-1][:, :DIMENSIONS].astype(np.float32)
+    reduced = np.zeros((len(table), padded(kept.shape[1])), np.float32)
+    reduced[:, : kept.shape[1]] = table @ kept
+    return _unit_rows(reduced) * np.float32(SPREAD * DIMENSIONS**0.5)
+
+
+def _unit_rows(table: Floats) -> Floats:
+    lengths: Floats = np.linalg.norm(table, axis=1, keepdims=True)
+    return table / np.maximum(lengths, np.float32(1e-12))
+
+
+def _cluster(table: Floats, count: int) -> Ids:
+    """Spherical k-means, fitted on a sample."""
+
+    def nearest(rows: Floats) -> Ids:
+        blocks = (rows[start : start + _BLOCK] for start in range(0, len(rows), _BLOCK))
+        return np.concatenate([(block @ centres.T).argmax(axis=1) for block in blocks], dtype="i4")
+
+    sample = table[np.random.default_rng(0).permutation(len(table))[:_CLUSTER_SAMPLE]]
+    centres = _unit_rows(sample[: max(2, min(count, len(table) // 4))])
+    for _ in range(_CLUSTER_ROUNDS):
+        members = nearest(sample)
+        order = np.argsort(members, kind="stable")
+        firsts = np.unique(members[order], return_index=True)[1]
+        centres = _unit_rows(np.add.reduceat(sample[order], firsts))
+    return nearest(table)
+
+
+def _read_text(path: Path) -> tuple[list[str], Floats]:
+    remedy = "Give a text file with a word and its numbers on each line, or a model's name"
+    lines = _lines(path, remedy)
+    head = list(islice(lines, 2))
+    promised = 0
+    if head and len(header := head[0][1].split()) == 2 and all(map(bytes.isdigit, header)):
+        promised, head = int(header[0]), head[1:]
+    dimensions = len(head[0][1].split()) - 1 if head else 0
+    if dimensions < 1:
+        raise DataError("there are no word vectors here", remedy, str(path), 1)
+    words, rows = [], []
+    for number, line in islice(chain(head, lines), MOST_WORDS):
+        word, *fields = line.rsplit(None, dimensions)
+        try:
+            # Words may hold spaces, as in "New York", but a number there is one too many.
+            if len(fields) != dimensions or (len(word.split()) > 1 and _ends_in_number(word)):
+                raise ValueError
+            with np.errstate(over="ignore"):
+                rows.append(np.array(list(map(float, fields)), np.float32))
+            if not np.isfinite(rows[-1]).all():
+                raise ValueError
+        except ValueError:
+            cause = f"this line is not a word and {dimensions} finite numbers"
+            raise DataError(cause, remedy, str(path), number) from None
+        words.append(word.decode("utf-8", "replace"))
+    if next(lines, None):
+        warn(f"{path}: only the first {MOST_WORDS:,} words are used")
+    elif len(words) < promised:
+        cause = f"the file promises {promised:,} words but holds {len(words):,}"
+        raise DataError(cause, "Copy it again, or correct its first line", str(path), 1)
+    return words, np.stack(rows)
+
+
+def _ends_in_number(word: bytes) -> bool:
+    return word.split()[-1].lstrip(b"-").replace(b".", b"", 1).isdigit()
+
+
+def _lines(path: Path, remedy: str) -> Iterator[tuple[int, bytes]]:
+    """The lines that are not blank, as bytes, in which only ASCII white space separates."""
+    try:
+        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
+            for number, line in enumerate(file, 1):
+                if line.strip():
+                    yield number, line.removeprefix(codecs.BOM_UTF8)
+    except (OSError, EOFError, zlib.error) as error:
+        cause = f"cannot read the vectors ({getattr(error, 'strerror', None) or error})"
+        raise DataError(cause, remedy, str(path)) from error
+
+
+def _read_model(source: str) -> tuple[list[str], Floats]:
+    """A model's input embeddings, read without PyTorch."""
+    try:
+        pieces = _vocabulary(json.loads(_model_file(source, "tokenizer.json").read_bytes()))
+        table = _embedding_table(source)
+        return list(pieces), table[list(pieces.values())]
+    except (AttributeError, LookupError, OSError, TypeError, ValueError) as error:
+        raise DataError(
+            f"cannot read this model's embeddings ({str(error).strip().partition(chr(10))[0]})",
+            "Check the name and the network, or give a vector file, or a folder with "
+            "tokenizer.json and model.safetensors",
+            source,
+        ) from error
+
+
+def _model_file(source: str, name: str) -> Path:
+    if Path(source).is_dir():
+        return Path(source) / name
+    try:
+        from huggingface_hub import hf_hub_download
+    except ImportError as error:
+        raise missing_extra("vectors", f"{source} is not a file, and fetching a model") from error
+    try:
+        return Path(hf_hub_download(source, name))
+    except Exception as error:  # the hub and its network library each raise their own kinds
+        raise OSError(f"{name}: {error}") from error
+
+
+def _embedding_table(source: str) -> Floats:
+    # Read by its offsets, because NumPy, and so safetensors.numpy, has no bfloat16.
+    with _model_file(source, "model.safetensors").open("rb") as file:
+        size = int.from_bytes(file.read(8), "little")
+        header = json.loads(file.read(min(size, 10**8)))
+        tables = [header[name] for name in sorted(header) if name.endswith(_TABLE_NAMES)]
+        if not tables:
+            raise ValueError("model.safetensors has no table of input embeddings")
+        start, stop = tables[0]["data_offsets"]
+        file.seek(8 + size + start)
+        content = file.read(stop - start)
+    if tables[0]["dtype"] == "BF16":
+        table = (np.frombuffer(content, "<u2").astype(np.uint32) << 16).view(np.float32)
+    else:
+        table = np.frombuffer(content, {"F32": "<f4", "F16": "<f2"}[tables[0]["dtype"]])
+    return table.reshape(tables[0]["shape"]).astype(np.float32)
+
+
+def _vocabulary(tokenizer: dict[str, Any]) -> dict[str, int]:
+    """Each subword's row, with CONTINUATION in place of the tokenizer's own marks."""
+    model = tokenizer["model"]
+    pieces = model["vocab"]
+    if isinstance(pieces, list):
+        pieces = {piece: row for row, (piece, _) in enumerate(pieces)}
+    if mark := model.get("continuing_subword_prefix"):
+        return {
+            CONTINUATION + piece[len(mark) :] if piece.startswith(mark) else piece: row
+            for piece, row in pieces.items()
+        }
+    if "ByteLevel" in json.dumps(tokenizer.get("pre_tokenizer")):
+        pieces = dict(_from_byte_level(pieces))
+    if not any(piece.startswith("▁") for piece in pieces):
+        return dict(pieces)
+    # Some characters never start a word here, yet words that start with them need a vector.
+    starts = {piece: row for piece, row in pieces.items() if len(piece) == 1}
+    return starts | {
+        piece[1:] if piece.startswith("▁") else CONTINUATION + piece: row
+        for piece, row in pieces.items()
+    }
+
+
+def _from_byte_level(pieces: dict[str, int]) -> Iterator[tuple[str, int]]:
+    """Such vocabularies spell each byte as a printable character. Parts of characters are lost."""
+    printable = [*range(33, 127), *range(161, 173), *range(174, 256)]
+    shifted = dict(enumerate(sorted(set(range(256)) - set(printable)), 256))
+    for piece, row in pieces.items():
+        text = piece.translate(shifted).encode("latin-1", "ignore").decode("utf-8", "replace")
+        if "\ufffd" not in text:
+            yield text.replace(" ", "▁"), row

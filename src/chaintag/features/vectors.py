@@ -1,0 +1,100 @@
+"""Word vectors, reduced and clustered, and found for any word through its subwords."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from chaintag.arrays import CodePoints, Floats, Ids, Keys, Offsets
+from chaintag.chain.sequences import Features, token_scores
+from chaintag.characters import LOWER, UPPER, Characters, characters
+from chaintag.features.spelling import lower_case, normalise
+from chaintag.features.tables import (
+    ABSENT,
+    EMPTY_HASH,
+    Symbols,
+    extend_hash,
+    find_slot,
+    key_of,
+)
+from chaintag.jit import kernel, routine
+
+CONTINUATION = "\x01"  # starts a subword that cannot start a word
+VECTOR_OFFSETS = (-1, 0, 1)  # a token gets the vectors of these neighbours
+
+_MARK = ord(CONTINUATION)
+_LONGEST_SUBWORD = 64
+_AS_WRITTEN, _CAPITALISED, _LOWER_CASE = range(3)
+
+
+@dataclass(frozen=True)
+class WordVectors:
+    """A vocabulary of words or subwords, each with a vector and a cluster at several levels."""
+
+    vocabulary: Symbols
+    table: Floats  # [vocabulary, dimensions]: whole numbers within ±127, times `unit`
+    unit: float
+    clusters: Ids  # [vocabulary, levels]
+    has_subwords: bool
+
+    def look_up(self, text: CodePoints, starts: Offsets, ends: Offsets) -> tuple[Floats, Ids]:
+        """Each word's mean vector and its first subword's clusters; 0 and ABSENT if unknown."""
+        lengths = ends - starts
+        offsets, ids = np.zeros(len(starts) + 1, np.int64), np.zeros(lengths.sum() + 1, np.int32)
+        plain = np.empty(lengths.max(initial=0), np.uint32)
+        tables = characters(), *self.vocabulary.arrays
+        _find_words(text, starts, ends, self.has_subwords, *tables, plain, ids, offsets[1:])
+        counts = np.diff(offsets)[:, None]
+        vectors = token_scores(Features(offsets, ids, len(self.table)), self.table)
+        vectors *= (self.unit / np.maximum(counts, 1)).astype(np.float32)
+        return vectors, np.where(counts > 0, self.clusters[ids[offsets[:-1]]], ABSENT)
+
+
+@kernel
+def _find_words(
+    text: CodePoints,
+    starts: Offsets,
+    stops: Offsets,
+    has_subwords: bool,
+    tables: Characters,
+    slots: Ids,
+    known: Keys,
+    plain: CodePoints,
+    ids: Ids,
+    ends: Offsets,
+) -> None:
+    """Try a word as written, capitalised if it is all capitals, then in lower case."""
+    size = np.int64(0)
+    for word in range(len(starts)):
+        letters = plain[: normalise(text, starts[word], stops[word], tables, plain, np.int64(0))]
+        in_capitals = len(letters) > 3 and tables.kinds[letters[0]] == UPPER
+        for position in range(len(letters)):
+            in_capitals &= tables.kinds[letters[position]] != LOWER
+        for casing in range(3):
+            for position in range(len(letters)):
+                if casing == _LOWER_CASE or (casing == _CAPITALISED and in_capitals and position):
+                    letters[position] = lower_case(np.int64(letters[position]), tables)
+            whole_only = not has_subwords or (casing == _AS_WRITTEN and in_capitals)
+            found = _split(letters, whole_only, slots, known, ids[size:])
+            if found:
+                size += found
+                break
+        ends[word] = size
+
+
+@routine
+def _split(letters: CodePoints, whole_only: bool, slots: Ids, known: Keys, ids: Ids) -> int:
+    """Cover a word with the longest subwords from the left. Return their number, 0 on failure."""
+    count, done = 0, 0
+    while done < len(letters):
+        state = extend_hash(EMPTY_HASH, np.uint32(_MARK)) if done else EMPTY_HASH
+        reached = done
+        for position in range(done, min(len(letters), done + _LONGEST_SUBWORD)):
+            state = extend_hash(state, letters[position])
+            if not whole_only or position == len(letters) - 1:
+                entry = slots[find_slot(key_of(state), slots, known)]
+                if entry != ABSENT:
+                    ids[count], reached = entry, position + 1
+        if reached == done:
+            return 0
+        count, done = count + 1, reached
+    return count

@@ -1,0 +1,77 @@
+"""A model's labels: entity types in a scheme, as the integers and tables that kernels use."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from chaintag.arrays import Flags, Ids, Offsets
+from chaintag.schemes import OUTSIDE, Scheme, Span, all_tags, may_follow, split_tag
+
+
+class Labels:
+    """Label 0 is O; the others go by prefix and then by type."""
+
+    def __init__(self, types: Sequence[str], scheme: Scheme) -> None:
+        self.types, self.scheme = list(types), scheme
+        self.names = all_tags(types, scheme)
+        self.numbers = {name: number for number, name in enumerate(self.names)}
+        parts = [split_tag(name) for name in self.names]
+        self.type_names = np.array([label for _, label in parts], object)
+        self.type_numbers: Ids = np.arange(-1, len(self.names) - 1, dtype=np.int32) % len(types)
+        self.type_numbers[0] = -1
+        self.opens: Flags = np.array([prefix in "BS" for prefix, _ in parts])
+        self.continues: Flags = np.array([prefix in "IE" for prefix, _ in parts])
+        iob2 = [f"{'B' if prefix in 'BS' else 'I'}-{label}" for prefix, label in parts[1:]]
+        self.iob2 = np.array([OUTSIDE, *iob2], object)
+        rows = [[may_follow(a, b, scheme) for b in self.names] for a in [*self.names, None]]
+        self.legal: Flags = np.array([*rows, [may_follow(a, None, scheme) for a in self.names]])
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def spans(self, path: Ids) -> tuple[Offsets, Offsets]:
+        """The first and the last token of each entity on a legal path."""
+        ends = path > 0
+        ends[:-1] &= ~self.continues[path[1:]]
+        return self.opens[path].nonzero()[0], ends.nonzero()[0]
+
+    def path(self, tokens: int, spans: Sequence[Span]) -> Ids:
+        """The labels of `tokens` tokens that hold these spans."""
+        path = np.zeros(tokens, np.int32)
+        for start, end, label in spans:
+            if end - start > 1:
+                path[start + 1 : end] = self._number(label, opens=False, ends=False)
+                path[end - 1] = self._number(label, opens=False, ends=True)
+            path[start] = self._number(label, opens=True, ends=end - start == 1)
+        return path
+
+    def partly_known(
+        self, path: Ids, tags: Sequence[str | None], sentence_offsets: Offsets
+    ) -> tuple[Ids, Flags]:
+        """Loosen a path where its tags are None: each token's set of labels, and those sets.
+
+        The first sets are the single labels. An entity may reach into an unknown neighbour,
+        unless its own tag there says that it begins or ends.
+        """
+        unknown = np.array([tag is None for tag in tags], np.bool_)
+        before, after = np.append(False, unknown), np.append(unknown[1:], False)
+        before[sentence_offsets] = after[sentence_offsets[1:] - 1] = False
+        sets = {frozenset([label]): label for label in range(len(self))}
+        rows = path.copy()
+        if unknown.any():
+            rows[unknown] = sets.setdefault(frozenset(range(len(self))), len(sets))
+        for token in np.flatnonzero((before[:-1] | after) & (path > 0) & ~unknown):
+            own, label = split_tag(self.names[path[token]])
+            given = split_tag(tags[token])[0]
+            opens = {own in "BS"} | ({False} if before[token] and given in "IE" else set())
+            ends = {own in "ES"} | ({False} if after[token] and given in "BI" else set())
+            allowed = frozenset(self._number(label, o, e) for o in opens for e in ends)
+            rows[token] = sets.setdefault(allowed, len(sets))
+        table = np.zeros((len(sets), len(self)), np.bool_)
+        for allowed, row in sets.items():
+            table[row, list(allowed)] = True
+        return rows, table
+
+    def _number(self, label: str, opens: bool, ends: bool) -> int:
+        prefix = ("IE", "BS")[opens][ends and self.scheme == "bioes"]
+        return self.numbers[f"{prefix}-{label}"]

@@ -1,1 +1,60 @@
-"""Named-entity recognition with linear-chain CRFs and structured SVMs."""
+"""Named-entity recognition with linear-chain CRFs and structured SVMs.
+
+Only the names in `__all__`, `chaintag.sklearn` and the command line are public.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from chaintag.document import Document, Entity
+    from chaintag.errors import ChaintagError, ChaintagWarning
+    from chaintag.evaluation import Scores, score
+    from chaintag.formats import read
+    from chaintag.study import compare
+    from chaintag.tagger import Tagger, load
+    from chaintag.training import train
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "ChaintagError",
+    "ChaintagWarning",
+    "Document",
+    "Entity",
+    "Scores",
+    "Tagger",
+    "compare",
+    "load",
+    "read",
+    "score",
+    "train",
+]
+
+# Names load at their first use, because importing Numba takes longer than most commands.
+_MODULES = {
+    "ChaintagError": "errors",
+    "ChaintagWarning": "errors",
+    "Document": "document",
+    "Entity": "document",
+    "Scores": "evaluation",
+    "Tagger": "tagger",
+    "compare": "study",
+    "load": "tagger",
+    "read": "formats",
+    "score": "evaluation",
+    "train": "training",
+}
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'chaintag' has no attribute {name!r}")
+        value = globals()[name] = getattr(import_module(f"chaintag.{_MODULES[name]}"), name)
+        return value

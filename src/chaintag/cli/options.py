@@ -5,12 +5,21 @@ import inspect
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
-from typer import Option
+from typer import Argument, Option
 
+ModelFile = Annotated[str, Argument(metavar="MODEL", help="A file that train wrote.")]
+MovedEncoder = Annotated[
+    str | None, Option(metavar="NAME_OR_FOLDER", help="The model's encoder, if it has moved.")
+]
 Threads = Annotated[
     int | None,
     Option(min=1, metavar="N", help="Threads; never changes a result.  [default: all cores]"),
 ]
+Preset = Annotated[
+    Literal["default", "classic"] | None,
+    Option(help="default: the most accurate; classic: the recipe of the original report."),
+]
+Seed = Annotated[int, Option(min=0, metavar="N", help="Seeds every random choice.")]
 MinConfidence = Annotated[
     float, Option(min=0, max=1, metavar="P", help="Leave out entities with a lower confidence.")
 ]

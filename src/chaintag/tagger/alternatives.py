@@ -1,0 +1,81 @@
+"""What else a text might be: each token's marginals, and the n best labellings."""
+
+import heapq
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from chaintag.chain.posterior import n_best
+from chaintag.document import Document, Entity
+from chaintag.errors import UsageError
+from chaintag.tagger.batches import entities_on
+from chaintag.tagger.decoder import Decoder
+
+
+@dataclass(frozen=True)
+class TokenMarginals:
+    """A token, and the probability of each IOB2 tag there."""
+
+    start: int
+    end: int
+    text: str
+    probabilities: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Labelling:
+    """One way to label a whole text: its entities, and IOB2 tags for each sentence."""
+
+    entities: list[Entity]
+    tags: list[list[str]]
+    probability: float
+    log_probability: float  # finite even where a long text's probability rounds to 0
+
+
+def marginals(decoder: Decoder, document: Document) -> list[TokenMarginals]:
+    scored, labels = decoder.score([document]), decoder.model.labels
+    by_label = decoder.posterior(scored).marginals[:, : len(labels)].astype(np.float64)
+    tags = list(dict.fromkeys(labels.iob2))
+    by_tag = np.stack([by_label[:, labels.iob2 == tag].sum(axis=1) for tag in tags], axis=1)
+    by_tag /= by_tag.sum(axis=1, keepdims=True)
+    rows = zip(
+        scored.batch.starts.tolist(), scored.batch.ends.tolist(), by_tag.tolist(), strict=True
+    )
+    return [
+        TokenMarginals(start, end, document.text[start:end], dict(zip(tags, row, strict=True)))
+        for start, end, row in rows
+    ]
+
+
+def best_labellings(decoder: Decoder, document: Document, n: int) -> list[Labelling]:
+    if not hasattr(n, "__index__") or n < 1:
+        raise UsageError(f"n is a whole number from 1 up, not {n!r}")
+    scored, labels = decoder.score([document]), decoder.model.labels
+    scores, log_z = decoder.temper(scored), decoder.posterior(scored).log_z
+    sentences = list(pairwise(scored.batch.sentence_offsets.tolist()))
+
+    # Sentences are independent. A choice is a linked list: (the earlier choices, this path).
+    best: list[tuple[float, Any]] = [(-float(log_z.sum()), None)]
+    for start, stop in sentences:
+        paths = n_best(scores[start:stop], decoder.tempered, n)
+        joined = (
+            (total + score, (choice, path))
+            for rank, (total, choice) in enumerate(best, 1)
+            for path, score in paths[: n // rank]
+        )
+        best = heapq.nlargest(n, joined, key=lambda candidate: candidate[0])
+
+    labellings = []
+    for log_probability, choice in best:
+        path = np.empty(len(scores), np.int32)
+        for start, stop in reversed(sentences):
+            choice, path[start:stop] = choice
+        confidences = decoder.posterior(scored, path).span_probabilities
+        [entities] = entities_on(path, labels, [document], scored.batch, confidences)
+        tags = [labels.iob2[path[start:stop]].tolist() for start, stop in sentences]
+        bounded = min(log_probability, 0.0)
+        labellings.append(Labelling(entities, tags, math.exp(bounded), bounded))
+    return labellings

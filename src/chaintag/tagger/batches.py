@@ -1,0 +1,107 @@
+"""Documents to the arrays of a batch, and a batch's labels back to documents."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, pairwise
+
+import numpy as np
+
+from chaintag.arrays import Doubles, Ids
+from chaintag.document import Document, Entity
+from chaintag.errors import DataError, UsageError
+from chaintag.features.vocabulary import Columns
+from chaintag.labels import Labels
+from chaintag.text import TokenizerSettings, align, segment
+from chaintag.token_batch import TokenBatch, batch_of_documents
+
+BATCH_CHARACTERS = 40_000
+
+
+def as_document(text: str | Document) -> Document:
+    if isinstance(text, str):
+        return Document(text)
+    if not isinstance(text, Document):
+        raise UsageError(
+            f"a text is a string or a Document, not {type(text).__name__}. "
+            'Call tag("text"), tag_many(["text", ...]), or predict([["Ada", "lives"]]) for tokens'
+        )
+    return text
+
+
+def in_batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
+    """Batches grow from one document, so that a slow source gets its first answers at once."""
+    batch, size, limit = [], 0, 0
+    for document in documents:
+        batch.append(document)
+        size += len(document.text) + 1
+        if size > limit:
+            yield batch
+            batch, size, limit = [], 0, min(2 * size, BATCH_CHARACTERS)
+    if batch:
+        yield batch
+
+
+def tokens_of(documents: Sequence[Document], settings: TokenizerSettings) -> TokenBatch:
+    """The given tokens, or else the tokeniser's, which the documents' entities never sway."""
+    if all(document.tokens is None for document in documents):
+        return segment([document.text for document in documents], settings)
+    bare = (document if document.tokens else Document(document.text) for document in documents)
+    return batch_of_documents(list(align(bare, settings)))
+
+
+def columns_of(documents: Sequence[Document], names: Iterable[str]) -> Columns:
+    """The values of the named columns, end to end."""
+
+    def column(document: Document, name: str) -> Sequence[str]:
+        if document.tokens and name in document.tokens.columns:
+            return document.tokens.columns[name]
+        if document.text.strip():
+            raise missing_column(name, document.source, document.line)
+        return [""] * len(document.tokens.words) if document.tokens else []
+
+    return {name: list(chain.from_iterable(column(d, name) for d in documents)) for name in names}
+
+
+def missing_column(name: str, source: str = "", line: int | None = None) -> DataError:
+    title = "POS column ('pos')" if name == "pos" else f"column '{name}'"
+    return DataError(
+        f"the model needs the {title}, which this input lacks",
+        "Give tokens with that column (--columns names a file's columns), "
+        "or train a model on the words alone, as the default preset does",
+        source,
+        line,
+    )
+
+
+def entities_on(
+    path: Ids,
+    labels: Labels,
+    documents: Sequence[Document],
+    batch: TokenBatch,
+    confidences: Doubles | None = None,
+) -> list[list[Entity]]:
+    """Each document's entities. `confidences` holds each one's at its last token."""
+    firsts, lasts = labels.spans(path)
+    bounds = firsts.searchsorted(batch.sentence_offsets[batch.document_offsets])
+    origins = np.repeat(batch.text_offsets[:-1], bounds[1:] - bounds[:-1])
+    rows = list(
+        zip(
+            (batch.starts[firsts] - origins).tolist(),
+            (batch.ends[lasts] - origins).tolist(),
+            labels.type_names[path[firsts]].tolist(),
+            [None] * len(lasts) if confidences is None else confidences[lasts].tolist(),
+            strict=True,
+        )
+    )
+    return [
+        [Entity(a, b, label, document.text[a:b], p) for a, b, label, p in rows[first:stop]]
+        for document, (first, stop) in zip(documents, pairwise(bounds.tolist()), strict=True)
+    ]
+
+
+def with_entities(document: Document, entities: list[Entity]) -> Document:
+    """The same text, tokens and fields, with predictions in place of any labels that it had."""
+    tokens = document.tokens
+    if tokens and tokens.source_tags is not None:
+        tokens = replace(tokens, source_tags=None)
+    return replace(document, entities=entities, tokens=tokens)

@@ -1,0 +1,187 @@
+"""A model at work: documents to scores, paths and probabilities."""
+
+import heapq
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain, pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from chaintag.arrays import Doubles, Floats, Ids
+from chaintag.chain.posterior import Posterior, path_log_probabilities, posterior
+from chaintag.chain.transitions import make_transitions
+from chaintag.chain.viterbi import best_paths
+from chaintag.document import Document, Entity
+from chaintag.errors import DataError, UsageError, warn
+from chaintag.features.scorer import Scorer
+from chaintag.features.vocabulary import Columns
+from chaintag.parallel import ordered_map, thread_count
+from chaintag.schemes import OUTSIDE, Span
+from chaintag.tagger.batches import columns_of, entities_on, in_batches, tokens_of, with_entities
+from chaintag.tagger.model import Model
+from chaintag.text import align
+from chaintag.token_batch import TokenBatch, batch_of_documents
+
+
+class Scored(NamedTuple):
+    """A batch with the score of each label at each token, which the caller may overwrite."""
+
+    batch: TokenBatch
+    scores: Floats
+
+
+class Decoder:
+    """Safe to share between threads: each call borrows a scorer of its own."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.transitions = make_transitions(model.labels.legal, model.weights)
+        self.tempered = make_transitions(model.labels.legal, model.weights, 1 / model.temperature)
+        self._idle: list[Scorer] = []
+
+    def score_tokens(self, batch: TokenBatch, columns: Columns, *, cached: bool = False) -> Scored:
+        try:
+            scorer = self._idle.pop()
+        except IndexError:
+            scorer = Scorer(self.model.space, self.model.weights)
+        scores = scorer.scores(batch, columns, cached=cached)
+        if not scorer.is_full:
+            self._idle.append(scorer)
+        return Scored(batch, scores)
+
+    def score(self, documents: Sequence[Document], *, cached: bool = False) -> Scored:
+        columns = columns_of(documents, self.model.space.input_columns)
+        return self.score_tokens(tokens_of(documents, self.model.tokenizer), columns, cached=cached)
+
+    def best_path(self, scored: Scored) -> Ids:
+        path = best_paths(scored.scores, scored.batch.sentence_offsets, self.transitions)
+        if path.min(initial=0) < 0:
+            raise DataError("the model's scores are not finite", "Train it with a smaller step")
+        return path
+
+    def temper(self, scored: Scored) -> Floats:
+        return scored.scores * np.float32(1 / self.model.temperature)
+
+    def posterior(self, scored: Scored, path: Ids | None = None) -> Posterior:
+        """Marginals, or with a path the probabilities of its entities alone."""
+        offsets, continues = scored.batch.sentence_offsets, self.model.labels.continues
+        return posterior(self.temper(scored), offsets, self.tempered, path, continues)
+
+    def entities(self, documents: Sequence[Document], scored: Scored) -> list[list[Entity]]:
+        path = self.best_path(scored)
+        confidences = self.posterior(scored, path).span_probabilities
+        return entities_on(path, self.model.labels, documents, scored.batch, confidences)
+
+    def tag_batch(
+        self, documents: Sequence[Document], min_confidence: float = 0, *, cached: bool = False
+    ) -> list[Document]:
+        found = self.entities(documents, self.score(documents, cached=cached))
+        return [
+            with_entities(document, _confident(entities, min_confidence))
+            for document, entities in zip(documents, found, strict=True)
+        ]
+
+    def tag_stream(
+        self,
+        documents: Iterable[Document],
+        threads: int | None = 1,
+        min_confidence: float = 0,
+        *,
+        cached: bool = False,
+    ) -> Iterator[Document]:
+        check_confidence(min_confidence)
+        tag = partial(self.tag_batch, min_confidence=min_confidence, cached=cached)
+        return chain.from_iterable(ordered_map(tag, in_batches(documents), thread_count(threads)))
+
+    def predictions_for(
+        self, gold: Sequence[Document], threads: int | None = 1, min_confidence: float = 0
+    ) -> list[Document]:
+        """Tag labelled documents, to score the result."""
+        warn_of_unknown_types(gold, self.model.labels.types)
+        return list(self.tag_stream(gold, threads, min_confidence, cached=True))
+
+    def tag_around(
+        self, document: Document, fixed: Sequence[Entity], min_confidence: float = 0
+    ) -> Document:
+        """Tag with these entities for certain. One whose type the model lacks counts as O."""
+        labels = self.model.labels
+        pinned = replace(document, entities=list(fixed))
+        ordered = sorted(pinned.entities, key=lambda entity: entity.start)
+        for first, second in pairwise(ordered):
+            if second.start < first.end:
+                raise UsageError(f"the fixed spans {first.text!r} and {second.text!r} overlap")
+        [aligned] = align([pinned], self.model.tokenizer, quiet=True)
+        columns = columns_of([aligned], self.model.space.input_columns)
+        scored = self.score_tokens(batch_of_documents([aligned]), columns)
+        for span in _whole_tokens(aligned):
+            length = span.end - span.start
+            known = [Span(0, length, span.label)] if span.label in labels.types else []
+            scored.scores[span.start : span.end] = -np.inf
+            scored.scores[np.arange(span.start, span.end), labels.path(length, known)] = 0
+            scored.scores[span.end : span.end + 1, labels.continues.nonzero()[0]] = -np.inf
+        [found] = self.entities([aligned], scored)
+        starts = {entity.start for entity in aligned.entities}
+        entities = [entity for entity in found if entity.start not in starts]
+        entities += [replace(e, confidence=1.0) for e in aligned.entities if e.label != OUTSIDE]
+        entities.sort(key=lambda entity: entity.start)
+        return with_entities(document, _confident(entities, min_confidence))
+
+    def certainties(self, documents: Sequence[Document]) -> list[float]:
+        """For each document, the log-probability of the labelling of its least certain sentence."""
+        scored = self.score(documents)
+        batch, path = scored.batch, self.best_path(scored)
+        sentences: Doubles = path_log_probabilities(
+            self.temper(scored), batch.sentence_offsets, self.tempered, path
+        )
+        return [float(sentences[a:b].min(initial=0)) for a, b in pairwise(batch.document_offsets)]
+
+    def least_confident(
+        self, documents: Iterable[Document], count: int, threads: int | None = 1
+    ) -> list[Document]:
+        """The documents most worth labelling, least certain first, not yet tagged."""
+
+        def rate(batch: list[Document]) -> Iterator[tuple[float, Document]]:
+            return zip(self.certainties(batch), batch, strict=True)
+
+        rated = chain.from_iterable(ordered_map(rate, in_batches(documents), thread_count(threads)))
+        return [document for _, document in heapq.nsmallest(count, rated, lambda pair: pair[0])]
+
+
+def check_confidence(value: float) -> None:
+    if not isinstance(value, int | float | np.floating) or not 0 <= value <= 1:
+        raise UsageError(f"min_confidence is a number from 0 to 1, not {value!r}")
+
+
+def warn_of_unknown_types(gold: Iterable[Document], known: Sequence[str]) -> None:
+    types = {entity.label for document in gold for entity in document.entities}
+    if types and types.isdisjoint(known):
+        warn(
+            f"the data ({', '.join(sorted(types))}) and the model ({', '.join(known)}) "
+            "have no type in common, so every entity counts as missed"
+        )
+    elif unknown := sorted(types.difference(known)):
+        warn(f"types unseen in training count as missed: {', '.join(unknown)}")
+
+
+def _confident(entities: list[Entity], least: float) -> list[Entity]:
+    return [e for e in entities if (e.confidence or 0) >= least] if least else entities
+
+
+def _whole_tokens(document: Document) -> Iterator[Span]:
+    tokens = document.given_tokens()
+    inner_bounds = np.array(tokens.sentence_offsets)
+    for entity in document.entities:
+        span = tokens.span(entity)
+        crosses = ((span.start < inner_bounds) & (inner_bounds < span.end)).any()
+        if (
+            span.start == span.end
+            or crosses
+            or tokens.entity(span, document.text).text != entity.text
+        ):
+            raise UsageError(
+                f"the fixed span {entity.text!r} must cover whole tokens of one sentence, "
+                "because given tokens are always kept"
+            )
+        yield span

@@ -1,0 +1,126 @@
+"""Everything that a trained tagger is, and its record in the model file."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from chaintag.arrays import Floats
+from chaintag.chain.transitions import MAX_LABELS
+from chaintag.features.encoder import Encoding
+from chaintag.features.lexicon import Lexicon
+from chaintag.features.space import FeatureSpace, unpack
+from chaintag.features.tables import KeyTable, Symbols
+from chaintag.features.templates import Layout
+from chaintag.features.vectors import VECTOR_OFFSETS, WordVectors
+from chaintag.files import StrPath
+from chaintag.jit.vectors import LANES, aligned_zeros, padded
+from chaintag.labels import Labels
+from chaintag.storage import Record, opened, require
+from chaintag.text import TokenizerSettings
+
+_KIND = "tagger"
+
+
+@dataclass(frozen=True)
+class Model:
+    labels: Labels
+    space: FeatureSpace
+    weights: Floats
+    tokenizer: TokenizerSettings
+    temperature: float  # scores are divided by it to give probabilities
+    training: Mapping[str, Any]  # how it was trained, for people
+
+    def to_record(self) -> Record:
+        settings = {
+            "types": self.labels.types,
+            "scheme": self.labels.scheme,
+            "tokenizer": asdict(self.tokenizer),
+            "temperature": self.temperature,
+            "training": self.training,
+        }
+        record = Record(_KIND, settings)
+        record.put_weights(self.weights, len(self.labels))
+        _put_space(record, self.space)
+        return record
+
+
+def open_model(source: StrPath | bytes, *, encoder: StrPath | None = None) -> Model:
+    """Read a model. `encoder` says where its encoder is now."""
+    with opened(source, _KIND) as record:
+        settings = record.settings
+        types, scheme = settings["types"], settings["scheme"]
+        require(scheme in ("bio", "bioes"), "its scheme is not known")
+        require(0 < len(set(types)) == len(types) < MAX_LABELS, "its types are wrong")
+        require(all(isinstance(name, str) and name for name in types), "its types are wrong")
+        require(1e-6 < settings["temperature"] < 1e6, "its temperature is wrong")
+        labels, space = Labels(types, scheme), _space(record)
+        if space.encoding and encoder is not None:
+            space.encoding.name = str(encoder)
+        weights = aligned_zeros(space.rows + len(labels) + 2, padded(len(labels)))
+        return Model(
+            labels,
+            space,
+            record.fill_weights(weights),
+            TokenizerSettings.from_record(settings["tokenizer"]),
+            float(settings["temperature"]),
+            dict(settings["training"]),
+        )
+
+
+def _put_space(record: Record, space: FeatureSpace) -> None:
+    record.settings |= {"templates": space.layout.texts, "lexicons": list(space.lexicons)}
+    record.put_strings("symbols", space.symbols.text, space.symbols.offsets)
+    record.arrays["features"] = space.table.keys
+    for number, lexicon in enumerate(space.lexicons.values()):
+        record.put_text(f"lexicon.{number}", lexicon.text)
+    if vectors := space.vectors:
+        record.settings["vectors"] = {"unit": vectors.unit, "has_subwords": vectors.has_subwords}
+        record.put_strings("vectors.words", vectors.vocabulary.text, vectors.vocabulary.offsets)
+        record.arrays["vectors.table"] = vectors.table.astype(np.int8)
+        record.arrays["vectors.clusters"] = vectors.clusters.astype(np.uint16)
+    if encoding := space.encoding:
+        record.settings["encoder"] = {"name": encoding.name, "fingerprint": encoding.fingerprint}
+        record.arrays |= {"encoder.mean": encoding.mean, "encoder.scale": encoding.scale}
+
+
+def _space(record: Record) -> FeatureSpace:
+    settings = record.settings
+    vectors = _vectors(record) if "vectors" in settings else None
+    layout = Layout(settings["templates"], vectors.clusters.shape[1] if vectors else 0)
+    has_windows = all((offset, offset) in layout.window_numbers for offset in VECTOR_OFFSETS)
+    require(has_windows or not vectors, "its vectors have no windows")
+    lexicons = {
+        name: Lexicon(record.text(f"lexicon.{number}"))
+        for number, name in enumerate(settings["lexicons"])
+    }
+    wanted = [name.partition(":")[2] for name in layout.columns if name.startswith("lexicon:")]
+    require(set(wanted) <= set(lexicons), "a lexicon is missing")
+    symbols, keys = _symbols(record, "symbols"), record.array("features", np.int64, None)
+    table, limits = KeyTable(keys), (len(layout.texts), len(symbols), len(symbols))
+    require(len(table) == len(keys), "its features repeat")
+    for part, limit in zip(unpack(keys), limits, strict=True):
+        require(0 <= part.min(initial=0) <= part.max(initial=0) < limit, "its features are wrong")
+    encoding = None
+    if "encoder" in settings:
+        mean = record.array("encoder.mean", np.float32, None)
+        name, fingerprint = (str(settings["encoder"][key]) for key in ("name", "fingerprint"))
+        scale = record.array("encoder.scale", np.float32, len(mean))
+        encoding = Encoding(name, fingerprint, mean, scale)
+    return FeatureSpace(layout, symbols, table, lexicons, vectors, encoding)
+
+
+def _symbols(record: Record, name: str) -> Symbols:
+    symbols = Symbols(*record.strings(name))
+    require(0 < len(symbols) == len(symbols.offsets) - 1, f"its {name} repeat")
+    return symbols
+
+
+def _vectors(record: Record) -> WordVectors:
+    settings, vocabulary = record.settings["vectors"], _symbols(record, "vectors.words")
+    table = record.array("vectors.table", np.int8, len(vocabulary), None).astype(np.float32)
+    require(table.size and table.shape[1] % LANES == 0, "its vectors have the wrong width")
+    clusters = record.array("vectors.clusters", np.uint16, len(vocabulary), None).astype(np.int32)
+    unit, has_subwords = float(settings["unit"]), bool(settings["has_subwords"])
+    return WordVectors(vocabulary, table, unit, clusters, has_subwords)

@@ -1,0 +1,40 @@
+"""The temperature at which confidences mean what they say."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from chaintag.document import Document
+from chaintag.evaluation.matching import key
+from chaintag.tagger.decoder import Decoder
+from chaintag.tagger.model import Model
+
+_WIDEST_FACTOR = 16
+_ROUNDS = 12
+
+
+def calibrated(model: Model, dev: Sequence[Document]) -> Model:
+    """The model with the temperature that best predicts which of its entities are right."""
+    decoder = Decoder(model)
+    scored = decoder.score(dev, cached=True)
+    path = decoder.best_path(scored)
+    lasts = model.labels.spans(path)[1]
+    golds = [set(map(key, document.entities)) for document in dev]
+    found = zip(golds, decoder.entities(dev, scored), strict=True)
+    is_right = np.array([key(entity) in gold for gold, entities in found for entity in entities])
+
+    def at(shift: float) -> Model:
+        return replace(model, temperature=round(model.temperature * math.exp(shift), 4))
+
+    def loss(shift: float) -> float:
+        """The Brier score, and a weak pull toward the default, for very small dev sets."""
+        confidences = Decoder(at(shift)).posterior(scored, path).span_probabilities[lasts]
+        return float(((confidences - is_right) ** 2).sum()) + 0.25 * shift**2
+
+    low, high = -math.log(_WIDEST_FACTOR), math.log(_WIDEST_FACTOR)
+    for _ in range(_ROUNDS):
+        middle = (low + high) / 2
+        low, high = (low, middle) if loss(middle - 0.01) < loss(middle + 0.01) else (middle, high)
+    return at((low + high) / 2)

@@ -1,0 +1,162 @@
+"""Labelled documents as the arrays that learners take. Made once, they serve any number of runs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+
+from chaintag.arrays import Floats, Offsets, gather_ranges
+from chaintag.chain.sequences import Features, Sequences, token_scores
+from chaintag.chain.transitions import MAX_LABELS, barred_rows, make_transitions
+from chaintag.chain.viterbi import best_paths
+from chaintag.document import Document
+from chaintag.errors import DataError
+from chaintag.features.extraction import discover, extract
+from chaintag.features.space import FeatureSpace
+from chaintag.labels import Labels
+from chaintag.schemes import Span
+from chaintag.tagger.batches import columns_of, entities_on, tokens_of, with_entities
+from chaintag.tagger.model import Model
+from chaintag.text import TokenizerSettings, align, infer_settings
+from chaintag.token_batch import TokenBatch, batch_of_documents
+from chaintag.training.knowledge import Knowledge, new_space
+from chaintag.training.presets import Recipe
+
+
+@dataclass(frozen=True)
+class Examples:
+    documents: list[Document]  # with tokens
+    document_offsets: Offsets  # into sentences
+    sequences: Sequences
+    labels: Labels
+    space: FeatureSpace
+    tokenizer: TokenizerSettings
+    start_from: Floats | None = None
+
+    def sentences_of(self, documents: Sequence[int] | Offsets) -> Offsets:
+        """The numbers of these documents' sentences."""
+        return gather_ranges(self.document_offsets, np.asarray(documents, np.int64))[0]
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Documents to score while training, with their features."""
+
+    documents: Sequence[Document]
+    batch: TokenBatch
+    features: Features
+    labels: Labels
+
+    @classmethod
+    def of(cls, documents: Sequence[Document], examples: Examples) -> "HeldOut":
+        batch = tokens_of(documents, examples.tokenizer)
+        columns = columns_of(documents, examples.space.input_columns)
+        features = extract(examples.space, batch, columns, cached=True)
+        return cls(documents, batch, features, examples.labels)
+
+    def predictions(self, weights: Floats) -> list[Document]:
+        transitions = make_transitions(self.labels.legal, weights)
+        scores = token_scores(self.features, weights)
+        path = best_paths(scores, self.batch.sentence_offsets, transitions)
+        found = entities_on(path.clip(min=0), self.labels, self.documents, self.batch)
+        return list(map(with_entities, self.documents, found))
+
+
+def prepare(
+    documents: Sequence[Document],
+    recipe: Recipe,
+    knowledge: Knowledge | None = None,
+    init: Model | None = None,
+) -> Examples:
+    """Tokenise what is raw, number the labels and extract the features."""
+    tokenizer = init.tokenizer if init else infer_settings(documents)
+    documents = list(align(documents, tokenizer))
+    batch = batch_of_documents(documents)
+    spans = _spans(documents, batch)
+    labels = _labels(documents, spans, recipe, init)
+    path, sets = labels.path(len(batch.starts), spans), np.eye(len(labels), dtype=np.bool_)
+    tags = [document.given_tokens().source_tags for document in documents]
+    if any(given and None in given for given in tags):
+        if recipe.learner != "crf":
+            cause = f"some tags are unknown, and the learner {recipe.learner} needs them all"
+            raise DataError(cause, "Use the learner crf, which sums over them")
+        known = (
+            given or ["O"] * len(d.given_tokens().words)
+            for given, d in zip(tags, documents, strict=True)
+        )
+        path, sets = labels.partly_known(path, list(chain(*known)), batch.sentence_offsets)
+
+    space = (
+        init.space.copy() if init else new_space(recipe, knowledge or Knowledge(), documents, batch)
+    )
+    columns = columns_of(documents, space.input_columns)
+    space, features = discover(space, batch, columns, recipe.least_count)
+    sentence_weights = np.ones(len(batch.sentence_offsets) - 1, np.float32)
+    sequences = Sequences(
+        features, batch.sentence_offsets, path, barred_rows(sets), sentence_weights
+    )
+    start_from = _carried_over(init, space, labels) if init else None
+    return Examples(
+        documents, batch.document_offsets, sequences, labels, space, tokenizer, start_from
+    )
+
+
+def _spans(documents: Sequence[Document], batch: TokenBatch) -> list[Span]:
+    """The entities in the batch's token positions."""
+    spans: list[Span] = []
+    firsts = batch.sentence_offsets[batch.document_offsets].tolist()
+    openings = set(batch.sentence_offsets.tolist())
+    for document, first in zip(documents, firsts, strict=False):
+        tokens, reached = document.given_tokens(), 0
+        for (start, end, label), entity in sorted(
+            ((tokens.span(entity), entity) for entity in document.entities), key=lambda p: p[0]
+        ):
+            crosses = not openings.isdisjoint(range(first + start + 1, first + end))
+            if not reached <= start < end or crosses or tokens.starts[start] != entity.start:
+                raise document.error(
+                    f"the entity {entity.text!r} overlaps another, or does not lie on the "
+                    "given tokens of one sentence",
+                    "Correct it, or give the document as text and spans alone",
+                )
+            spans.append(Span(first + start, first + end, label))
+            reached = end
+    return spans
+
+
+def _labels(
+    documents: Sequence[Document], spans: list[Span], recipe: Recipe, init: Model | None
+) -> Labels:
+    source = ", ".join(dict.fromkeys(d.source for d in documents if d.source))
+    if not any(document.given_tokens().words for document in documents):
+        raise DataError("there are no training sentences", "Give some labelled text", source)
+    if not spans:
+        raise DataError(
+            "the training data has no entities",
+            "Label some, or name the column that holds the tags with --columns",
+            source,
+        )
+    types = sorted({span.label for span in spans}.union(init.labels.types if init else ()))
+    scheme = init.labels.scheme if init else "bioes" if len(types) <= recipe.bioes_up_to else "bio"
+    if 1 + len(types) * (4 if scheme == "bioes" else 2) > MAX_LABELS:
+        raise DataError(
+            f"{len(types):,} entity types need more than the {MAX_LABELS:,} labels of a model",
+            "Merge rare types, or check with --columns that the right column is read as the tags",
+            source,
+        )
+    return Labels(types, scheme)
+
+
+def _carried_over(init: Model, space: FeatureSpace, labels: Labels) -> Floats:
+    """An earlier model's weights, in the rows and columns of a model that has more of both."""
+    columns = np.array([labels.numbers[name] for name in init.labels.names])
+    rows = np.concatenate(
+        [
+            np.arange(len(init.space.table)),
+            np.arange(len(space.table), space.rows),
+            space.rows + np.append(columns, [len(labels), len(labels) + 1]),
+        ]
+    )
+    weights = np.zeros((space.rows + len(labels) + 2, len(labels)), np.float32)
+    weights[np.ix_(rows, columns)] = init.weights[:, : len(columns)]
+    return weights

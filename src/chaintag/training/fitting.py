@@ -1,0 +1,98 @@
+"""One run of a learner on prepared examples."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from chaintag.arrays import Floats, Offsets
+from chaintag.chain.sequences import Dropout
+from chaintag.features.space import FeatureSpace
+from chaintag.features.templates import DOCUMENT_START, ELSEWHERE
+from chaintag.learning.hmm import count_hmm
+from chaintag.learning.lbfgs import Search, train_lbfgs
+from chaintag.learning.losses import hamming_costs
+from chaintag.learning.objective import seen_pairs
+from chaintag.learning.online import train_online
+from chaintag.learning.problem import HINGE, LIKELIHOOD, Epoch, Problem, Progress
+from chaintag.learning.steps import Rule
+from chaintag.training.examples import Examples
+from chaintag.training.presets import Recipe
+
+_ADAGRAD_START = 0.1
+_LBFGS_C2 = 1.0
+
+
+def fit(
+    examples: Examples,
+    recipe: Recipe,
+    sentences: Offsets | None = None,
+    *,
+    threads: int = 1,
+    progress: Progress = lambda fraction: None,
+) -> Iterator[Epoch]:
+    """Learn from all the sentences or from some, and yield each epoch. The last is the result."""
+    problem = _problem(examples, recipe, sentences)
+    count = problem.sequences.sentences
+    if recipe.learner == "hmm":
+        yield Epoch(1, 0.0, partial(count_hmm, problem))
+        return
+    if recipe.optimizer == "lbfgs":
+        # l2 is for one sentence's loss, as in the online optimisers; c2 is for their sum.
+        c2 = _LBFGS_C2 if recipe.l2 is None else recipe.l2 * count / 2
+        search = Search(c2=c2, max_iterations=recipe.epochs)
+        problem = replace(problem, trainable=seen_pairs(problem))
+        epochs = train_lbfgs(problem, search, threads=threads, seed=recipe.seed, progress=progress)
+    else:
+        start = _ADAGRAD_START if recipe.optimizer == "adagrad" else 0.0
+        rule = Rule(
+            recipe.step, recipe.l2 or 0.0, recipe.batch_size, False, start, recipe.tolerance
+        )
+        epochs = train_online(
+            problem,
+            rule,
+            epochs=recipe.epochs_for(count),
+            average=recipe.average,
+            seed=recipe.seed,
+            progress=progress,
+        )
+    features = len(examples.space.table)
+    for epoch in epochs:
+        yield epoch._replace(weights=partial(_pruned, epoch, features, recipe.smallest_weight))
+
+
+def _problem(examples: Examples, recipe: Recipe, sentences: Offsets | None) -> Problem:
+    sequences = examples.sequences if sentences is None else examples.sequences.take(sentences)
+    costs = hamming_costs(sequences.label_sets, recipe.cost)
+    costs[sequences.label_sets[:, 0] < 0, 0] += recipe.miss_cost
+    shares = recipe.shares_types and recipe.optimizer != "lbfgs" and examples.labels.scheme != "bio"
+    return Problem(
+        sequences,
+        examples.labels.legal,
+        HINGE if recipe.learner == "ssvm" else LIKELIHOOD,
+        costs,
+        recipe.learns_transitions,
+        start_from=examples.start_from,
+        dropout=_dropout(examples.space, recipe.context_dropout),
+        shared=examples.labels.type_numbers if shares else None,
+    )
+
+
+def _dropout(space: FeatureSpace, rate: float) -> Dropout | None:
+    """Without it, a model leans on the rest of the document and fails on lone sentences."""
+    if not rate:
+        return None
+    is_context = [
+        template.scope == ELSEWHERE or any(part.anchor == DOCUMENT_START for part in template.parts)
+        for template in space.layout.templates
+    ]
+    return Dropout(np.array(is_context)[space.template_numbers()], rate)
+
+
+def _pruned(epoch: Epoch, features: int, smallest: float) -> Floats:
+    weights = epoch.weights()
+    if smallest:
+        for block in np.array_split(weights[:features], 1 + features // 8192):
+            block *= np.abs(block) >= smallest
+    return weights

@@ -1,0 +1,175 @@
+"""The presets, as plain data, and how a user's options change them."""
+
+import math
+from dataclasses import dataclass, replace
+from numbers import Integral, Real
+from typing import Any
+
+from chaintag.errors import UsageError
+
+LEARNERS = ("crf", "ssvm", "hmm")
+PRESETS = ("default", "classic")
+OPTIMIZERS = ("sgd", "adagrad", "lbfgs")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Everything that decides a model, but its data."""
+
+    learner: str
+    preset: str
+    templates: tuple[str, ...]
+    optimizer: str = "sgd"
+    epochs: int = 30
+    step: float = 0.2
+    l2: float | None = 0.0  # None: L-BFGS's own default, which depends on the amount of data
+    batch_size: int = 1
+    average: bool = False
+    seed: int = 0
+    least_steps: int = 0  # small data gets more epochs, until it has seen this many sentences
+    keeps_best: bool = False  # of the epochs, by dev F1
+    bioes_up_to: int = 0  # types; with more, the labels are BIO
+    learns_transitions: bool = False
+    shares_types: bool = False  # whether the labels of a type also learn weights in common
+    cost: float = 0.0  # of a wrong label, in training
+    miss_cost: float = 0.0  # added where that label is O
+    context_dropout: float = 0.0  # of sentences, which are shown without the rest of the document
+    least_count: int = 1  # for a feature of several words or positions to be kept
+    tolerance: float = 1e-6  # a token with a smaller gradient is skipped
+    smallest_weight: float = 0.0  # smaller ones are pruned
+    temperature: float = 1.0
+
+    def epochs_for(self, sentences: int) -> int:
+        return max(self.epochs, min(math.ceil(self.least_steps / sentences), _MOST_EXTRA_EPOCHS))
+
+
+_MOST_EXTRA_EPOCHS = 20
+
+_CLASSIC_TEMPLATES = (
+    *(f"{attribute}[{offset}]" for attribute in ("word", "column:pos") for offset in (-1, 0, 1)),
+    *(f"word.{end}{length}[0]" for end in ("prefix", "suffix") for length in (1, 2, 3)),
+    "capital[0]",
+    "shape[0]",
+)
+
+_DEFAULT_TEMPLATES = (
+    "shape[0]",
+    *(f"{form}[{offset}]" for form in ("lower", "short_shape") for offset in (-1, 0, 1)),
+    *(f"lower.prefix{length}[0]" for length in (1, 2, 3, 4)),
+    *(f"lower.suffix{length}[0]" for length in (1, 2, 3, 4, 5)),
+    "name.gram4[0]",
+    "name[-1]",
+    "name[1]",
+    "lower[-4..-1]",
+    "lower[1..4]",
+    "lower[-1] lower[0]",
+    "lower[0] lower[1]",
+    "short_shape[-1] short_shape[0]",
+    "short_shape[0] short_shape[1]",
+    "short_shape[-1] short_shape[1]",
+    "sentence_case[0] casing[0]",
+    "names: lower[-2] lower[-1]",
+    "names: lower[1] lower[2]",
+    "names: short_shape[-2] short_shape[-1]",
+    "names: short_shape[1] short_shape[2]",
+    *(f"names: lower[document_start+{offset}]" for offset in (0, 1, 2)),
+    *(f"elsewhere: lower[{offset}]" for offset in (-2, -1, 1, 2)),
+    *(f"elsewhere: lower[{at}]" for at in ("run_start-1", "run_start", "run_end", "run_end+1")),
+    "elsewhere: casing[-1] casing[0]",
+    "elsewhere: casing[0] casing[1]",
+    "elsewhere: sentence_case[0] casing[0]",
+    "elsewhere: short_shape[run_start-1] short_shape[run_end+1]",
+)
+
+_CLASSIC = Recipe("crf", "classic", _CLASSIC_TEMPLATES)
+_DEFAULT = Recipe(
+    "crf",
+    "default",
+    _DEFAULT_TEMPLATES,
+    optimizer="adagrad",
+    epochs=5,
+    step=0.1,
+    average=True,
+    least_steps=2000,
+    keeps_best=True,
+    bioes_up_to=20,
+    learns_transitions=True,
+    shares_types=True,
+    cost=4,
+    miss_cost=3,
+    least_count=2,
+    context_dropout=0.25,
+    tolerance=0.03,
+    smallest_weight=0.02,
+    temperature=2.0,
+)
+_HMM = Recipe("hmm", "default", ("word[0]", "short_shape[0]"), epochs=1, temperature=1.3)
+
+_RECIPES = {
+    ("default", "crf"): _DEFAULT,
+    ("default", "ssvm"): replace(
+        _DEFAULT, learner="ssvm", epochs=8, step=0.05, cost=6, miss_cost=3
+    ),
+    ("default", "hmm"): _HMM,
+    ("classic", "crf"): _CLASSIC,
+    ("classic", "ssvm"): replace(_CLASSIC, learner="ssvm", step=0.5, l2=1e-5, cost=1),
+    ("classic", "hmm"): replace(_HMM, preset="classic"),
+}
+
+# Plain SGD needs a smaller step than AdaGrad where there are many features.
+_DEFAULT_PRESET_SGD_STEP = 0.02
+_LBFGS_ITERATIONS = 100
+
+
+def recipe_for(learner: str = "crf", preset: str = "default", **options: Any) -> Recipe:
+    """A preset's recipe, changed by those options that are not None."""
+    given = {name: value for name, value in options.items() if value is not None}
+    _check_choice("learner", learner, LEARNERS)
+    _check_choice("preset", preset, PRESETS)
+    recipe = _RECIPES[preset, learner]
+    optimizer = given.get("optimizer", recipe.optimizer)
+    _check_choice("optimizer", optimizer, OPTIMIZERS)
+    given = {name: _checked(name, value) for name, value in given.items()}
+    if learner == "hmm":
+        _refuse(given.keys() - {"seed"}, "the HMM, which only counts")
+    elif optimizer == "lbfgs":
+        if learner != "crf":
+            raise UsageError("L-BFGS needs a smooth loss. Use the learner crf, or sgd or adagrad")
+        _refuse(given.keys() & {"step", "batch_size", "average"}, "L-BFGS, which takes no steps")
+        recipe = replace(recipe, epochs=_LBFGS_ITERATIONS, l2=None, average=False, least_steps=0)
+    elif (preset, optimizer) == ("default", "sgd"):
+        recipe = replace(recipe, step=_DEFAULT_PRESET_SGD_STEP)
+    if "epochs" in given:
+        given["least_steps"] = 0
+    recipe = replace(recipe, **given)
+    if optimizer != "lbfgs" and recipe.step * (recipe.l2 or 0) >= 1:
+        raise UsageError("step times l2 must be below 1, or every step would erase the weights")
+    return recipe
+
+
+def _check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise UsageError(f"{name} is one of {', '.join(choices)}, not {value!r}")
+
+
+def _checked(name: str, value: Any) -> Any:
+    if name in ("epochs", "batch_size", "seed"):
+        return whole_number(name, value, least=0 if name == "seed" else 1)
+    if name in ("step", "l2"):
+        if not (
+            isinstance(value, Real) and 0 <= float(value) < math.inf and (value or name == "l2")
+        ):
+            raise UsageError(f"{name} must be a positive number, not {value!r}")
+        return float(value)
+    return bool(value) if name == "average" else value
+
+
+def whole_number(name: str, value: Any, least: int) -> int:
+    if not isinstance(value, Integral) or not least <= int(value) < 2**62:
+        raise UsageError(f"{name} must be a whole number from {least} up, not {value!r}")
+    return int(value)
+
+
+def _refuse(names: set[str], reason: str) -> None:
+    if names:
+        raise UsageError(f"{', '.join(sorted(names))} cannot be set for {reason}")

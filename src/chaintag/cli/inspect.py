@@ -1,0 +1,71 @@
+"""chaintag inspect."""
+
+import json
+from typing import Annotated, Any
+
+from typer import Option
+
+from chaintag.cli.console import show, show_table, write
+from chaintag.cli.options import ModelFile, MovedEncoder
+
+
+def inspect(
+    model: ModelFile,
+    text: Annotated[
+        str | None, Option("--text", metavar="TEXT", help="Explain this text's entities.")
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    top: Annotated[int, Option(min=1, metavar="N", help="Features a label or entity.")] = 8,
+    encoder: MovedEncoder = None,
+) -> None:
+    """Show what a model has learned, or why it finds the entities of a text."""
+    from chaintag.document import Document
+    from chaintag.tagger.decoder import Decoder
+    from chaintag.tagger.inspection import describe, explain
+    from chaintag.tagger.model import open_model
+
+    opened = open_model(model, encoder=encoder)
+    if text is None:
+        record = describe(opened, top)
+    else:
+        record = {"text": text, "entities": explain(Decoder(opened), Document(text))}
+    if as_json:
+        write([json.dumps(record) + "\n"])
+    elif text is None:
+        _show_model(record, top)
+    else:
+        _show_entities(record["entities"], top)
+
+
+def _show_model(record: dict[str, Any], top: int) -> None:
+    facts = record["training"] | {
+        name: value for name, value in record["knowledge"].items() if value
+    }
+    facts |= {name: record[name] for name in ("temperature", "features", "labels")}
+    for name, value in facts.items():
+        shown = ", ".join(map(str, value)) if isinstance(value, list) else value
+        show(f"{name.replace('_', ' ')}: {shown}")
+    show("\nTransitions, the strongest from each label")
+    rows = []
+    for source, targets in record["transitions"].items():
+        best = sorted(targets, key=targets.get, reverse=True)[:top]
+        rows.append([source, ", ".join(f"{target} {targets[target]:+.2f}" for target in best)])
+    show_table(["from", "to"], rows, left=2)
+    for label, features in record["strongest"].items():
+        show(f"\nStrongest features of {label}")
+        for feature in features:
+            show(f"  {feature['weight']:+6.2f}  {feature['feature']}")
+
+
+def _show_entities(entities: list[dict[str, Any]], top: int) -> None:
+    for entity in entities:
+        show(
+            f"{entity['text']}: {entity['label']}, confidence {entity['confidence']:.2f}, "
+            f"score {entity['score']:+.2f} against no entity"
+        )
+        for part in entity["contributions"][:top]:
+            show(f"  {part['contribution']:+6.2f}  {part['token']}: {part['feature']}")
+        if rest := [part["contribution"] for part in entity["contributions"][top:]]:
+            show(f"  {sum(rest):+6.2f}  {len(rest)} smaller contributions")
+    if not entities:
+        show("No entities were found.")

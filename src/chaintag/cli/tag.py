@@ -1,0 +1,118 @@
+"""chaintag tag."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from itertools import cycle
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Option, style
+
+from chaintag.cli.console import printable, write
+from chaintag.cli.options import MinConfidence, ModelFile, MovedEncoder, Threads, reads_data
+from chaintag.errors import UsageError
+from chaintag.files import check_output
+
+if TYPE_CHECKING:
+    from chaintag.document import Document
+    from chaintag.formats import ReadOptions
+
+_COLOURS = ("cyan", "yellow", "magenta", "green", "blue", "red")
+
+
+@reads_data
+def tag(
+    model: ModelFile,
+    inputs: Annotated[
+        list[str] | None,
+        Argument(metavar="[INPUT]...", help="Files or folders.  [default: standard input]"),
+    ] = None,
+    text: Annotated[str | None, Option("--text", metavar="TEXT", help="Tag this text.")] = None,
+    to: Annotated[
+        Literal["jsonl", "conll", "html", "text", "doccano", "label-studio", "prodigy"] | None,
+        Option(help="[default: by the extension of -o; text on a terminal, else jsonl]"),
+    ] = None,
+    output: Annotated[
+        str | None, Option("-o", "--output", metavar="OUT", help="The file to write.")
+    ] = None,
+    lines: Annotated[bool, Option("--lines", help="Each line of text is a document.")] = False,
+    min_confidence: MinConfidence = 0,
+    least_confident: Annotated[
+        int | None, Option(min=1, metavar="N", help="Only the N documents most worth labelling.")
+    ] = None,
+    marginals: Annotated[
+        bool, Option("--marginals", help="Add each token's tag probabilities (jsonl).")
+    ] = False,
+    nbest: Annotated[
+        int | None, Option(min=1, metavar="N", help="Add the N best labellings (jsonl).")
+    ] = None,
+    fixed: Annotated[
+        bool, Option("--fixed", help="Keep the input's own entities, and tag around them.")
+    ] = False,
+    threads: Threads = None,
+    encoder: MovedEncoder = None,
+    *,
+    reading: "ReadOptions",
+) -> None:
+    """Find the entities in raw text, JSONL or column files."""
+    from chaintag.formats import Input, expand_inputs, format_for_path
+
+    if text is not None and (inputs or fixed):
+        raise UsageError("--text takes the place of input files, and has no entities to keep fixed")
+    if text is None and not inputs and sys.stdin.isatty():
+        raise UsageError("there is nothing to tag. Name files, give --text, or pipe text in")
+    output = None if output == "-" else output
+    on_terminal = output is None and sys.stdout.isatty()
+    wants_more = marginals or nbest
+    form = to or format_for_path(output or "")
+    form = form or ("text" if on_terminal and not wants_more else "jsonl")
+    if wants_more and (form != "jsonl" or fixed):
+        raise UsageError("--marginals and --nbest need --to jsonl, and do not go with --fixed")
+    paths = expand_inputs(inputs or ["-"]) if text is None else []
+    if output is not None:
+        check_output(output, [model, *paths])
+
+    from chaintag.document import Document
+    from chaintag.pipeline import Job
+    from chaintag.tagger.decoder import Decoder
+    from chaintag.tagger.model import open_model
+
+    decoder = Decoder(open_model(model, encoder=encoder))
+    job = Job(
+        to=form,
+        reading=reading,
+        lines=lines,
+        min_confidence=min_confidence,
+        least_confident=least_confident,
+        marginals=marginals,
+        nbest=nbest,
+        fixed=fixed,
+        names_files=paths != (inputs or ["-"]) or len(paths) > 1,
+        threads=threads,
+    )
+    opened: Iterable[Input] = map(job.open, paths)
+    if text is not None:
+        opened = [Input("text", map(Document, text.splitlines() if lines else [text]))]
+    if form == "text":
+        types = decoder.model.labels.types if on_terminal and not os.environ.get("NO_COLOR") else []
+        colours = dict(zip(types, cycle(_COLOURS), strict=False))
+        write(_highlighted(job.tagged(decoder, opened), colours), output)
+    else:
+        write(job.output(decoder, opened), output)
+
+
+def _highlighted(documents: "Iterable[Document]", colours: dict[str, str]) -> Iterator[str]:
+    """Each text with its entities in brackets, as in [Ada Lovelace PER]."""
+
+    def plain(text: str) -> str:
+        return printable(text.replace("\r\n", "\n"))
+
+    for document in documents:
+        pieces, done = [], 0
+        for entity in document.entities:
+            marked = plain(f"[{entity.text} {entity.label}]")
+            if entity.label in colours:
+                marked = style(marked, fg=colours[entity.label], bold=True)
+            pieces += [plain(document.text[done : entity.start]), marked]
+            done = entity.end
+        yield "".join([*pieces, plain(document.text[done:]).removesuffix("\n"), "\n"])

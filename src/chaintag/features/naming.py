@@ -1,0 +1,67 @@
+"""Features in words that a person can read."""
+
+import json
+import re
+
+from chaintag.features.keys import EDGE
+from chaintag.features.space import FeatureSpace, unpack
+from chaintag.features.templates import ANCHORS, ELSEWHERE, SENTENCE_CASE, Part
+
+_ATTRIBUTES = {
+    "word": "{word}",
+    "lower": "{word} in lower case",
+    "name": "{word}, a name,",
+    "shape": "shape of {word}",
+    "short_shape": "short shape of {word}",
+    "casing": "casing of {word}",
+    "capital": "initial capital of {word}",
+    SENTENCE_CASE: "casing of the sentence",
+}
+_CUTS = {"prefix": "start of {word}", "suffix": "end of {word}", "gram": "part of {word}"}
+_ORIGINS = {
+    "": "the word",
+    "run_start": "the name's first word",
+    "run_end": "the name's last word",
+    "sentence_start": "the sentence's first word",
+    "sentence_end": "the sentence's last word",
+    "document_start": "the document's first word",
+}
+
+
+def name_feature(space: FeatureSpace, feature: int) -> str:
+    """For instance: the word before in lower case is "mr."."""
+    number, *symbols = (int(part[0]) for part in unpack(space.table.keys[feature : feature + 1]))
+    template = space.layout.templates[number]
+    clauses = (
+        f"{_word(part)} is past the sentence's edge"
+        if symbol == EDGE
+        else f"{_attribute(part)} is {_quoted(space.symbols[symbol])}"
+        for part, symbol in zip(template.parts, symbols, strict=False)
+    )
+    return "at another mention, " * (template.scope == ELSEWHERE) + " and ".join(clauses)
+
+
+def _quoted(symbol: str) -> str:
+    return json.dumps(symbol.removeprefix("\0"), ensure_ascii=False)
+
+
+def _attribute(part: Part) -> str:
+    kind, _, name = part.attribute.partition(":")
+    if kind == "column":
+        return f"{name} of {_word(part)}"
+    if kind == "lexicon":
+        return f"place of {_word(part)} in an entry of {name}"
+    if kind.startswith("cluster"):
+        return f"level {kind.removeprefix('cluster')} cluster of {_word(part)}"
+    cut = re.search(r"\.([a-z]+)", kind)
+    return (_CUTS[cut[1]] if cut else _ATTRIBUTES[kind]).format(word=_word(part))
+
+
+def _word(part: Part) -> str:
+    origin, side = _ORIGINS[ANCHORS[part.anchor]], "before" if part.first < 0 else "after"
+    if part.first < part.last:
+        return f"one of the {part.last - part.first + 1} words {side}"
+    if part.first == 0:
+        return origin
+    distance = f"{abs(part.first)} " * (abs(part.first) > 1)
+    return f"the word {distance}{side}" + f" {origin}" * bool(part.anchor)

@@ -1,0 +1,84 @@
+"""Input files to tagged output, as a stream: the work of `chaintag tag`, here or on a cluster."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass, field, replace
+from itertools import chain, groupby
+from typing import Any
+
+from chaintag.document import Document
+from chaintag.formats import WRITERS, Input, ReadOptions, open_input, read_corpus
+from chaintag.tagger.alternatives import best_labellings, marginals
+from chaintag.tagger.decoder import Decoder
+from chaintag.text import align
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """The flags of `chaintag tag` that shape its output."""
+
+    to: str = "jsonl"
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    lines: bool = False
+    min_confidence: float = 0
+    least_confident: int | None = None
+    marginals: bool = False
+    nbest: int | None = None
+    fixed: bool = False
+    names_files: bool = False  # whether raw text's records say which file they come from
+    threads: int | None = None
+
+    def open(self, path: str) -> Input:
+        if self.fixed:
+            corpus = read_corpus(path, self.reading, labelled=False)
+            return Input(corpus.format, iter(corpus.documents))
+        opened = open_input(path, self.reading, lines=self.lines)
+        if self.names_files and opened.format == "text":
+            named = (replace(d, meta={"file": path, **d.meta}) for d in opened.documents)
+            return replace(opened, documents=named)
+        return opened
+
+    def output(self, decoder: Decoder, inputs: Iterable[Input]) -> Iterator[str]:
+        """The tagged inputs in the format `to`, a piece at a time."""
+        if self.to != "conll" or self.least_confident:
+            yield from self._written(decoder, inputs)
+            return
+        for echoes, group in groupby(inputs, lambda opened: opened.echo is not None):
+            if not echoes:
+                yield from self._written(decoder, group)
+            for number, opened in enumerate(group):
+                if opened.echo:
+                    yield "\n" * bool(number)
+                    yield from opened.echo(self.tagged(decoder, [opened]))
+
+    def tagged(self, decoder: Decoder, inputs: Iterable[Input]) -> Iterator[Document]:
+        """The inputs' documents with their entities. Nothing is read until one is asked for."""
+        documents: Iterable[Document] = chain.from_iterable(opened.documents for opened in inputs)
+        if self.least_confident:
+            documents = decoder.least_confident(documents, self.least_confident, self.threads)
+        if self.fixed:
+            documents = (decoder.tag_around(d, d.entities, self.min_confidence) for d in documents)
+        else:
+            documents = decoder.tag_stream(documents, self.threads, self.min_confidence)
+        for document in documents:
+            if self.marginals:
+                document = _with_field(document, marginals=marginals(decoder, document))
+            if self.nbest:
+                document = _with_field(
+                    document, nbest=best_labellings(decoder, document, self.nbest)
+                )
+            yield document
+
+    def _written(self, decoder: Decoder, inputs: Iterable[Input]) -> Iterator[str]:
+        documents = self.tagged(decoder, inputs)
+        if self.to == "html":
+            from chaintag.reports.highlight import highlighted_page
+
+            return highlighted_page(documents)
+        if self.to == "conll":
+            documents = align(documents, decoder.model.tokenizer)
+        return WRITERS[self.to](documents)
+
+
+def _with_field(document: Document, **records: Iterable[Any]) -> Document:
+    fields = {name: list(map(asdict, values)) for name, values in records.items()}
+    return replace(document, meta={**document.meta, **fields})

@@ -1,0 +1,107 @@
+"""What a model has learned, and why it found each entity, as plain records."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from chaintag.arrays import Ids
+from chaintag.chain.sequences import Features
+from chaintag.chain.transitions import END, START
+from chaintag.document import Document
+from chaintag.features.extraction import extract
+from chaintag.features.naming import name_feature
+from chaintag.tagger.batches import columns_of
+from chaintag.tagger.decoder import Decoder
+from chaintag.tagger.model import Model
+
+_EDGES = ["(start)", "(end)"]
+
+
+def describe(model: Model, top: int) -> dict[str, Any]:
+    """How it was trained, its legal transitions, and the `top` strongest features of each label."""
+    space, names = model.space, model.labels.names
+    links, legal = model.weights[space.rows :], model.labels.legal
+    transitions: dict[str, dict[str, float]] = {}
+    for row, source in enumerate([*names, _EDGES[START]]):
+        transitions[source] = {names[to]: float(links[row, to]) for to in legal[row].nonzero()[0]}
+    for label in legal[len(names) + END].nonzero()[0]:
+        transitions[names[label]][_EDGES[END]] = float(links[len(names) + END, label])
+
+    def strongest(label: int) -> list[dict[str, Any]]:
+        weights = model.weights[: len(space.table), label]
+        return [
+            {"feature": name_feature(space, feature), "weight": float(weights[feature])}
+            for feature in np.argsort(-weights, kind="stable")[:top].tolist()
+            if weights[feature] > 0
+        ]
+
+    knowledge = {
+        "columns": space.input_columns,
+        "lexicons": list(space.lexicons),
+        "word_vectors": len(space.vectors.vocabulary) if space.vectors else 0,
+        "encoder": space.encoding and space.encoding.name,
+    }
+    return {
+        "training": dict(model.training),
+        "types": model.labels.types,
+        "labels": names,
+        "temperature": model.temperature,
+        "features": len(space.table),
+        "knowledge": knowledge,
+        "transitions": transitions,
+        "strongest": {name: strongest(label) for label, name in enumerate(names)},
+    }
+
+
+def explain(decoder: Decoder, document: Document) -> list[dict[str, Any]]:
+    """Each entity with its score, and the contributions that add up to it, largest first.
+
+    The score is how much the sentence would lose if the entity's tokens were labelled O.
+    """
+    model, scored = decoder.model, decoder.score([document])
+    batch, path = scored.batch, decoder.best_path(scored)
+    columns = columns_of([document], model.space.input_columns)
+    features = extract(model.space, batch, columns, cached=False)
+    explained = []
+    [entities] = decoder.entities([document], scored)
+    for entity, first, last in zip(entities, *model.labels.spans(path), strict=True):
+        is_first, is_last = np.isin([first, last + 1], batch.sentence_offsets)
+        before, after = None if is_first else path[first - 1], None if is_last else path[last + 1]
+        own = path[first : last + 1]
+        score = _links(model, before, own, after) - _links(model, before, 0 * own, after)
+        parts = [(entity.text, "transitions between labels", score)]
+        for token in range(first, last + 1):
+            score += float(scored.scores[token, path[token]] - scored.scores[token, 0])
+            word = document.text[batch.starts[token] : batch.ends[token]]
+            parts += [(word, *part) for part in _token_parts(model, features, token, path[token])]
+        contributions = [
+            {"token": word, "feature": name, "contribution": amount}
+            for word, name, amount in sorted(parts, key=lambda part: -abs(part[2]))
+            if amount
+        ]
+        explained.append(asdict(entity) | {"score": score, "contributions": contributions})
+    return explained
+
+
+def _links(model: Model, before: int | None, path: Ids, after: int | None) -> float:
+    """The transitions into, within and out of a stretch; None is the sentence's edge."""
+    links, labels = model.weights[model.space.rows :], len(model.labels)
+    sources = [labels + START if before is None else before, *path[:-1]]
+    leaving = links[labels + END, path[-1]] if after is None else links[path[-1], after]
+    return float(links[sources, path].sum() + leaving)
+
+
+def _token_parts(
+    model: Model, features: Features, token: int, label: int
+) -> Iterator[tuple[str, float]]:
+    space, weights = model.space, model.weights
+    for feature in features.ids[features.offsets[token] : features.offsets[token + 1]].tolist():
+        yield name_feature(space, feature), float(weights[feature, label] - weights[feature, 0])
+    if features.dense.shape[1]:
+        rows = weights[features.count : space.rows]
+        terms = features.dense[np.array([token])][0] * (rows[:, label] - rows[:, 0])
+        from_vectors, from_encoder = np.split(terms, [space.encoder_row - features.count])
+        yield "word vectors", float(from_vectors.sum())
+        yield "encoder", float(from_encoder.sum())

@@ -7,11 +7,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from chaintag.comparison import compare
     from chaintag.document import Document, Entity
     from chaintag.errors import ChaintagError, ChaintagWarning
     from chaintag.evaluation import Scores, score
     from chaintag.formats import read
-    from chaintag.study import compare
     from chaintag.tagger import Tagger, load
     from chaintag.training import train
 
@@ -39,7 +39,7 @@ _MODULES = {
     "Entity": "document",
     "Scores": "evaluation",
     "Tagger": "tagger",
-    "compare": "study",
+    "compare": "comparison",
     "load": "tagger",
     "read": "formats",
     "score": "evaluation",

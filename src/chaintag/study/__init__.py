@@ -1,0 +1,9 @@
+"""The CRF against the structured SVM: what is run, what it shows, and what follows from that."""
+
+from chaintag.study.experiments import conduct
+from chaintag.study.journal import Journal
+from chaintag.study.material import Material, gather
+from chaintag.study.plan import Plan
+from chaintag.study.results import Results
+
+__all__ = ["Journal", "Material", "Plan", "Results", "conduct", "gather"]

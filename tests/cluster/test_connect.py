@@ -1,0 +1,91 @@
+import os
+import socket
+import sys
+from concurrent.futures import Executor
+
+import pytest
+
+from chaintag import ChaintagError, ChaintagWarning
+from chaintag.cluster import connect
+from chaintag.errors import DataError, UsageError, warn
+
+
+@pytest.mark.parametrize("address", ["", "8786", "127.0.0.1", "http://127.0.0.1:1", "[::1]:99999"])
+def test_a_malformed_address_is_bad_usage(address):
+    with pytest.raises(UsageError, match="tcp://HOST:8786"), connect(address):
+        pass
+
+
+def test_a_missing_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(ChaintagError, match="extra 'dask'"), connect("127.0.0.1:1"):
+        pass
+
+
+@pytest.mark.parametrize("listens", [False, True])
+def test_a_port_without_a_scheduler(listens, monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr("chaintag.cluster._CONNECT_SECONDS", 0.5)
+    with socket.socket() as port:
+        port.bind(("127.0.0.1", 0))
+        if listens:
+            port.listen()
+        address = f"127.0.0.1:{port.getsockname()[1]}"
+        with pytest.raises(ChaintagError, match=f"{address}: no Dask scheduler"), connect(address):
+            pass
+
+
+def test_a_worker_is_not_a_scheduler(cluster):
+    [worker] = cluster.client.nthreads()
+    with pytest.raises(ChaintagError, match="no Dask scheduler"), connect(worker):
+        pass
+
+
+def test_results_errors_and_warnings_come_back(cluster):
+    def fail():
+        raise DataError("it is bad", "Mend it", "a.txt", 3)
+
+    with connect(cluster.address) as joined:
+        assert isinstance(joined.executor, Executor)
+        assert list(joined.executor.map(pow, [2, 3], [5, 2])) == [32, 9]
+        assert joined.executor.submit(os.getpid).result() != os.getpid()
+        with pytest.raises(DataError, match=r"a\.txt, line 3: it is bad"):
+            joined.executor.submit(fail).result()
+        with pytest.warns(ChaintagWarning) as caught:
+            list(joined.executor.map(warn, ["one", "two", "one"]))
+    assert sorted(str(warning.message) for warning in caught) == ["one", "one", "two"]
+
+
+def test_the_life_of_a_cluster(bare_cluster, monkeypatch):
+    """One story, as each process takes seconds to start."""
+    address = bare_cluster.address
+    with monkeypatch.context() as patch:
+        patch.setattr("chaintag.cluster._WORKER_SECONDS", 0.2)
+        with pytest.raises(ChaintagError, match="has no workers"), connect(address):
+            pass
+
+    def visit(handle):
+        handle().append(os.getpid())
+        return handle()
+
+    def shared_names(dask_worker):
+        return [name for name in dask_worker.plugins if name.startswith("chaintag")]
+
+    first = bare_cluster.add_worker()
+    with connect(address) as joined:
+        handle = joined.share(["sent"])
+        joined.executor.submit(visit, handle).result()
+        assert joined.executor.submit(visit, handle).result() == ["sent", first.pid, first.pid]
+        first.kill()
+        late = bare_cluster.add_worker()
+        assert joined.executor.submit(visit, handle).result() == ["sent", late.pid]
+        assert [len(names) for names in bare_cluster.client.run(shared_names).values()] == [1]
+    assert list(bare_cluster.client.run(shared_names).values()) == [[]]
+
+    with pytest.raises(ChaintagError, match="the scheduler stopped"), connect(address) as joined:
+        joined.share("never released")
+        late.kill()
+        late.wait()
+        waiting = joined.executor.submit(os.getpid)
+        bare_cluster.scheduler.kill()
+        waiting.result()

@@ -1,5 +1,6 @@
 """brat's standoff files: NAME.txt with its spans in NAME.ann."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -15,7 +16,9 @@ _OTHER_ANNOTATION = re.compile(r"[REAMN#*]\S*\s")
 
 def sniff(path: Path) -> bool:
     """Whether a file is one of a pair."""
-    return path.suffix == ".ann" or (path.suffix == ".txt" and path.with_suffix(".ann").is_file())
+    if path.suffix == ".txt":
+        return os.path.isfile(path.with_suffix(".ann"))  # noqa: PTH113  (Path.is_file can raise)
+    return path.suffix == ".ann"
 
 
 def read(paths: Sequence[Path], source: Source) -> Iterator[Document]:

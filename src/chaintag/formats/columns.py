@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from chaintag.document import Document
 from chaintag.formats.header import find_header
@@ -11,6 +12,7 @@ from chaintag.formats.table import DOCUMENT_MARK, Break, Row, Rows, read_rows
 from chaintag.formats.tags import is_tag
 
 SENTENCE_MARK = "-X-"  # conlleval's
+_BATCH = 10_000  # lines
 _EXTENSIONS = (".conll", ".conllu", ".iob", ".iob2", ".bio", ".tsv")
 _DOCUMENT_COMMENT = re.compile(r"# ?(newdoc|begin document)\b")
 _SURE_COMMENT = re.compile(r"# ?(newdoc\b|newpar\b|(begin|end) document\b|[\w.]+( id)? = )")
@@ -104,26 +106,23 @@ class Dialect:
         return self.header.names
 
     def rows(self, lines: Iterable[str]) -> Iterator[Row]:
-        """The rows in a file's lines."""
-        separator, width = self.separator, self.width
-        other_space = " " if separator == "\t" else "\t"
-        is_plain = not (self._is_quoted or self.header.names)
-        last_token_line = -1
-        for number, line in enumerate(lines, 1):
-            cells = line.split(separator)
-            # Nearly every line passes this test, and needs nothing more.
-            if (
-                len(cells) == width
-                and "" not in cells
-                and line[0] not in "#-"
-                and other_space not in line
-                and is_plain
-            ):
-                last_token_line = number
-                yield number, cells
-            elif row := self._unusual_row(line, number, last_token_line == number - 1):
-                last_token_line = number if isinstance(row, list) else -1
-                yield number, row
+        """The rows in a file's lines. Nearly all are plain, and are split a run at a time."""
+        unusual = ["#", DOCUMENT_MARK, SENTENCE_MARK]
+        if self.header.names:
+            unusual.append(self.separator.join(self.header.names) + "\n")  # as in joined files
+        cell = r'[^\s"]++' if self._is_quoted else r"\S++"
+        ahead = "|".join(map(re.escape, unusual))
+        plain = f"(?!{ahead}){cell}(?:{self.separator}{cell}){{{self.width - 1}}}"
+        run_or_line = re.compile(f"((?:{plain}\n)++)|(.*)\n")
+        rest = islice(lines, self.header.line, None)
+        number, in_sentence = self.header.line + 1, False
+        while batch := list(islice(rest, _BATCH)):
+            for run, line in run_or_line.findall("\n".join(batch) + "\n"):
+                row = run.split() if run else self._unusual_row(line, number, in_sentence)
+                if row:
+                    yield number, row
+                in_sentence = isinstance(row, list)
+                number += run.count("\n") or 1
 
     def _unusual_row(self, line: str, number: int, in_sentence: bool) -> list[str] | Break | None:
         if not line.strip():
@@ -131,7 +130,7 @@ class Dialect:
         if _is_mark(line):
             return Break.DOCUMENT if DOCUMENT_MARK in line else Break.SENTENCE
         cells = self.split(line)
-        if number <= self.header.line or cells == self.header.names:
+        if cells == self.header.names:
             return None
         if not any(cells):
             return Break.SENTENCE

@@ -34,14 +34,17 @@ def rows(source: Source, lines: Iterable[str]) -> Rows:
     if dialect.width < len(_NAMES):
         cause = f"CoNLL-U has {len(_NAMES)} columns, but this file has {dialect.width}"
         raise source.error(cause, "Leave out --format")
-    return Rows(_words(dialect.rows(lines)), dialect.width, _NAMES)
+    return Rows(_words(dialect.rows(lines), dialect.width), dialect.width, _NAMES)
 
 
-def _words(rows: Iterable[Row]) -> Iterator[Row]:
+def _words(rows: Iterable[Row], width: int) -> Iterator[Row]:
     for line, cells in rows:
-        if isinstance(cells, list):
-            if not cells[0].isdecimal():
-                continue  # a range such as 2-3, or an empty node such as 5.1
-            match = _ENTITY.search(cells[_MISC])
-            cells[_MISC] = (match[1] or match[2]) if match else "_"
-        yield line, cells
+        if not isinstance(cells, list):
+            yield line, cells
+            continue
+        for number, start in enumerate(range(0, len(cells), width), line):
+            row = cells[start : start + width]
+            if row[0].isdecimal():  # not a range such as 2-3, nor an empty node such as 5.1
+                match = _ENTITY.search(row[_MISC])
+                row[_MISC] = (match[1] or match[2]) if match else "_"
+                yield number, row

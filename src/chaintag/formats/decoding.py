@@ -125,6 +125,8 @@ def _is_western(data: bytes) -> bool:
 
     def is_word(word: str) -> bool:
         plain, accents = _ACCENTED.subn("", _WESTERN_SIGNS.sub("", word))
+        if not plain:
+            return len(set(word)) == 1
         return plain.isascii() and accents <= max(1, 2 * sum(map(str.isalpha, plain)))
 
     words = [word for word in data.decode("cp1252", "replace").split() if not word.isascii()]

@@ -53,7 +53,7 @@ def find_header(rows: Sequence[list[str]], *, any_names: bool = False) -> Header
             break
         below = [cells for cells in rows[line : line + 10] if any(cells)]
         roles = {role_of(cell) for cell in row} - {None}
-        fits = any(len(cells) == len(row) for cells in below) or not below
+        fits = len(row) > 1 and (any(len(cells) == len(row) for cells in below) or not below)
         is_above_tags = bool(below) and any(
             name and all(len(cells) > position and is_tag(cells[position]) for cells in below)
             for position, name in enumerate(row)

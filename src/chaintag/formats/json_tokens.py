@@ -132,14 +132,13 @@ def _where_words(values: list[list[Any]], sentences: list[list[str]]) -> list[li
 
 
 def _in_text(document: Document, text: str) -> Document:
-    assert document.tokens is not None
-    starts, end = [], 0
-    for word in document.tokens.words:
+    given, starts, end = document.given_tokens(), [], 0
+    for word in given.words:
         start = text.find(word, end)
         if start < 0 or text[end:start].strip():
             return document
         starts.append(start)
         end = start + len(word)
-    tokens = replace(document.tokens, starts=starts)
-    entities = [tokens.entity(document.tokens.span(entity), text) for entity in document.entities]
+    tokens = replace(given, starts=starts)
+    entities = [tokens.entity(given.span(entity), text) for entity in document.entities]
     return replace(document, text=text, entities=entities, tokens=tokens)

@@ -10,7 +10,7 @@ from chaintag.errors import DataError
 from chaintag.formats.source import MAX_RECORD, Source
 
 MAX_DEPTH = 100
-_GAP = re.compile(r"[\s,]*")
+_GAP = re.compile(r"(?:[\s,]++|(?:#|//|```).*\n|```\Z)*+")  # with comments and Markdown's fences
 _LIST_OF_RECORDS = re.compile(r"\[\s*[\[{\]n]")
 _JSON_START = re.compile(
     r'\s*(\[\s*)*\{\s*"[^"\n]*"\s*:|\s*(\[\s*)+"(\\.|[^"\\\n])*"\s*,\s*\{|\s*\[\s*\]\s*$'
@@ -22,7 +22,7 @@ _decode = json.JSONDecoder().raw_decode
 def looks_like_json(source: Source) -> bool:
     """Whether the text opens as records do, and not as prose in brackets."""
     if source.extension in (".json", ".jsonl", ".ndjson"):
-        return source.head.lstrip().startswith(("{", "[")) or not source.head.strip()
+        return _GAP.sub("", source.head, count=1)[:1] in "{["
     return bool(_JSON_START.match(source.head) or _PYTHON_LIST.match(source.head))
 
 

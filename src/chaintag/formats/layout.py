@@ -51,6 +51,9 @@ def find_layout(
     word = next(iter(named("word", names)), None)
     if word is None:
         word = _word_column(heads, names)
+        if role_of(names[word]):
+            cause = f"no column holds the words (there are {', '.join(names)})"
+            raise source.error(cause, "Name the columns in order, as in --columns word,pos,_,tag")
     ids = _id_columns(columns[:word], names, sentences)
     rest = [at for at in range(len(columns)) if at != word and at not in ids.values()]
     counts = {at: Counter(columns[at]) for at in rest}
@@ -65,7 +68,7 @@ def find_layout(
         tag = _unprefixed_column([*titled, *reversed(unnamed)], titled, counts, source)
     pos = named("pos", names) or [
         at
-        for at in sorted([*unnamed, *titled])
+        for at in sorted(titled if role_of(names[word]) else [*unnamed, *titled])
         if at > word
         and at not in (tag, *prefixed)
         and not all(is_tag(value) or _NUMBER.fullmatch(value) for value in counts[at])

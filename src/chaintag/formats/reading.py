@@ -1,10 +1,12 @@
 """Labelled data from any source, read whole."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, Literal
+from unicodedata import normalize
 
 from chaintag.document import Document
 from chaintag.errors import UsageError
@@ -141,7 +143,16 @@ def _corpus(found: Iterable[Document], source: Source, format: str, labelled: bo
                 source.count("records without a span left out", document.line)
         documents = [document for document in documents if document.entities]
     source.report()
+    _note_twin_types(documents, source)
     return Corpus(documents, source.name, format, source.description, source.has_labels)
+
+
+def _note_twin_types(documents: Iterable[Document], source: Source) -> None:
+    types = sorted({entity.label for document in documents for entity in document.entities})
+    plain = {name: normalize("NFKC", name).casefold().rstrip(".") for name in types}
+    spellings = Counter(plain.values())
+    if twins := [name for name in types if spellings[plain[name]] > 1]:
+        source.warn(f"these types look like one, but are kept apart: {', '.join(twins)}")
 
 
 def _joined(parts: Sequence[Corpus], name: str = "") -> Corpus:

@@ -34,6 +34,8 @@ def _even_rows(rows: Sample) -> Sample:
 def has_tags(rows: Sample, source: Source) -> bool:
     """Whether some column holds tags."""
     last = Counter(row[-1] for row in rows if len(row) > 1)
+    if "\t" in source.head and sum(last[value] for value in filter(is_tag, last)) * 2 > len(rows):
+        return True
     if len(rows) == 1 and len(rows[0]) > 4 and not rows[0][0].isdecimal():
         return False
     if _are_tags(last, len(rows)):

@@ -128,7 +128,8 @@ def _squeezed(text: str) -> str:
 
 def _splits_word(text: str, offset: int) -> bool:
     pair = text[max(offset - 1, 0) : offset + 1]
-    return len(pair) == 2 and pair.isalnum() and not any(map(is_unspaced, pair))
+    is_letters = all(unicodedata.category(character)[0] in "LMN" for character in pair)
+    return len(pair) == 2 and is_letters and not any(map(is_unspaced, pair))
 
 
 def is_unspaced(character: str) -> bool:

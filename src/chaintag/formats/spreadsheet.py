@@ -55,7 +55,8 @@ def sniff(source: Source) -> bool:
     _, header, rows = _dialect(source)
     if not rows:
         return bool(header.names)
-    if usual_width(rows) < 2 or sum("\t" in line for line in source.sample) * 2 > len(rows):
+    is_cut = sum(sum(map(bool, row)) > 1 for row in rows) * 2 > len(rows)
+    if not (is_cut or header.names) or sum("\t" in line for line in source.sample) * 2 > len(rows):
         return False
     is_terse = len(rows) > 2 and not any(" " in line for line in source.sample)
     is_likely = bool(header.names) or source.extension == ".csv" or is_terse

@@ -4,7 +4,8 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
-from itertools import compress, islice, pairwise
+from itertools import compress, pairwise
+from math import inf
 
 from chaintag.document import Document
 from chaintag.formats.layout import Layout, find_layout
@@ -12,6 +13,7 @@ from chaintag.formats.source import Source
 from chaintag.formats.tags import read_tags
 
 DOCUMENT_MARK = "-DOCSTART-"
+_MAX_COLUMNS = 1000
 _ARTIFICIAL_SENTENCES = 12
 _MAX_DOCUMENT = 50_000  # tokens after which the next sentence starts another document
 _BATCH = 120_000  # rows held at a time when labels are not read
@@ -24,7 +26,8 @@ class Break(Enum):
     DOCUMENT = 2
 
 
-Row = tuple[int, list[str] | Break]  # with its line number
+# A line's number and its cells, which those of the next lines may follow in the same list.
+Row = tuple[int, list[str] | Break]
 
 
 @dataclass
@@ -45,19 +48,22 @@ class _Table:
     # The lines of breaks, which stay true when rows are taken out.
     breaks: dict[Break, list[int]] = field(default_factory=lambda: {kind: [] for kind in Break})
 
-    def extend(self, rows: Iterator[Row]) -> bool:
-        """Add rows, and tell whether there were any."""
+    def extend(self, rows: Iterator[Row], limit: float = inf) -> bool:
+        """Add rows up to about a limit, and tell whether more may be left."""
         cells: list[str] = []
-        line = None
+        distinct: dict[str, str] = {}  # one object for each value saves most of the memory
+        width = len(self.columns)
         for line, row in rows:
             if isinstance(row, list):
-                cells += row
-                self.lines.append(line)
+                cells += map(distinct.setdefault, row, row)
+                self.lines += range(line, line + len(row) // width)
+                if len(cells) >= limit * width:
+                    break
             else:
                 self.breaks[row].append(line)
         for position, column in enumerate(self.columns):
-            column += cells[position :: len(self.columns)]
-        return line is not None
+            column += cells[position::width]
+        return len(cells) >= limit * width
 
     def rows_after(self, kind: Break) -> set[int]:
         """The rows that follow a break."""
@@ -68,7 +74,7 @@ class _Table:
         for column in self.columns:
             column[:] = compress(column, wanted)
         self.lines[:] = compress(self.lines, wanted)
-        first = self.lines[0] if self.lines else float("inf")
+        first = self.lines[0] if self.lines else inf
         for lines in self.breaks.values():
             del lines[: bisect_left(lines, first)]
 
@@ -80,11 +86,10 @@ def read_rows(rows: Rows, source: Source) -> Iterator[Document]:
 
 def read_rows_with_lines(rows: Rows, source: Source) -> Iterator[tuple[Document, list[int]]]:
     """Each document, with the line that each of its tokens stands on."""
-    table, layout, has_marks = _Table([[] for _ in range(rows.width)]), None, False
-    batch = None if source.reads_labels else _BATCH
+    table, layout, has_marks = _empty_table(rows, source), None, False
     has_more = True
     while has_more:
-        has_more = table.extend(islice(rows.rows, batch)) and batch is not None
+        has_more = table.extend(rows.rows, inf if source.reads_labels else _BATCH)
         if not table.lines:
             continue
         layout = layout or _settle_layout(table, table.columns, rows.header, source)
@@ -96,13 +101,14 @@ def read_rows_with_lines(rows: Rows, source: Source) -> Iterator[tuple[Document,
         for offsets in documents:
             document = _document(table, layout, offsets, tags, has_marks, source)
             yield document, table.lines[offsets[0] : offsets[-1]]
-        done = documents[-1][-1] if documents else 0
-        table.keep([False] * done + [True] * (len(table.lines) - done) if has_more else [])
+        if has_more:
+            done = documents[-1][-1] if documents else 0
+            table.keep([False] * done + [True] * (len(table.lines) - done))
 
 
 def read_two_taggings(rows: Rows, source: Source) -> tuple[list[Document], list[Document]]:
     """The documents with the file's own tags, and again with the tags of its last column."""
-    table = _Table([[] for _ in range(rows.width)])
+    table = _empty_table(rows, source)
     table.extend(rows.rows)
     layout = None
     if table.lines and rows.width > 2:
@@ -119,6 +125,13 @@ def read_two_taggings(rows: Rows, source: Source) -> tuple[list[Document], list[
         for tags in (_tags(table, layout.tag, source), _tags(table, rows.width - 1, source))
     )
     return gold, predicted
+
+
+def _empty_table(rows: Rows, source: Source) -> _Table:
+    if rows.width > _MAX_COLUMNS:
+        cause = f"there are {rows.width:,} columns, past the limit of {_MAX_COLUMNS:,}"
+        raise source.error(cause, "Give one token a line; for plain text, use --format text")
+    return _Table([[] for _ in range(rows.width)])
 
 
 def _settle_layout(
@@ -174,11 +187,8 @@ def _cut(table: _Table, layout: Layout, has_marks: bool, source: Source) -> list
     if layout.sentence is not None:
         starts = _changes(table.columns[layout.sentence])  # so empty rows mean nothing
     elif layout.index is not None and not starts:
-        starts = {
-            row
-            for row, n in enumerate(table.columns[layout.index])
-            if n == table.columns[layout.index][0]
-        }
+        numbers = table.columns[layout.index]
+        starts = {row for row, number in enumerate(numbers) if number == numbers[0]}
     is_real = has_marks or layout.document is not None
     documents: list[list[int]] = []
     for start, end in pairwise(sorted(starts | openings | {0, size})):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from chaintag.formats.source import Source
-from chaintag.schemes import OUTSIDE, has_prefix, split_tag
+from chaintag.schemes import OUTSIDE, has_prefix
 
 _PREFIX_FIRST = re.compile(r"([BIESLUM])[-_:–]\s*(\S.*)", re.IGNORECASE | re.ASCII)
 _PREFIX_LAST = re.compile(r"(\S.*)[-_]([BIESLUM])")
@@ -32,7 +32,7 @@ def _respell(value: str) -> str | None:
 
 def is_tag(value: str) -> bool:
     """Whether a value is O or a prefix with a type, which words and POS tags seldom are."""
-    return value == OUTSIDE or (len(value) > 2 and _respell(value) is not None)
+    return value == OUTSIDE or (2 < len(value) < 200 and _respell(value) is not None)
 
 
 def are_prefixed(counts: Counter[str]) -> bool:
@@ -72,10 +72,9 @@ def read_tags(
         if tag is None:
             cause, remedy = _fault(name, prefixed, bool(names))
             raise source.error(cause, remedy, line_of(values.index(value)))
-        if tag != name and (prefixed or tag == OUTSIDE):
+        if tag != name and (tag == OUTSIDE or (prefixed and name not in _LONE_PREFIXES)):
             kind = f"tags {name!r} read as O" if tag == OUTSIDE else "tags respelled, as b-X to B-X"
             source.count(kind, line_of(values.index(value)), times)
-    _note_twin_types({split_tag(tag)[1] for tag in tags.values()}, source)
     if all(tag == value for value, tag in tags.items()):
         return values
     return [tags[value] for value in values]
@@ -105,9 +104,3 @@ def _fault(name: str, prefixed: bool, has_names: bool) -> tuple[str, str]:
         f"{name[:50]!r} is not a tag like the others, which are O or have a prefix such as B-",
         "Correct it; if it marks a label that is not known, name it with --unknown-tag",
     )
-
-
-def _note_twin_types(types: set[str], source: Source) -> None:
-    spellings = Counter(name.casefold() for name in types)
-    if twins := sorted(name for name in types if spellings[name.casefold()] > 1):
-        source.warn(f"types that differ only in letter case are kept apart: {', '.join(twins)}")

@@ -105,18 +105,17 @@ def write_conll(documents: Iterable[Document]) -> Iterator[str]:
     """Token, POS if the first document has it, and IOB2 tag. The documents must have tokens."""
     previous, has_pos, changed = None, False, 0
     for document in documents:
-        sentences = document.sentences
-        assert document.tokens is not None
-        if not document.tokens.words:
+        tokens = document.given_tokens()
+        if not tokens.words:
             continue
         if previous is None:
-            has_pos = "pos" in document.tokens.columns
+            has_pos = "pos" in tokens.columns
         elif not (previous.artificial and document.artificial):
             yield DOCUMENT_MARK + "\t-X-" * has_pos + f"\t{OUTSIDE}\n\n"
-        pos = document.tokens.columns.get("pos") or ["_"] * len(document.tokens.words)
-        columns = [sentences, *[document.tokens.by_sentence(pos)] * has_pos, document.tags]
+        pos = tokens.columns.get("pos") or ["_"] * len(tokens.words)
+        columns = [document.sentences, *[tokens.by_sentence(pos)] * has_pos, document.tags]
         cells = {value: _cell(value) for column in columns for value in set(chain(*column))}
-        changed += sum(cells[word] != word for word in document.tokens.words)
+        changed += sum(cells[word] != word for word in tokens.words)
         yield "".join(
             "".join(
                 "\t".join(map(cells.__getitem__, row)) + "\n" for row in zip(*rows, strict=True)

@@ -1,0 +1,188 @@
+import json
+import tracemalloc
+from collections import deque
+from dataclasses import replace
+
+import pytest
+
+from chaintag.errors import UsageError
+from chaintag.formats import ReadOptions, decoding, open_input, read, read_gold_and_predicted, table
+from chaintag.formats.raw_text import MAX_DOCUMENT
+from chaintag.schemes import Span
+
+PROSE = [
+    "",
+    "Oslo",
+    "Ann left Rome.\n" * 50,
+    "Ann left Rome .\nBob came home .\n",
+    "Ann Wu\nBob Li\nEva Ek\n",
+    "NEW YORK\nLOS ANGELES\n",
+    "I am here\nI like it\n",
+    "O gato dorme\nO cão late\n",
+    "Send me an E-mail",
+    "They flew a B-52",
+    "I got an A and he got an O",
+    "Well, Ann left\nYes, she did\nNo, Bob stayed\n",
+    "Text, label and more\nare words that a header could hold.\nSo is this, and that.\n",
+    "# Title\n\nSome text under it.\n\n- one\n- two\n",
+    "# Just a heading\n",
+    "#Oslo is lovely today\n#Rome is hot\n",
+    "\tAn indented paragraph.\n\tAnd another one of them.\n",
+    "1\tAnn left the town\n2\tRome fell at last\n",
+    "[1] A footnote.\n",
+    '["Hello," she said]\n',
+    "{braces} in a template\n",
+    "Home | News | About\n",
+    "我在北京工作。\n他去了上海。\n",
+    "ฉันทำงานที่กรุงเทพ\nเขาไปเชียงใหม่\n",
+    "a\r\nb c d\re f\n",
+]
+
+
+@pytest.mark.parametrize("text", PROSE, ids=lambda text: ascii(text[:20]))
+def test_prose_is_one_document_just_as_it_is(save, text):
+    opened = open_input(save(text), ReadOptions())
+    assert (opened.format, opened.echo) == ("text", None)
+    assert [(document.text, document.meta) for document in opened.documents] == [(text, {})]
+
+
+@pytest.mark.parametrize(
+    ("content", "sentences"),
+    [
+        ("Ann\nleft\n\nRome\n", [["Ann", "left"], ["Rome"]]),
+        ("#\nSan Remo\nis\n" + "a\n" * 9, [["#", "San Remo", "is", *"a" * 9]]),
+        ("北\n京\n。\n", [["北", "京", "。"]]),
+        ("1 Ann\n2 left\n", [["Ann", "left"]]),
+        (
+            "De Art\nkat N\nen Conj\nde Art\nhond N\n. Punc\n",
+            [["De", "kat", "en", "de", "hond", "."]],
+        ),
+        ("Ann B-PER\nleft typo\nRome O\nat O\n", [["Ann", "left", "Rome", "at"]]),
+        ("sentence,word\n1,Ann\n2,Rome\n", [["Ann"], ["Rome"]]),
+        ([{"tokens": ["Ann", "left"], "tags": [1, 0]}], [["Ann", "left"]]),
+    ],
+)
+def test_given_tokens_are_kept_and_labels_passed_over(save, content, sentences):
+    [document] = open_input(save(content), ReadOptions()).documents
+    assert (document.sentences, document.entities) == (sentences, [])
+
+
+def test_the_format_can_be_forced(save):
+    [document] = open_input(save("Ann\nleft\n"), ReadOptions(format="text")).documents
+    assert document.text == "Ann\nleft\n"
+
+
+def test_every_record_is_there_to_be_tagged(save):
+    records = [{"text": "Rain", "answer": "reject"}, {"id": 4, "data": {"text": "Snow"}}]
+    documents = open_input(save(records), ReadOptions()).documents
+    assert [(d.text, d.meta) for d in documents] == [
+        ("Rain", {"answer": "reject"}),
+        ("Snow", {"id": 4}),
+    ]
+
+
+@pytest.mark.parametrize("piece", [4, 5, 6, 7, 1 << 20])
+def test_lines_keep_their_places(save, monkeypatch, piece):
+    monkeypatch.setattr(decoding, "_PIECE", piece)
+    documents = open_input(save("Ann\r\n\r\nRomé\rfell\n\n"), ReadOptions(), lines=True).documents
+    assert [(d.line, d.text) for d in documents] == list(
+        enumerate(["Ann", "", "Romé", "fell", ""], 1)
+    )
+
+
+@pytest.mark.parametrize("lines", [False, True])
+@pytest.mark.parametrize(
+    ("unit", "ending"), [("Ann Wu left. Mr. Li came ", "left. "), ("ab cd", " "), ("e\u0301x", "")]
+)
+def test_long_text_is_cut_at_the_best_place(save, unit, ending, lines):
+    text = unit * (1_300_000 // len(unit))
+    documents = list(open_input(save(text), ReadOptions(), lines=lines).documents)
+    assert "".join(document.text for document in documents) == text
+    for document in documents:
+        assert len(document.text) <= MAX_DOCUMENT
+        assert text.startswith(document.text, document.meta["offset"])
+        assert not document.text.startswith("\u0301")
+    assert all(document.text.endswith(ending) for document in documents[:-1])
+
+
+def tag_first_words(documents):
+    for document in documents:
+        yield replace(document, entities=[document.tokens.entity(Span(0, 1, "X"), document.text)])
+
+
+@pytest.mark.parametrize(
+    ("content", "echoed"),
+    [
+        ("Ann\nleft\n", "Ann\tB-X\nleft\tO\n"),
+        (
+            "-DOCSTART-\r\n\r\nAnn NNP B-PER \r\n# # O\r\n\r\n\r\n",
+            "-DOCSTART- O O O\n\nAnn NNP B-PER B-X\n# # O O\n\n\n",
+        ),
+        (
+            "# id = 1\nword\ttag\nSan Remo\tB-LOC\n\t\nis\tO",
+            "# id = 1\nword\ttag\tpredicted\nSan Remo\tB-LOC\tB-X\n\t\nis\tO\tO\n",
+        ),
+    ],
+)
+def test_a_column_file_is_echoed_line_for_line(save, content, echoed):
+    opened = open_input(save(content), ReadOptions())
+    assert "".join(opened.echo(tag_first_words(opened.documents))) == echoed
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "-DOCSTART- -X- O\n\nAnn NNP O\nRome NNP B-LOC\n",
+        "# text = Ann Rome\n1\tAnn\tO\t-\n2\tRome\tB-LOC\tme\n",
+        "1-2\tx\t_\t_\t_\t_\t_\t_\t_\t_\n"
+        "1\tAnn\t_\tN\t_\t_\t0\troot\t_\tNE=O\n2\tRome\t_\tN\t_\t_\t1\tobj\t_\tNE=B-LOC\n",
+    ],
+)
+def test_the_echo_can_be_scored(save, content):
+    opened = open_input(save(content), ReadOptions())
+    echoed = save("".join(opened.echo(tag_first_words(opened.documents))), "echoed")
+    [gold], [predicted] = read_gold_and_predicted(echoed, ReadOptions())
+    assert (gold.tags, predicted.tags) == ([["O", "B-LOC"]], [["B-X", "O"]])
+    assert read(echoed)[0].tags == predicted.tags
+
+
+def test_an_echo_asked_for_too_late_is_refused(save):
+    opened = open_input(save("Ann\nleft\n"), ReadOptions())
+    documents = list(opened.documents)
+    with pytest.raises(UsageError, match="before reading"):
+        opened.echo(documents)
+
+
+@pytest.mark.parametrize("row", ["{0},w{1},O\n", "w{1} O\n{2}", "{3}w{1} O\n{2}"])
+def test_batches_do_not_change_the_documents(save, monkeypatch, row):
+    monkeypatch.setattr(table, "_BATCH", 50)
+    rows = (
+        row.format(n // 3, n, "\n" * (n % 3 == 2), "-DOCSTART-\n" * (n % 21 == 0))
+        for n in range(999)
+    )
+    path = save("".join(rows))
+    streamed = open_input(path, ReadOptions()).documents
+    assert [(d.text, d.artificial) for d in streamed] == [
+        (d.text, d.artificial) for d in read(path)
+    ]
+
+
+@pytest.mark.parametrize(
+    "unit",
+    ["x" * 40, json.dumps({"text": "Ann left Rome. " * 9}) + "\n", "Constantinople" * 3 + " O\n"],
+    ids=["text", "jsonl", "columns"],
+)
+def test_memory_does_not_grow_with_the_file(save, monkeypatch, unit):
+    monkeypatch.setattr(decoding, "_PIECE", 1 << 16)
+    monkeypatch.setattr(table, "_BATCH", 2000)
+
+    def peak(size):
+        path = save(unit * (size // len(unit)))
+        tracemalloc.start()
+        opened = open_input(path, ReadOptions())
+        deque(opened.echo(opened.documents) if opened.echo else opened.documents, maxlen=0)
+        _, most = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return most
+
+    assert peak(4_000_000) < 1.5 * peak(1_000_000)

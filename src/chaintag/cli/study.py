@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 def study(
     train: Annotated[str, Argument(metavar="TRAIN", help="A labelled file or folder.")],
     dev: Annotated[
-        str | None, Argument(metavar="[DEV]", help="Data to score on; else a fifth of TRAIN.")
+        str | None, Argument(metavar="DEV", help="Data to score on; else a fifth of TRAIN.")
     ] = None,
     *,
     output: Annotated[

@@ -131,6 +131,8 @@ def remedies(variants: Sequence[Row], runs: int) -> str:
             return f"{title} was not tried: there are too few {lack}."
         row = min(rows, key=lambda row: row["f1_std"])
         finding = "calms it" if row["calmer"] else f"is not shown to calm it in {runs} runs"
+        if row["calmer"] and len(rows) > 1:
+            finding += f" at {sum(each['calmer'] for each in rows)} of the {len(rows)} sizes tried"
         return (
             f"{title} {finding}: with {_remedy(row)}, the deviation is {_points(row['f1_std'])} "
             f"and the mean changes by {_signed(row['f1_mean'] - plain['f1_mean'])}."

@@ -43,42 +43,42 @@ class Layout:
 def find_layout(
     columns: Sequence[Column], header: Sequence[str], sentences: int, source: Source
 ) -> Layout:
-    """The layout that the user gave, or else the one that the table shows."""
+    """The layout that the user gave, or else the one that the table shows.
+
+    `sentences` is the number of stretches that blank rows cut the table into.
+    """
     if given := source.options.column_names():
         return _given_layout(given, len(columns), source)
     heads = [column[:_SAMPLE] for column in columns]
     names = [*header, *[""] * len(columns)][: len(columns)]
-    word = next(iter(named("word", names)), None)
-    if word is None:
-        word = _word_column(heads, names)
-        if role_of(names[word]):
-            cause = f"no column holds the words (there are {', '.join(names)})"
-            raise source.error(cause, "Name the columns in order, as in --columns word,pos,_,tag")
+    word = _word_column(heads, names, source)
     ids = _id_columns(columns[:word], names, sentences)
-    rest = [at for at in range(len(columns)) if at != word and at not in ids.values()]
-    counts = {at: Counter(columns[at]) for at in rest}
-    rest = [at for at in rest if not counts[at].keys() <= _PLACEHOLDERS]
-    unnamed = [
-        at for at in rest if not role_of(names[at]) and not _is_lemma(heads[at], heads[word])
-    ]
-    prefixed = [at for at in rest if are_prefixed(counts[at]) and role_of(names[at]) != "pos"]
-    titled = [at for at in named("tag", names) if at in rest]
+    counts = {
+        at: values
+        for at, column in enumerate(columns)
+        if at not in (word, *ids.values()) and (values := Counter(column)).keys() - _PLACEHOLDERS
+    }
+    titled = [at for at in named("tag", names) if at in counts]
+    prefixed = [at for at in counts if are_prefixed(counts[at]) and role_of(names[at]) != "pos"]
+    unnamed = [at for at in counts if not (role_of(names[at]) or _is_lemma(heads[at], heads[word]))]
     tag = _prefixed_column(prefixed, titled, columns, counts, source)
     if tag is None:
         tag = _unprefixed_column([*titled, *reversed(unnamed)], titled, counts, source)
+    # A header may call the parts of speech "tag", but a column that it calls "note" is not them.
+    spare = sorted(titled if role_of(names[word]) else [*titled, *unnamed])
     pos = named("pos", names) or [
-        at
-        for at in sorted(titled if role_of(names[word]) else [*unnamed, *titled])
-        if at > word
-        and at not in (tag, *prefixed)
-        and not all(is_tag(value) or _NUMBER.fullmatch(value) for value in counts[at])
-        and sum(counts[at][value] for value in _PLACEHOLDERS) * 2 <= counts[at].total()
+        at for at in spare if at > word and at not in (tag, *prefixed) and _may_be_pos(counts[at])
     ]
     others = {"pos": pos[0]} if pos else {}
-    for at in rest:
+    for at in counts:
         if at > word and at not in (tag, others.get("pos")):
             others.setdefault(names[at].casefold() or f"column{at + 1}", at)
     return Layout(word, tag, others, **ids)
+
+
+def _may_be_pos(counts: Counter[str]) -> bool:
+    is_sparse = sum(counts[value] for value in _PLACEHOLDERS) * 2 > counts.total()
+    return not is_sparse and not all(is_tag(value) or _NUMBER.fullmatch(value) for value in counts)
 
 
 def _given_layout(names: list[str], width: int, source: Source) -> Layout:
@@ -102,42 +102,41 @@ def _runs(column: Column) -> int:
     return sum(a != b for a, b in pairwise(["", *filter(None, column)]))
 
 
-def _word_column(heads: Sequence[Column], names: Sequence[str]) -> int:
-    """The first column that holds neither ids nor tags."""
+def _holds_ids(head: Column) -> bool:
+    """Numbers, or names that each stand on one run of rows."""
+    distinct = set(head) - {""}
+    return all(map(_NUMBER.fullmatch, distinct)) or len(distinct) == _runs(head) <= len(head) / 3
 
-    def is_id(head: Column) -> bool:
-        distinct = set(head) - {""}
-        return (
-            all(map(_NUMBER.fullmatch, distinct)) or len(distinct) == _runs(head) <= len(head) / 3
-        )
 
+def _word_column(heads: Sequence[Column], names: Sequence[str], source: Source) -> int:
+    """The one that the header names, or else the first that holds neither ids nor tags."""
+    if titled := named("word", names):
+        return titled[0]
+    free = [at for at, name in enumerate(names) if not role_of(name)]
+    if not free:
+        cause = f"no column holds the words (there are {', '.join(names)})"
+        raise source.error(cause, "Name the columns in order, as in --columns word,pos,_,tag")
     untagged = [
-        at
-        for at, head in enumerate(heads)
-        if sum(map(is_tag, head)) * 2 <= len(head) and any(head) and not role_of(names[at])
+        at for at in free if any(heads[at]) and sum(map(is_tag, heads[at])) * 2 <= len(heads[at])
     ]
-    return next((at for at in untagged if not is_id(heads[at])), untagged[-1] if untagged else 0)
+    words = [at for at in untagged if not _holds_ids(heads[at])]
+    return (words or untagged[-1:] or free)[0]
 
 
 def _id_columns(leading: Sequence[Column], names: Sequence[str], sentences: int) -> dict[str, int]:
     """Sentence and document ids by name; those and a token index before the word by content."""
     ids = {role: named(role, names)[0] for role in ("sentence", "document") if named(role, names)}
     for at, column in reversed(list(enumerate(leading))):
-        if at in ids.values() or role_of(names[at]) in ("tag", "pos") or not any(column):
+        values, runs = set(column), _runs(column)
+        is_taken = at in ids.values() or role_of(names[at]) in ("tag", "pos")
+        if is_taken or runs < 2 or any(map(is_tag, values)):
             continue
-        runs, values = _runs(column), set(column) - {""}
-        if any(map(is_tag, values)):
-            continue
-        if runs > 0.7 * len(column):
-            if all(value.isdecimal() and len(value) < 10 for value in set(column)):
-                ids.setdefault("index", at)
-        elif "sentence" in ids or "index" in ids or runs < sentences <= len(column) / 3:
-            if "sentence" not in ids and runs >= sentences and runs > 1:
-                ids["sentence"] = at
-            elif runs > 1:
-                ids.setdefault("document", at)
-        else:
-            ids["sentence"] = at
+        # Blank rows that come after nearly every row are a spreadsheet's, and end no sentence.
+        spans_sentences = runs < sentences <= len(column) / 3
+        if runs <= 0.7 * len(column):
+            ids.setdefault("document" if "sentence" in ids or spans_sentences else "sentence", at)
+        elif all(value.isdecimal() for value in values):
+            ids.setdefault("index", at)
     return ids
 
 

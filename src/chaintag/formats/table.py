@@ -183,12 +183,12 @@ def _cut(table: _Table, layout: Layout, has_marks: bool, source: Source) -> list
     openings = table.rows_after(Break.DOCUMENT)
     if layout.document is not None:
         openings |= _changes(table.columns[layout.document])
-    starts = table.rows_after(Break.SENTENCE) - {0, size}
+    starts = table.rows_after(Break.SENTENCE)
     if layout.sentence is not None:
         starts = _changes(table.columns[layout.sentence])  # so empty rows mean nothing
-    elif layout.index is not None and not starts:
+    elif layout.index is not None:
         numbers = table.columns[layout.index]
-        starts = {row for row, number in enumerate(numbers) if number == numbers[0]}
+        starts |= {row for row, number in enumerate(numbers) if number == numbers[0]}
     is_real = has_marks or layout.document is not None
     documents: list[list[int]] = []
     for start, end in pairwise(sorted(starts | openings | {0, size})):

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import chaintag
+from chaintag.cli import main
 
 SAMPLE = Path(chaintag.__file__).parent / "data" / "sample.conll"
 
@@ -83,3 +84,19 @@ def model(tmp_path_factory):
     path = tmp_path_factory.mktemp("model") / "ner.chaintag"
     chaintag.train(SAMPLE, epochs=2).save(path)
     return path
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Run the command in this process and in tmp_path. Give its status, output and messages."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("chaintag.cli._discard_output", lambda: None)
+    monkeypatch.setattr("signal.signal", lambda *arguments: None)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["chaintag", *map(str, arguments)])
+        with pytest.raises(SystemExit) as exit:
+            main()
+        return exit.value.code, *capsys.readouterr()
+
+    return run

@@ -41,6 +41,12 @@ def test_a_worker_is_not_a_scheduler(cluster):
         pass
 
 
+def test_workers_of_another_release_are_refused(cluster, monkeypatch):
+    monkeypatch.setattr("chaintag.cluster.__version__", "0.0.0")
+    with pytest.raises(ChaintagError, match=r"lacks chaintag 0\.0\.0"), connect(cluster.address):
+        pass
+
+
 def test_results_errors_and_warnings_come_back(cluster):
     def fail():
         raise DataError("it is bad", "Mend it", "a.txt", 3)
@@ -54,6 +60,16 @@ def test_results_errors_and_warnings_come_back(cluster):
         with pytest.warns(ChaintagWarning) as caught:
             list(joined.executor.map(warn, ["one", "two", "one"]))
     assert sorted(str(warning.message) for warning in caught) == ["one", "one", "two"]
+
+
+def test_a_task_that_kills_its_workers_is_an_error(bare_cluster):
+    def spare_no_worker(dask_scheduler):
+        dask_scheduler.allowed_failures = 0
+
+    bare_cluster.client.run_on_scheduler(spare_no_worker)
+    bare_cluster.add_worker()
+    with connect(bare_cluster.address) as joined, pytest.raises(ChaintagError, match="died"):
+        joined.executor.submit(os._exit, 1).result()
 
 
 def test_the_life_of_a_cluster(bare_cluster, monkeypatch):

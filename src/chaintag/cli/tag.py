@@ -2,13 +2,16 @@
 
 import os
 import sys
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from itertools import cycle
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Argument, Option, style
+from typer import Argument, Exit, Option, style
 
-from chaintag.cli.console import printable, write
+from chaintag.cli.console import note, printable, progress_bar, write
 from chaintag.cli.options import MinConfidence, ModelFile, MovedEncoder, Threads, reads_data
 from chaintag.errors import UsageError
 from chaintag.files import check_output
@@ -16,6 +19,7 @@ from chaintag.files import check_output
 if TYPE_CHECKING:
     from chaintag.document import Document
     from chaintag.formats import ReadOptions
+    from chaintag.per_file import Outcome
 
 _COLOURS = ("cyan", "yellow", "magenta", "green", "blue", "red")
 
@@ -33,7 +37,8 @@ def tag(
         Option(help="[default: by the extension of -o; text on a terminal, else jsonl]"),
     ] = None,
     output: Annotated[
-        str | None, Option("-o", "--output", metavar="OUT", help="The file to write.")
+        str | None,
+        Option("-o", "--output", metavar="OUT", help="A file; or FOLDER/ for one file an input."),
     ] = None,
     lines: Annotated[bool, Option("--lines", help="Each line of text is a document.")] = False,
     min_confidence: MinConfidence = 0,
@@ -50,26 +55,37 @@ def tag(
         bool, Option("--fixed", help="Keep the input's own entities, and tag around them.")
     ] = False,
     threads: Threads = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="A Dask scheduler to send the files to.")
+    ] = None,
     encoder: MovedEncoder = None,
     *,
     reading: "ReadOptions",
 ) -> None:
     """Find the entities in raw text, JSONL or column files."""
     from chaintag.formats import Input, expand_inputs, format_for_path
+    from chaintag.formats.detection import is_folder
 
     if text is not None and (inputs or fixed):
         raise UsageError("--text takes the place of input files, and has no entities to keep fixed")
     if text is None and not inputs and sys.stdin.isatty():
         raise UsageError("there is nothing to tag. Name files, give --text, or pipe text in")
     output = None if output == "-" else output
+    names_folder = output and (output.endswith(("/", os.sep)) or is_folder(output))
+    is_per_file = scheduler is not None or names_folder
+    if is_per_file and (not output or not inputs or "-" in inputs or to == "text"):
+        raise UsageError(
+            "--scheduler and -o FOLDER/ write one file for each input file. "
+            "Name the files and the folder, and any --to but text"
+        )
     on_terminal = output is None and sys.stdout.isatty()
     wants_more = marginals or nbest
-    form = to or format_for_path(output or "")
+    form = to or (None if is_per_file else format_for_path(output or ""))
     form = form or ("text" if on_terminal and not wants_more else "jsonl")
     if wants_more and (form != "jsonl" or fixed):
         raise UsageError("--marginals and --nbest need --to jsonl, and do not go with --fixed")
     paths = expand_inputs(inputs or ["-"]) if text is None else []
-    if output is not None:
+    if output is not None and not is_per_file:
         check_output(output, [model, *paths])
 
     from chaintag.document import Document
@@ -77,7 +93,9 @@ def tag(
     from chaintag.tagger.decoder import Decoder
     from chaintag.tagger.model import open_model
 
-    decoder = Decoder(open_model(model, encoder=encoder))
+    if encoder and Path(encoder).is_dir():
+        encoder = str(Path(encoder).resolve())  # workers have their own working folder
+    loaded = open_model(model, encoder=encoder)
     job = Job(
         to=form,
         reading=reading,
@@ -87,9 +105,16 @@ def tag(
         marginals=marginals,
         nbest=nbest,
         fixed=fixed,
-        names_files=paths != (inputs or ["-"]) or len(paths) > 1,
-        threads=threads,
+        names_files=not is_per_file and (paths != (inputs or ["-"]) or len(paths) > 1),
+        threads=threads or (1 if scheduler else None),  # a worker has a task for each of its cores
     )
+    if is_per_file and output:
+        from chaintag.per_file import tag_files
+
+        with closing(tag_files(loaded, job, paths, output, scheduler)) as outcomes:
+            _report(outcomes, len(paths))
+        return
+    decoder = Decoder(loaded)
     opened: Iterable[Input] = map(job.open, paths)
     if text is not None:
         opened = [Input("text", map(Document, text.splitlines() if lines else [text]))]
@@ -99,6 +124,20 @@ def tag(
         write(_highlighted(job.tagged(decoder, opened), colours), output)
     else:
         write(job.output(decoder, opened), output)
+
+
+def _report(outcomes: "Iterable[Outcome]", total: int) -> None:
+    """Name each bad file as it fails, and count all at the end."""
+    counts = Counter({"tagged": 0})
+    with progress_bar("Tagging") as progress:
+        for outcome in outcomes:
+            if outcome.failure:
+                note(f"error: {outcome.failure}")
+            counts[outcome.state] += 1
+            progress(counts.total() / total)
+    note("Files: " + ", ".join(f"{count:,} {state}" for state, count in counts.items()))
+    if counts["failed"]:
+        raise Exit(1)
 
 
 def _highlighted(documents: "Iterable[Document]", colours: dict[str, str]) -> Iterator[str]:

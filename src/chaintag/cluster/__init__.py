@@ -5,12 +5,13 @@ import logging
 import pickle
 import re
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, Executor, Future
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 from uuid import uuid4
 
+from chaintag import __version__
 from chaintag.errors import ChaintagError, UsageError, missing_extra, warn
 
 if TYPE_CHECKING:
@@ -73,8 +74,10 @@ def _client(address: str) -> "Client":
     except ImportError as error:
         raise missing_extra("dask", "--scheduler") from error
     # Dask logs the traceback of each failure that is told here in a line.
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
-    if not asyncio.run(_is_scheduler(address)):
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
+    with ThreadPoolExecutor(1) as thread:  # in a notebook, this thread already has an event loop
+        answers = thread.submit(asyncio.run, _is_scheduler(address)).result()
+    if not answers:
         raise ChaintagError(
             f"{address}: no Dask scheduler answers there. "
             "Start one with 'dask scheduler', and give the address that it prints"
@@ -105,11 +108,13 @@ def _check_workers(client: "Client", address: str) -> None:
             f"{address}: the scheduler has no workers. Start some with 'dask worker {address}'"
         ) from error
     try:
-        client.run(exec, "import chaintag", {})
-    except ImportError as error:
+        releases = set(client.run(lambda: __import__("chaintag").__version__).values())
+    except ImportError:
+        releases = {None}
+    if releases - {__version__}:
         raise ChaintagError(
-            f"{address}: a worker lacks chaintag. Install the same release on every machine"
-        ) from error
+            f"{address}: a worker lacks chaintag {__version__}. Install it on every machine"
+        )
 
 
 class _Executor(Executor):

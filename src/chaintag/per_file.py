@@ -1,0 +1,174 @@
+"""Tagging into a folder, one output for each input, here or on a cluster.
+
+Beside the outputs, a hidden folder holds a receipt for each: the digests of the model, the flags,
+the input and the output. A file is finished only while all four still match.
+"""
+
+import hashlib
+import json
+import os
+from collections.abc import Callable, Generator, Iterable, Sequence
+from concurrent.futures import as_completed
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Literal
+
+from chaintag.cluster import connect
+from chaintag.errors import ChaintagError, DataError
+from chaintag.files import atomic_write, check_output
+from chaintag.formats import files_read
+from chaintag.formats.detection import detect
+from chaintag.formats.source import Source
+from chaintag.pipeline import Job
+from chaintag.tagger.decoder import Decoder
+from chaintag.tagger.model import Model, open_model
+
+_RECEIPTS = ".chaintag"
+_EXTENSIONS = {"conll": ".conll", "html": ".html", "label-studio": ".json"}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What became of one input."""
+
+    state: Literal["tagged", "already finished", "failed"]
+    failure: str = ""
+
+
+def tag_files(
+    model: Model, job: Job, paths: Sequence[str], folder: str, scheduler: str | None = None
+) -> Generator[Outcome, None, None]:
+    """Tag each file that is not yet finished, and tell of each as it ends."""
+    home = Path(folder).resolve()
+    outputs = _plan(paths, home, _EXTENSIONS.get(job.to, ".jsonl"))
+    if job.reading.format is not None:  # a wrong name is one error, not one for each file
+        detect(Source("", [], job.reading, reads_labels=False))
+    # Workers have their own working folder, so they get no relative path.
+    reading = replace(job.reading, tag_names=job.reading.names_by_number() or None)
+    tagger = _FileTagger(model.to_record().to_bytes(), replace(job, reading=reading))
+    try:
+        if scheduler is None:
+            _make_folder(home)
+            for source, output in outputs.items():
+                yield _outcome(source, partial(tagger.tag, source, output))
+            return
+        with connect(scheduler) as cluster:
+            _make_folder(home)
+            shared = cluster.share(tagger)
+            sources = {
+                cluster.executor.submit(_tag_with, shared, source, output): source
+                for source, output in outputs.items()
+            }
+            for future in as_completed(sources):
+                yield _outcome(sources[future], future.result)
+    finally:
+        _remove_temporaries(home, outputs.values())
+
+
+@dataclass
+class _FileTagger:
+    model: bytes
+    job: Job
+
+    @cached_property
+    def decoder(self) -> Decoder:
+        return Decoder(open_model(self.model))
+
+    @cached_property
+    def recipe(self) -> dict[str, str]:
+        flags = repr(replace(self.job, threads=None)).encode()
+        return {
+            "model_sha256": hashlib.sha256(self.model).hexdigest(),
+            "flags_sha256": hashlib.sha256(flags).hexdigest(),
+        }
+
+    def tag(self, source: Path, output: Path) -> Outcome:
+        if source.exists() and not source.is_file():
+            raise DataError("this is not an ordinary file", "Save it as one", str(source))
+        # Taken first, so that an input that changes meanwhile is not finished.
+        parts = files_read(source) if self.job.fixed else [source]
+        facts = {"input": str(source), "input_sha256": list(map(_digest, parts)), **self.recipe}
+        receipt = _receipt(output)
+        with suppress(OSError, ValueError):
+            if json.loads(receipt.read_bytes()) == {**facts, "output_sha256": _digest(output)}:
+                return Outcome("already finished")
+        written = hashlib.sha256()
+        with atomic_write(output) as file:
+            for piece in self.job.output(self.decoder, [self.job.open(str(source))]):
+                data = piece.encode("utf-8", "backslashreplace")
+                written.update(data)
+                file.write(data)
+            # Before the output appears, so that none is ever without its receipt.
+            receipt.write_text(json.dumps({**facts, "output_sha256": written.hexdigest()}) + "\n")
+        return Outcome("tagged")
+
+
+def _tag_with(shared: Callable[[], _FileTagger], source: Path, output: Path) -> Outcome:
+    return shared().tag(source, output)
+
+
+def _outcome(source: Path, result: Callable[[], Outcome]) -> Outcome:
+    try:
+        return result()
+    except (ChaintagError, OSError, MemoryError) as error:
+        cause = "out of memory" if isinstance(error, MemoryError) else str(error)
+        return Outcome("failed", cause if cause.startswith(str(source)) else f"{source}: {cause}")
+
+
+def _plan(paths: Iterable[str], folder: Path, extension: str) -> dict[Path, Path]:
+    """Each input's output. Earlier outputs, in this folder or of these inputs, are no inputs."""
+    # The file itself is not resolved: a link has its own name, and its extension may count.
+    found = (Path(os.path.realpath(path.parent), path.name) for path in map(Path, paths))
+    names = {source: _output_name(source) for source in found}
+    known = set(names.values())
+    outputs = {
+        source: folder / (name + extension)
+        for source, name in names.items()
+        if not ((source.parent == folder or source.stem in known) and _receipt(source).exists())
+    }
+    if not outputs:
+        raise DataError("the inputs are all outputs in this folder", "Choose another", str(folder))
+    inputs = set(map(os.path.realpath, outputs))
+    for output in outputs.values():
+        if os.path.realpath(output) in inputs:
+            cause = "an output would replace this input"
+            raise DataError(cause, "Move it, or choose another folder", str(output))
+    return outputs
+
+
+def _output_name(source: Path) -> str:
+    """From the input's own path alone, so that no other input can change it."""
+    return f"{source.stem[:50]}-{hashlib.sha256(os.fsencode(source)).hexdigest()[:16]}"
+
+
+def _receipt(output: Path) -> Path:
+    return output.parent / _RECEIPTS / output.name
+
+
+def _digest(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        remedy = "Check the path, which on a cluster every worker must see"
+        raise DataError(f"cannot be read ({error.strerror})", remedy, str(path)) from error
+
+
+def _make_folder(folder: Path) -> None:
+    try:
+        (folder / _RECEIPTS).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        cause = f"cannot be made a folder ({error.strerror})"
+        raise DataError(cause, "Choose another", str(folder)) from error
+    check_output(folder / "output")
+
+
+def _remove_temporaries(folder: Path, outputs: Iterable[Path]) -> None:
+    """What `atomic_write` left in a killed process. Another run's files are not touched."""
+    starts = {output.name[:40] for output in outputs}
+    with suppress(OSError):
+        for path in folder.glob(".*.????????????.tmp"):
+            if path.name[1:].rsplit(".", 2)[0] in starts:
+                path.unlink(missing_ok=True)

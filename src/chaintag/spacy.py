@@ -1,0 +1,168 @@
+"""A spaCy component: `nlp.add_pipe("chaintag", config={"model": PATH})`.
+
+spaCy imports this module for every pipeline on the machine, so the tagger is imported late.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from itertools import groupby, islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from chaintag.document import Document, Entity
+from chaintag.errors import ChaintagError, DataError, UsageError, missing_extra, warn
+from chaintag.files import StrPath, atomic_write
+from chaintag.schemes import OUTSIDE
+
+try:
+    from spacy.language import Language
+    from spacy.scorer import get_ner_prf
+    from spacy.tokens import Doc, Span
+    from spacy.training import Example
+except ImportError as error:
+    raise ImportError(str(missing_extra("spacy", "chaintag.spacy"))) from error
+
+if TYPE_CHECKING:
+    from chaintag.tagger.decoder import Decoder
+
+_MODEL_FILE = "model.chaintag"
+_INSIDE, _BEGINS = 1, 3  # values of Token.ent_iob
+
+
+@Language.factory(
+    "chaintag",
+    default_config={"model": None, "encoder": None, "min_confidence": 0.0},
+    assigns=["doc.ents", "token.ent_iob", "token.ent_type"],
+    default_score_weights={"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None},
+)
+def make_component(
+    nlp: Language, name: str, model: str | None, encoder: str | None, min_confidence: float
+) -> "Component":
+    return Component(model, encoder, min_confidence)
+
+
+class Component:
+    """Adds a model's entities to those that a Doc already has."""
+
+    def __init__(self, path: str | None, encoder: str | None, min_confidence: float) -> None:
+        from chaintag.tagger.decoder import check_confidence
+
+        check_confidence(min_confidence)
+        self._path, self._encoder, self._min_confidence = path, encoder, min_confidence
+        # No error yet: spacy.load makes the pipe with a path that may be gone, then gives its copy.
+        self._content: bytes | None = None
+        with suppress(OSError):
+            self._content = Path(path).read_bytes() if path else None
+
+    @cached_property
+    def _decoder(self) -> "Decoder":
+        from chaintag.tagger.decoder import Decoder
+        from chaintag.tagger.model import open_model
+
+        source = self._path if self._content is None else self._content
+        if source is None:
+            raise UsageError('name a model: nlp.add_pipe("chaintag", config={"model": PATH})')
+        try:
+            return Decoder(open_model(source, encoder=self._encoder))
+        except DataError as error:
+            raise DataError(error.cause, error.remedy, self._path or error.source) from error
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The entity types. spaCy also asks while it is loading, before there is a model."""
+        with suppress(ChaintagError):
+            return tuple(self._decoder.model.labels.types)
+        return ()
+
+    def __call__(self, doc: Doc) -> Doc:
+        return next(self.pipe([doc]))
+
+    def pipe(self, docs: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
+        decoder, least = self._decoder, self._min_confidence
+        waiting = iter(docs)
+        while batch := list(islice(waiting, batch_size)):
+            documents = list(map(self._document, batch))
+            plain = decoder.tag_stream((d for d in documents if not d.entities), 1, least)
+            lost = []
+            for doc, document in zip(batch, documents, strict=True):
+                fixed = document.entities
+                tagged = decoder.tag_around(document, fixed, least) if fixed else next(plain)
+                lost += _add_entities(doc, tagged.entities)
+            if lost:
+                warn(
+                    "entities left out for sharing a spaCy token with another: "
+                    f"{len(lost):,} (first {lost[0].text!r}). Make the tokenizer split there"
+                )
+            yield from batch
+
+    def _document(self, doc: Doc) -> Document:
+        """The text with its settled spans, and with spaCy's tags if the model needs POS."""
+        from chaintag.text import align
+
+        document, model = Document(doc.text, _settled(doc)), self._decoder.model
+        if "pos" not in model.space.input_columns or not document.text.strip():
+            return document
+        if not doc.has_annotation("TAG"):
+            raise DataError(
+                "the model needs POS tags, and this Doc has no token.tag_",
+                "Add chaintag after a tagger, or train a model on the words alone, "
+                "as the default preset does",
+            )
+        [document] = align([document], model.tokenizer, quiet=True)
+        tokens = document.given_tokens()
+        tags = [_covering(doc, start, start + 1)[0].tag_ for start in tokens.starts]
+        return replace(document, tokens=replace(tokens, columns={"pos": tags}))
+
+    def score(self, examples: Iterable[Example], **_: Any) -> dict[str, Any]:
+        return get_ner_prf(examples)
+
+    def to_bytes(self, *, exclude: Sequence[str] = ()) -> bytes:
+        return self._decoder.model.to_record().to_bytes()
+
+    def from_bytes(self, content: bytes, *, exclude: Sequence[str] = ()) -> Self:
+        self._path, self._content = None, content
+        vars(self).pop("_decoder", None)
+        return self
+
+    def to_disk(self, path: StrPath, *, exclude: Sequence[str] = ()) -> None:
+        Path(path).mkdir(parents=True, exist_ok=True)
+        with atomic_write(Path(path, _MODEL_FILE)) as file:
+            file.write(self.to_bytes())
+
+    def from_disk(self, path: StrPath, *, exclude: Sequence[str] = ()) -> Self:
+        file = Path(path, _MODEL_FILE)
+        self.from_bytes(file.read_bytes())._path = str(file)
+        return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_decoder"}
+
+
+def _settled(doc: Doc) -> list[Entity]:
+    """The entities that are set, and as O the tokens that are blocked from being one."""
+    blocked = (doc[t.i : t.i + 1] for t in doc if t.ent_iob == _BEGINS and not t.ent_type)
+    return [Entity(s.start_char, s.end_char, s.label_ or OUTSIDE) for s in (*doc.ents, *blocked)]
+
+
+def _covering(doc: Doc, start: int, end: int, label: str = "") -> Span:
+    span = doc.char_span(start, end, label, alignment_mode="expand")
+    assert span is not None  # only spaces lie outside spaCy's tokens, and ours hold none
+    return span
+
+
+def _add_entities(doc: Doc, entities: Iterable[Entity]) -> list[Entity]:
+    """Widen entities to whole tokens, leaving settled ones alone. Return those without room."""
+    settled = [token.ent_iob in (_INSIDE, _BEGINS) for token in doc]
+    taken, spans, lost = settled.copy(), [], []
+    for entity in entities:
+        span = _covering(doc, entity.start, entity.end, entity.label)
+        if not any(taken[span.start : span.end]):
+            taken[span.start : span.end] = [True] * len(span)
+            spans.append(span)
+        elif not all(settled[span.start : span.end]):
+            lost.append(entity)
+    runs = (list(run) for full, run in groupby(range(len(doc)), taken.__getitem__) if not full)
+    doc.set_ents(spans, outside=[doc[run[0] : run[-1] + 1] for run in runs], default="unmodified")
+    return lost

@@ -14,6 +14,7 @@ from chaintag.learning.steps import SCALE, Rule, State, export, make_pending, ta
 
 # Kernels get about this many numbers at a time, so that progress shows and Ctrl-C is heard.
 _CHUNK_NUMBERS = 1_000_000
+_FEWEST_AVERAGED_CHUNKS = 32
 
 
 def train_online(
@@ -23,9 +24,13 @@ def train_online(
     epochs: int,
     average: bool,
     seed: int,
+    throughout: bool = False,
     progress: Progress = lambda fraction: None,
 ) -> Iterator[Epoch]:
-    """Yield each epoch as it ends. Averaging takes the mean of all epochs' ends but the first."""
+    """Yield each epoch as it ends. Averaging takes the mean of all epochs' ends but the first.
+
+    With `throughout`, it takes the ends of many chunks in every epoch, as a perceptron needs.
+    """
     problem.check_memory(copies=2 + bool(rule.adagrad_start) + average)
     (rows, width), ties = problem.shape, _ties(problem)
     sequences = problem.sequences._replace(
@@ -50,7 +55,7 @@ def train_online(
         return result
 
     random = np.random.default_rng(seed)
-    chunk = _chunk_size(problem, rule.batch_size)
+    chunk = _chunk_size(problem, rule.batch_size, _FEWEST_AVERAGED_CHUNKS if throughout else 0)
     for number in range(1, epochs + 1):
         order, total = random.permutation(sequences.sentences), 0.0
         for start in range(0, len(order), chunk):
@@ -59,10 +64,10 @@ def train_online(
             if not math.isfinite(total):
                 raise diverged()
             progress((number - 1 + (start + part.sentences) / len(order)) / epochs)
-        if average and number > 1:
-            scale = np.float32(state.clock[SCALE])
-            sum_of_ends += state.weights if scale == 1 else state.weights * scale
-            ends += 1
+            if average and (throughout or (number > 1 and start + chunk >= len(order))):
+                scale = np.float32(state.clock[SCALE])
+                sum_of_ends += state.weights if scale == 1 else state.weights * scale
+                ends += 1
         if number == epochs:  # free their memory before the caller asks for the weights
             state = state._replace(squares=state.squares[:0].copy())
         yield Epoch(number, total, weights)
@@ -75,10 +80,12 @@ def _ties(problem: Problem) -> Ids:
     return np.stack([members, problem.labels + groups[members]], axis=1).astype(np.int32)
 
 
-def _chunk_size(problem: Problem, batch_size: int) -> int:
+def _chunk_size(problem: Problem, batch_size: int, fewest_chunks: int) -> int:
     """Sentences for one call of the kernel: a whole number of batches."""
     features = problem.sequences.features
     tokens = len(features.offsets) - 1
     numbers = len(features.ids) + tokens * (features.dense.shape[1] + problem.shape[1])
     sentences = _CHUNK_NUMBERS * problem.sequences.sentences // max(numbers, 1)
+    if fewest_chunks:
+        sentences = min(sentences, problem.sequences.sentences // fewest_chunks)
     return batch_size * max(1, int(sentences) // batch_size)

@@ -5,7 +5,7 @@ SciPy has no OWL-QN, and one loop serves both.
 
 import math
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
@@ -17,7 +17,6 @@ from chaintag.learning.objective import Objective
 from chaintag.learning.problem import Epoch, Problem, Progress, diverged
 
 _SUFFICIENT_DECREASE = 1e-4
-_LINE_SEARCH_TRIES = 30
 
 
 @dataclass(frozen=True)
@@ -31,6 +30,7 @@ class Search:
     delta: float = 1e-5  # or when `period` iterations gain less than this fraction
     period: int = 10
     num_memories: int = 6
+    max_linesearch: int = 40
 
 
 def train_lbfgs(
@@ -65,7 +65,7 @@ def train_lbfgs(
 
         # Backtrack until the objective falls enough. With L1, no weight may cross zero.
         step, moved = 1 if memory else 1 / max(_norm(direction), 1e-30), False
-        for _ in range(_LINE_SEARCH_TRIES):
+        for _ in range(search.max_linesearch):
             trial = point + step * direction
             if search.c1:
                 trial *= trial * orthant > 0
@@ -84,9 +84,14 @@ def train_lbfgs(
         slope = _steepest(point, gradient, search.c1)
         values.append(value)
         is_flat = _norm(slope) <= search.epsilon * max(1, _norm(point))
-        has_stalled = 0 < search.period < len(values) and values[0] - value < search.delta * value
-        if not moved or is_flat or has_stalled or number == search.max_iterations:
+        is_slow = has_stalled(values, search.period, search.delta)
+        if not moved or is_flat or is_slow or number == search.max_iterations:
             return
+
+
+def has_stalled(values: Sequence[float], period: int, delta: float) -> bool:
+    """Whether the last `period` iterations gained less than the fraction `delta`."""
+    return 0 < period < len(values) and values[-1 - period] - values[-1] < delta * values[-1]
 
 
 def _steepest(point: Doubles, gradient: Doubles, c1: float) -> Doubles:

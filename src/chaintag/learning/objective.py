@@ -8,13 +8,13 @@ from chaintag.arrays import Doubles, Floats, Ids, Offsets, offsets_of
 from chaintag.chain.sequences import Features, Sequences, sum_rows
 from chaintag.chain.transitions import Transitions, make_transitions
 from chaintag.jit import kernel
-from chaintag.jit.vectors import aligned_zeros
+from chaintag.jit.vectors import LANES, aligned_zeros, load, splat, store
 from chaintag.learning.losses import Loss, make_loss, sentence_loss
 from chaintag.learning.problem import Problem
 from chaintag.parallel import ordered_map
 
 # The data is cut the same way whatever the threads, and sums are taken in that order.
-_PART_NUMBERS = 500_000
+_PART_NUMBERS = 200_000
 
 
 class Objective:
@@ -28,13 +28,14 @@ class Objective:
         self._problem, self._threads = problem, threads
         rows, width = problem.shape
         sequences = problem.sequences
-        cuts = _even_cuts(sequences.features.offsets[sequences.sentence_offsets], width)
+        features, bounds = sequences.features, sequences.sentence_offsets
+        cuts = _even_cuts(features.offsets[bounds] + bounds * features.dense.shape[1], width)
         random = np.random.default_rng(seed)
         self._parts = [
             sequences.take(np.arange(start, stop), problem.dropout, random)
             for start, stop in pairwise(cuts)
         ]
-        self._part_tokens = sequences.sentence_offsets[cuts]
+        self._part_tokens = bounds[cuts]
         self._by_feature = _transposed([part.features for part in self._parts])
         self._feature_cuts = _even_cuts(self._by_feature.offsets, width)
         self._token_gradient = aligned_zeros(len(sequences.labels), width)
@@ -42,7 +43,7 @@ class Objective:
         self._weights = problem.initial_weights()
 
         trainable = np.zeros(problem.shape, np.bool_)
-        trainable[: rows if problem.learns_transitions else sequences.features.rows] = True
+        trainable[: rows if problem.learns_transitions else features.rows] = True
         trainable[:, problem.labels :] = False
         if problem.trainable is not None:
             trainable &= problem.trainable > 0
@@ -76,8 +77,8 @@ class Objective:
         loss = make_loss(self._problem, part)
         scores = aligned_zeros(len(loss.path), gradient.shape[1])
         total = _sum_losses(part, loss, transitions, self._weights, scores, gradient)
-        dense = part.features.dense
-        dense_gradient = dense.T @ gradient if dense.shape[1] else gradient[:0]
+        dense_gradient = aligned_zeros(part.features.dense.shape[1], gradient.shape[1])
+        _add_products(part.features.dense, gradient, dense_gradient)
         return total, np.concatenate([dense_gradient, loss.transition_gradient])
 
     def _gather(self, features: tuple[int, int]) -> None:
@@ -86,7 +87,13 @@ class Objective:
 
 
 def seen_pairs(problem: Problem) -> Floats:
-    """A mask of the weights whose feature or transition occurs with its label; dense ones too.
+    """A mask of the weights whose feature or transition occurs with its label; dense ones too."""
+    counts = pair_counts(problem)
+    return np.minimum(counts, 1, out=counts)
+
+
+def pair_counts(problem: Problem) -> Floats:
+    """How often each weight's feature or transition occurs with its label; inf for dense ones.
 
     A partly known token counts for every label that it may have, an unknown one for none.
     """
@@ -95,22 +102,22 @@ def seen_pairs(problem: Problem) -> Floats:
     sets = (sequences.label_sets == 0).astype(np.float32)
     sets[labels:][sets[labels:, :labels].all(axis=1)] = 0
     by_feature = _transposed([features._replace(values=features.values[:0])])
-    mask = aligned_zeros(*problem.shape)
-    sum_rows(by_feature._replace(ids=gold[by_feature.ids]), 0, sets, 1.0, mask[: features.count])
-    mask[features.count : features.rows] = 1
+    counts = aligned_zeros(*problem.shape)
+    sum_rows(by_feature._replace(ids=gold[by_feature.ids]), 0, sets, 1.0, counts[: features.count])
+    counts[features.count : features.rows] = np.inf
 
     bounds = np.unique(sequences.sentence_offsets)
     follows = np.delete(np.arange(len(gold)), bounds[:-1])
     links = np.zeros((len(sets), len(sets)), np.float32)
-    links[gold[follows - 1], gold[follows]] = 1
-    mask[features.rows : -2] = sets[:, :labels].T @ links @ sets
-    mask[-2:] = [sets[np.unique(gold[edge])].sum(axis=0) for edge in (bounds[:-1], bounds[1:] - 1)]
-    return np.minimum(mask, 1, out=mask)
+    np.add.at(links, (gold[follows - 1], gold[follows]), np.float32(1))
+    counts[features.rows : -2] = sets[:, :labels].T @ links @ sets
+    counts[-2:] = [sets[gold[edge]].sum(axis=0) for edge in (bounds[:-1], bounds[1:] - 1)]
+    return counts
 
 
 def _even_cuts(offsets: Offsets, width: int) -> list[int]:
     """Bounds between items that give each part about the same work."""
-    work = (offsets + np.arange(len(offsets))) * (width // 8)
+    work = (offsets + np.arange(len(offsets))) * (width // LANES)
     inner = work.searchsorted(np.arange(0, work[-1], _PART_NUMBERS))
     return sorted({0, *inner.tolist(), len(offsets) - 1})
 
@@ -145,6 +152,16 @@ def _file_by_feature(
             filled[ids[k]], tokens[place] = place + 1, first + t
             if len(values):
                 token_values[place] = values[k]
+
+
+@kernel
+def _add_products(dense: Floats, gradient: Floats, total: Floats) -> None:
+    """total += dense.T @ gradient, without BLAS and its threads."""
+    for t in range(len(dense)):
+        for lane in range(0, gradient.shape[1], LANES):
+            own = load(gradient, t, lane)
+            for k in range(dense.shape[1]):
+                store(total, k, lane, load(total, k, lane) + own * splat(dense[t, k]))
 
 
 @kernel

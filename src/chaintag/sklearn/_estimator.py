@@ -1,0 +1,225 @@
+"""What both estimators share: everything but their algorithms' parameters."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import partial, wraps
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import NotFittedError
+
+from chaintag.arrays import Floats
+from chaintag.errors import DataError, UsageError
+from chaintag.files import StrPath
+from chaintag.learning.problem import Epoch
+from chaintag.sklearn._algorithms import Algorithm
+from chaintag.sklearn._encoding import Vocabulary
+from chaintag.sklearn._examples import Examples, continued, with_chosen_weights
+from chaintag.sklearn._log import TrainingLog
+from chaintag.sklearn._model import KIND, Label, Labelling, Model
+from chaintag.sklearn._parameters import flag, number, seed_of, threads_of
+from chaintag.sklearn.metrics import flat_accuracy_score
+from chaintag.storage import Record, opened
+
+Sentence = Iterable[Any]
+Sentences = Iterable[Iterable[Any]]
+
+
+class _NotFitted(NotFittedError, UsageError):  # type: ignore[misc]
+    pass
+
+
+def _learned(describe: Any) -> Any:
+    """A property of the model, which is None until there is one, as in sklearn-crfsuite."""
+    return property(wraps(describe)(lambda self: self._found_model() and describe(self)))
+
+
+def _with_added(weights: Floats, epoch: Epoch) -> Epoch:
+    return epoch._replace(weights=lambda: epoch.weights() + weights)
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class Estimator(BaseEstimator):  # type: ignore[misc]
+    min_freq: float | None = None
+    all_possible_states: bool | None = None
+    all_possible_transitions: bool | None = None
+    c2: float | None = None
+    max_iterations: int | None = None
+    constraints: bool = False
+    warm_start: bool = False
+    random_state: Any = 0
+    n_jobs: int | None = None
+    verbose: bool = False
+
+    # Until a fit. Without annotations, these are not parameters.
+    training_log_ = None
+    loss_history_ = None
+    _model = None
+
+    def _algorithm(self) -> Algorithm:
+        raise NotImplementedError
+
+    def _keep(self) -> None:
+        """What to do with a model that has just been fitted."""
+
+    def fit(
+        self,
+        X: Sentences,
+        y: Sentences,
+        X_dev: Sentences | None = None,
+        y_dev: Sentences | None = None,
+        *,
+        sample_weight: Iterable[float] | None = None,
+    ) -> Self:
+        """Learn from sentences of tokens' features, and their labels. Each is read only once.
+
+        A label of None is unknown. The dev data is scored into `training_log_` at each iteration.
+        """
+        if (X_dev is None) != (y_dev is None):
+            raise UsageError("pass both X_dev and y_dev, or neither")
+        algorithm, constrained = self._algorithm(), flag("constraints", self.constraints)
+        threads, seed = threads_of(self.n_jobs), seed_of(self.random_state)
+        choice = (
+            number("min_freq", self.min_freq or 0),
+            flag("all_possible_states", self.all_possible_states),
+            flag("all_possible_transitions", self.all_possible_transitions),
+        )
+        earlier = self._found_model() if flag("warm_start", self.warm_start) else None
+
+        known = earlier.vocabulary if earlier else Vocabulary([], {}, grows=False)
+        names = Vocabulary(known.attributes, known.vectors, grows=True)
+        weighted = {} if sample_weight is None else {"sample_weight": sample_weight}
+        examples = Examples(names, earlier.labels if earlier else [], X=X, y=y, **weighted)
+        if not (algorithm.learns_from_unknown or examples.is_known.all()):
+            raise DataError(
+                "some labels are None, and only a CRF's likelihood can sum over unknown labels",
+                "Use CRF with algorithm='lbfgs' or 'l2sgd'",
+            )
+        labels, dev = examples.labels, None
+        if X_dev is not None:
+            closed = Vocabulary(names.attributes, names.vectors, grows=False)
+            dev = Examples(closed, labels, X_dev=X_dev, y_dev=y_dev)
+
+        problem = with_chosen_weights(examples.problem(constrained), *choice)
+        del examples  # whose arrays are larger than the problem's
+        problem, unused = continued(problem, earlier) if earlier else (problem, None)
+        epochs = algorithm.run(problem, threads, seed)
+        if unused is not None:
+            epochs = map(partial(_with_added, unused), epochs)
+        assert problem.trainable is not None
+        log = TrainingLog(int(np.count_nonzero(problem.trainable)))
+        weights = log.follow(epochs, problem.legal, dev, self.verbose)
+        self._model = Model.pruned(labels, names, weights, constrained)
+        self.training_log_, self.loss_history_ = log, [entry["loss"] for entry in log.iterations]
+        self._keep()
+        return self
+
+    def predict(self, X: Sentences, *, fixed: Sentences | None = None) -> NDArray[np.object_]:
+        """Each sentence's best labels. `fixed` is like y, with None where the model may choose."""
+        return np.array(self._fitted().best(X, fixed), dtype=object)
+
+    def predict_single(self, xseq: Sentence, *, fixed: Sentence | None = None) -> list[Label]:
+        """One sentence's best labels."""
+        return self._fitted().best([xseq], None if fixed is None else [fixed])[0]
+
+    def predict_marginals(
+        self, X: Sentences, *, fixed: Sentences | None = None
+    ) -> NDArray[np.object_]:
+        """For each token of each sentence, a dict of the labels' probabilities."""
+        return np.array(self._fitted().marginals(X, fixed), dtype=object)
+
+    def predict_marginals_single(
+        self, xseq: Sentence, *, fixed: Sentence | None = None
+    ) -> list[dict[Label, float]]:
+        """For each token of one sentence, a dict of the labels' probabilities."""
+        return self._fitted().marginals([xseq], None if fixed is None else [fixed])[0]
+
+    def nbest(
+        self, xseq: Sentence, n: int = 5, *, fixed: Sentence | None = None
+    ) -> list[Labelling]:
+        """The n most probable labellings of one sentence, best first."""
+        if not hasattr(n, "__index__") or n < 1:
+            raise UsageError(f"n is a whole number from 1 up, not {n!r}")
+        return self._fitted().n_best(xseq, fixed, n)
+
+    def score(self, X: Sentences, y: Sentences) -> float:
+        """The share of tokens that get the right label."""
+        return flat_accuracy_score(y, self.predict(X))
+
+    def save(self, path: StrPath) -> None:
+        """Write the model and the parameters in chaintag's format, which holds no pickle."""
+        self._record().save(path)
+
+    @classmethod
+    def load(cls, path: StrPath) -> Self:
+        """Read what `save` wrote."""
+        with opened(path, KIND) as record:
+            saved_by = record.settings["class"]
+            if saved_by != cls._family():
+                raise DataError(f"this file holds a {saved_by}", f"Use {saved_by}.load")
+            estimator = cls(**record.settings["parameters"])
+            estimator._model = Model.from_record(record)
+            estimator.loss_history_ = record.settings["losses"]
+        return estimator
+
+    @_learned
+    def classes_(self) -> list[Label]:
+        """The labels, in the order in which training met them."""
+        return list(self._fitted().labels)
+
+    @_learned
+    def attributes_(self) -> list[str]:
+        """The attributes that have a weight other than zero."""
+        return list(self._fitted().vocabulary.attributes)
+
+    @_learned
+    def num_attributes_(self) -> int:
+        return len(self._fitted().vocabulary.attributes)
+
+    @_learned
+    def state_features_(self) -> dict[tuple[str, Label], float]:
+        """{(attribute, label): weight}, without zeros."""
+        return self._fitted().state_weights
+
+    @_learned
+    def transition_features_(self) -> dict[tuple[Label, Label], float]:
+        """{(label, next label): weight}, without zeros."""
+        return self._fitted().transition_weights
+
+    @_learned
+    def vector_features_(self) -> dict[tuple[str, Label], Floats]:
+        """{(name of a vector, label): a weight for each dimension}."""
+        return self._fitted().vector_weights
+
+    @_learned
+    def size_(self) -> int:
+        """The bytes that `save` writes."""
+        return len(self._record().to_bytes())
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._found_model() is not None
+
+    def _found_model(self) -> Model | None:
+        return self._model
+
+    def _fitted(self) -> Model:
+        if model := self._model or self._found_model():
+            return model
+        raise _NotFitted(f"this {type(self).__name__} is not fitted. Call fit or load first")
+
+    @classmethod
+    def _family(cls) -> str:
+        """The name of chaintag's own class, even for a user's subclass."""
+        return cls.__mro__[cls.__mro__.index(Estimator) - 1].__name__
+
+    def _record(self) -> Record:
+        record, parameters = self._fitted().to_record(), {}
+        for name, value in self.get_params(deep=False).items():
+            value = value.item() if isinstance(value, np.generic) else value
+            if isinstance(value, str | int | float | None) and name != "model_filename":
+                parameters[name] = value
+        losses = self.loss_history_
+        record.settings |= {"class": self._family(), "parameters": parameters, "losses": losses}
+        return record

@@ -1,0 +1,192 @@
+"""What an estimator has learned: names and weights, how they decode, and how they are stored."""
+
+import math
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import compress, pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from chaintag.arrays import Flags, Floats, Ids, Offsets, offsets_of
+from chaintag.chain.posterior import n_best, posterior
+from chaintag.chain.sequences import token_scores
+from chaintag.chain.transitions import MAX_LABELS, all_legal, make_transitions
+from chaintag.chain.viterbi import best_paths
+from chaintag.errors import DataError, UsageError
+from chaintag.jit.vectors import aligned_zeros, padded
+from chaintag.schemes import may_follow, scheme_of
+from chaintag.sklearn._encoding import Batch, Vocabulary
+from chaintag.sklearn._inputs import as_series, label_list, side_by_side
+from chaintag.storage import Record, opened, require
+
+Label = str | int
+
+KIND = "estimator"
+
+
+class Labelling(NamedTuple):
+    """One way to label a sentence."""
+
+    tags: list[Label]
+    probability: float
+    log_probability: float  # finite even where a long sentence's probability rounds to 0
+
+
+class Model:
+    """Its weights have a row for each attribute, dense dimension and transition, as in `chain`."""
+
+    def __init__(
+        self, labels: list[Label], vocabulary: Vocabulary, weights: Floats, constrained: bool
+    ) -> None:
+        self.labels, self.vocabulary, self.weights = labels, vocabulary, weights
+        self.constrained = constrained
+        self._transitions = make_transitions(legal_table(labels, constrained), weights)
+
+    @classmethod
+    def pruned(
+        cls, labels: list[Label], vocabulary: Vocabulary, weights: Floats, constrained: bool
+    ) -> "Model":
+        """A model without the attributes whose weights are all zero."""
+        kept = np.count_nonzero(weights, axis=1) > 0
+        kept[len(vocabulary.attributes) :] = True
+        smaller = aligned_zeros(int(kept.sum()), weights.shape[1])
+        smaller[:] = weights[kept]
+        attributes = compress(vocabulary.attributes, kept.tolist())
+        vocabulary = Vocabulary(attributes, vocabulary.vectors, grows=False)
+        return cls(labels, vocabulary, smaller, constrained)
+
+    def best(self, sentences: Iterable[Any], fixed: Iterable[Any] | None) -> list[list[Label]]:
+        _, sentence_offsets, path = self._decode(sentences, fixed)
+        return _by_sentence(self._named(path), sentence_offsets)
+
+    def marginals(
+        self, sentences: Iterable[Any], fixed: Iterable[Any] | None
+    ) -> list[list[dict[Label, float]]]:
+        scores, sentence_offsets, _ = self._decode(sentences, fixed)
+        found = posterior(scores, sentence_offsets, self._transitions).marginals
+        rows = found[:, : len(self.labels)].astype(np.float64)
+        rows /= rows.sum(axis=1, keepdims=True)
+        tokens = [dict(zip(self.labels, row, strict=True)) for row in rows.tolist()]
+        return _by_sentence(tokens, sentence_offsets)
+
+    def n_best(self, sentence: Any, fixed: Any, n: int) -> list[Labelling]:
+        scores, sentence_offsets, _ = self._decode([sentence], [fixed])
+        [log_z] = posterior(scores, sentence_offsets, self._transitions).log_z.tolist()
+        labellings = []
+        for path, score in n_best(scores, self._transitions, n):
+            log_probability = min(score - log_z, 0.0)
+            tags = self._named(path.tolist())
+            labellings.append(Labelling(tags, math.exp(log_probability), log_probability))
+        return labellings
+
+    @cached_property
+    def state_weights(self) -> dict[tuple[str, Label], float]:
+        return self._named_weights(list(self.vocabulary.attributes), 0)
+
+    @cached_property
+    def transition_weights(self) -> dict[tuple[Label, Label], float]:
+        return self._named_weights(self.labels, self.vocabulary.rows)
+
+    @cached_property
+    def vector_weights(self) -> dict[tuple[str, Label], Floats]:
+        dense = self.weights[len(self.vocabulary.attributes) :]
+        return {
+            (name, label): dense[rows, column].copy()
+            for name, rows in self.vocabulary.blocks().items()
+            for column, label in enumerate(self.labels)
+        }
+
+    def _named_weights(self, names: Sequence[Any], first: int) -> dict[tuple[Any, Label], float]:
+        """The weights that are not zero, in the rows from `first` that have these names."""
+        block = self.weights[first : first + len(names), : len(self.labels)]
+        rows, columns = block.nonzero()
+        found = zip(rows.tolist(), columns.tolist(), block[rows, columns].tolist(), strict=True)
+        return {(names[row], self.labels[column]): weight for row, column, weight in found}
+
+    def _decode(
+        self, sentences: Iterable[Any], fixed: Iterable[Any] | None
+    ) -> tuple[Floats, Offsets, list[int]]:
+        """The tokens' scores, where sentences start, and the best path, which there must be."""
+        batch = Batch(self.vocabulary)
+        pins: list[Any] = []
+        if fixed is None:
+            for sentence in sentences if type(sentences) is list else as_series("X", sentences):
+                batch.add(sentence)
+        else:
+            for number, (sentence, labels) in enumerate(side_by_side(X=sentences, fixed=fixed), 1):
+                tokens = batch.add(sentence)
+                pins += [None] * tokens if labels is None else label_list(labels, number, tokens)
+        features, sentence_offsets = batch.arrays()
+        scores = token_scores(features, self.weights)
+        for token, label in enumerate(pins):
+            if label is not None:
+                scores[token, np.arange(scores.shape[1]) != self._number(label)] = -np.inf
+        path = best_paths(scores, sentence_offsets, self._transitions).tolist()
+        if -1 in path:
+            raise no_legal_path(np.array(path), sentence_offsets, "Fix other labels")
+        return scores, sentence_offsets, path
+
+    def _named(self, path: list[int]) -> list[Label]:
+        return list(map(self.labels.__getitem__, path))
+
+    def _number(self, label: Any) -> int:
+        if label not in self.labels:
+            known = ", ".join(map(repr, self.labels))
+            raise UsageError(f"the model lacks the fixed label {label!r}. Use None, or {known}")
+        return self.labels.index(label)
+
+    def to_record(self) -> Record:
+        names, vectors = self.vocabulary.attributes, list(self.vocabulary.vectors.items())
+        settings = {"labels": self.labels, "vectors": vectors, "constrained": self.constrained}
+        record = Record(KIND, settings)
+        record.put_strings("attributes", "".join(names), offsets_of(list(map(len, names))))
+        record.put_weights(self.weights, len(self.labels))
+        return record
+
+    @classmethod
+    def from_record(cls, record: Record) -> "Model":
+        labels, vectors = list(record.settings["labels"]), dict(record.settings["vectors"])
+        require(0 < len(set(labels)) == len(labels) <= MAX_LABELS, "its labels are wrong")
+        require(all(type(size) is int and size >= 0 for size in vectors.values()), "a bad vector")
+        text, offsets = record.strings("attributes")
+        names = [text[start:stop] for start, stop in pairwise(offsets.tolist())]
+        vocabulary = Vocabulary(names, vectors, grows=False)
+        require(len(vocabulary.attributes) == len(names), "its attributes repeat")
+        rows = vocabulary.rows + len(labels) + 2
+        record.array("weights.present", np.uint8, rows, None)  # before that many are allocated
+        weights = record.fill_weights(aligned_zeros(rows, padded(len(labels))))
+        return cls(labels, vocabulary, weights, bool(record.settings["constrained"]))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds the file's bytes: they are small, and later releases read them."""
+        return _from_bytes, (self.to_record().to_bytes(),)
+
+
+def _from_bytes(content: bytes) -> Model:
+    with opened(content, KIND) as record:
+        return Model.from_record(record)
+
+
+def _by_sentence(tokens: list[Any], sentence_offsets: Offsets) -> list[list[Any]]:
+    if len(sentence_offsets) == 2:
+        return [tokens]
+    return [tokens[start:stop] for start, stop in pairwise(sentence_offsets.tolist())]
+
+
+def legal_table(labels: Sequence[Label], constrained: bool) -> Flags:
+    """Which label may follow which: any, or as in BIO or BIOES, whichever the labels spell."""
+    if not constrained:
+        return all_legal(len(labels))
+    tags = list(map(str, labels))
+    scheme = scheme_of(tags)
+    rows = [[may_follow(before, tag, scheme) for tag in tags] for before in [*tags, None]]
+    return np.array([*rows, [may_follow(tag, None, scheme) for tag in tags]])
+
+
+def no_legal_path(path: Ids, sentence_offsets: Offsets, remedy: str) -> DataError:
+    sentence = np.searchsorted(sentence_offsets, path.argmin(), side="right")
+    return DataError(
+        f"the labels of sentence {sentence} cannot be well-formed in BIO or BIOES",
+        f"{remedy}, or train without constraints=True",
+    )

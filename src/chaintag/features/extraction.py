@@ -13,12 +13,17 @@ from chaintag.features.vocabulary import Columns, Reading, Vocabulary
 from chaintag.token_batch import TokenBatch
 
 
-def extract(space: FeatureSpace, batch: TokenBatch, columns: Columns, *, cached: bool) -> Features:
-    """The features that the space knows. With `cached`, an encoder's work is kept on disk."""
+def extract(
+    space: FeatureSpace, batch: TokenBatch, columns: Columns, *, cached: bool
+) -> tuple[Features, Ids]:
+    """The features that the space knows, and the tokens' names, for votes.
+
+    With `cached`, an encoder's work is kept on disk.
+    """
     vocabulary = Vocabulary(space)
     reading = vocabulary.read(batch, columns)
-    dense = _dense(space, batch, reading.words, vocabulary.vectors, cached)
-    return _in_full(reading, len(space.table))._replace(dense=dense)
+    dense = _dense(space, batch, reading.tokens.words, vocabulary.vectors, cached)
+    return _in_full(reading, len(space.table))._replace(dense=dense), reading.tokens.names
 
 
 def discover(
@@ -42,7 +47,7 @@ def discover(
     reading = reading._replace(
         new_bundles=_renumbered(reading.new_bundles, numbers), own=_renumbered(reading.own, numbers)
     )
-    dense = _dense(space, batch, reading.words, vocabulary.vectors, cached=True)
+    dense = _dense(space, batch, reading.tokens.words, vocabulary.vectors, cached=True)
     return space.subset(kept), _in_full(reading, len(kept))._replace(dense=dense)
 
 

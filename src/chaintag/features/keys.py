@@ -25,8 +25,8 @@ EDGE = 0  # the word beyond each end of a sentence, and the symbol of all its at
 SENTENCE_CASES = ("ordinary", "capitals", "capitalised", "small")  # the symbols after EDGE
 MENTIONS_EACH_SIDE = 5
 
-# A token's places: its anchors, then the same word's nearest mentions in the document.
-EARLIER, LATER, PLACES = 6, 7, 8
+# A token's places: its anchors, then the same word's nearest and first mentions in the document.
+EARLIER, LATER, FIRST_MENTION, PLACES = 6, 7, 8, 9
 
 
 class Words(NamedTuple):
@@ -43,6 +43,7 @@ class Tokens(NamedTuple):
     words: Ids  # [tokens]
     columns: Ids  # [columns, tokens]: symbols
     places: Ids  # [tokens, PLACES]
+    names: Ids  # [tokens]: the first mention, for a word with a capital; else ABSENT
     sentence_offsets: Offsets
     document_offsets: Offsets
 
@@ -79,7 +80,7 @@ def window_bundles(tokens: Tokens, windows: Offsets, bundles: Ids, ends: Offsets
 
 @kernel
 def find_places(tokens: Tokens, words: Words, latest: Ids, case_column: int) -> None:
-    """Fill in the places, and the column of sentence cases. `latest` [identities] is scratch."""
+    """Fill in places, names and the sentences' cases. `latest` [identities] is scratch."""
     places, sentence_offsets = tokens.places, tokens.sentence_offsets
     for document in range(len(tokens.document_offsets) - 1):
         first_sentence = tokens.document_offsets[document]
@@ -101,9 +102,13 @@ def find_places(tokens: Tokens, words: Words, latest: Ids, case_column: int) -> 
                 # `latest` may hold anything from earlier batches, so check what it says.
                 earlier = latest[identity]
                 places[t, EARLIER] = places[t, LATER] = ABSENT
+                places[t, FIRST_MENTION] = t
                 if opening <= earlier < t and words.identities[tokens.words[earlier]] == identity:
                     places[t, EARLIER], places[earlier, LATER] = earlier, t
+                    places[t, FIRST_MENTION] = places[earlier, FIRST_MENTION]
                 latest[identity] = t
+                is_name = _is_cased_name(tokens, words, t)
+                tokens.names[t] = places[t, FIRST_MENTION] if is_name else ABSENT
 
             kind = 0
             if small == 0 and capitals + capitalised > 0:

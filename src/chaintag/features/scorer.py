@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from chaintag.arrays import Floats
+from chaintag.arrays import Floats, Ids
 from chaintag.chain.sequences import Features, sum_rows, token_scores
 from chaintag.features.space import FeatureSpace
 from chaintag.features.vectors import VECTOR_OFFSETS
@@ -31,8 +31,8 @@ class Scorer:
         word_bytes = self._windows * self._weights[0].nbytes + self._vocabulary.bytes_per_word
         return self._vocabulary.bundled * word_bytes > CACHE_BYTES
 
-    def scores(self, batch: TokenBatch, columns: Columns, *, cached: bool = False) -> Floats:
-        """Each token's score for each label. With `cached`, an encoder's work is kept on disk."""
+    def scores(self, batch: TokenBatch, columns: Columns, *, cached: bool) -> tuple[Floats, Ids]:
+        """What `extract` gives, but with each token's features already summed into scores."""
         known = self._vocabulary.bundled
         reading = self._vocabulary.read(batch, columns)
         if self._vocabulary.bundled > known:
@@ -42,7 +42,7 @@ class Scorer:
         if self._space.encoding:
             vectors = self._space.encoding.block(batch, cached=cached)[np.arange(len(scores))]
             scores += self._dense_scores(vectors, self._space.encoder_row)
-        return scores
+        return scores, reading.tokens.names
 
     def _fold(self, bundles: Features, first: int, stop: int) -> None:
         if stop * self._windows > len(self._rows):

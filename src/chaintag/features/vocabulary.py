@@ -28,7 +28,7 @@ class Reading(NamedTuple):
     new_bundles: Features  # for each word not met before, and each window: its features
     windows: Features  # for each token: its bundles, numbered word * windows + window
     own: Features  # for each token: the features that are in no bundle
-    words: Ids  # [tokens]
+    tokens: Tokens
 
 
 class Vocabulary:
@@ -61,7 +61,7 @@ class Vocabulary:
             new = first_positions(words, known)
             self._add_words(known, batch.characters, batch.starts[new], batch.ends[new])
         tokens = self._locate(batch, columns, words)
-        return Reading(self._new_bundles(), self._windows(tokens), self._own(tokens), words)
+        return Reading(self._new_bundles(), self._windows(tokens), self._own(tokens), tokens)
 
     def _symbols(self, names: list[str]) -> Ids:
         """A table from small numbers to their names' symbols, in which ABSENT stays so."""
@@ -92,6 +92,7 @@ class Vocabulary:
             words,
             np.empty((len(names), len(words)), np.int32),
             np.empty((len(words), PLACES), np.int32),
+            np.empty(len(words), np.int32),
             batch.sentence_offsets,
             batch.document_offsets,
         )

@@ -13,6 +13,7 @@ from chaintag.arrays import Doubles, Floats, Ids
 from chaintag.chain.posterior import Posterior, path_log_probabilities, posterior
 from chaintag.chain.transitions import make_transitions
 from chaintag.chain.viterbi import best_paths
+from chaintag.chain.votes import add_votes
 from chaintag.document import Document, Entity
 from chaintag.errors import DataError, UsageError, warn
 from chaintag.features.scorer import Scorer
@@ -41,14 +42,22 @@ class Decoder:
         self.tempered = make_transitions(model.labels.legal, model.weights, 1 / model.temperature)
         self._idle: list[Scorer] = []
 
-    def score_tokens(self, batch: TokenBatch, columns: Columns, *, cached: bool = False) -> Scored:
+    def without_votes(
+        self, batch: TokenBatch, columns: Columns, *, cached: bool = False
+    ) -> tuple[Floats, Ids]:
         try:
             scorer = self._idle.pop()
         except IndexError:
             scorer = Scorer(self.model.space, self.model.weights)
-        scores = scorer.scores(batch, columns, cached=cached)
+        scores, names = scorer.scores(batch, columns, cached=cached)
         if not scorer.is_full:
             self._idle.append(scorer)
+        return scores, names
+
+    def score_tokens(self, batch: TokenBatch, columns: Columns, *, cached: bool = False) -> Scored:
+        scores, names = self.without_votes(batch, columns, cached=cached)
+        types, weight = self.model.labels.type_numbers, self.model.vote_weight
+        add_votes(scores, batch.sentence_offsets, self.transitions, names, types, weight)
         return Scored(batch, scores)
 
     def score(self, documents: Sequence[Document], *, cached: bool = False) -> Scored:

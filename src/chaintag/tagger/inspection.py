@@ -63,7 +63,8 @@ def explain(decoder: Decoder, document: Document) -> list[dict[str, Any]]:
     model, scored = decoder.model, decoder.score([document])
     batch, path = scored.batch, decoder.best_path(scored)
     columns = columns_of([document], model.space.input_columns)
-    features = extract(model.space, batch, columns, cached=False)
+    features, _ = extract(model.space, batch, columns, cached=False)
+    votes = scored.scores - decoder.without_votes(batch, columns)[0]
     explained = []
     [entities] = decoder.entities([document], scored)
     for entity, first, last in zip(entities, *model.labels.spans(path), strict=True):
@@ -76,6 +77,7 @@ def explain(decoder: Decoder, document: Document) -> list[dict[str, Any]]:
             score += float(scored.scores[token, path[token]] - scored.scores[token, 0])
             word = document.text[batch.starts[token] : batch.ends[token]]
             parts += [(word, *part) for part in _token_parts(model, features, token, path[token])]
+            parts.append((word, "votes of its other mentions", float(votes[token, path[token]])))
         contributions = [
             {"token": word, "feature": name, "contribution": amount}
             for word, name, amount in sorted(parts, key=lambda part: -abs(part[2]))

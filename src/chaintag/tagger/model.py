@@ -29,6 +29,7 @@ class Model:
     space: FeatureSpace
     weights: Floats
     tokenizer: TokenizerSettings
+    vote_weight: float  # of the types that a name's other mentions were given
     temperature: float  # scores are divided by it to give probabilities
     training: Mapping[str, Any]  # how it was trained, for people
 
@@ -37,6 +38,7 @@ class Model:
             "types": self.labels.types,
             "scheme": self.labels.scheme,
             "tokenizer": asdict(self.tokenizer),
+            "vote_weight": self.vote_weight,
             "temperature": self.temperature,
             "training": self.training,
         }
@@ -55,6 +57,7 @@ def open_model(source: StrPath | bytes, *, encoder: StrPath | None = None) -> Mo
         require(0 < len(set(types)) == len(types) < MAX_LABELS, "its types are wrong")
         require(all(isinstance(name, str) and name for name in types), "its types are wrong")
         require(1e-6 < settings["temperature"] < 1e6, "its temperature is wrong")
+        require(0 <= settings["vote_weight"] < 1e6, "its vote weight is wrong")
         labels, space = Labels(types, scheme), _space(record)
         if space.encoding and encoder is not None:
             space.encoding.name = str(encoder)
@@ -64,6 +67,7 @@ def open_model(source: StrPath | bytes, *, encoder: StrPath | None = None) -> Mo
             space,
             record.fill_weights(weights),
             TokenizerSettings.from_record(settings["tokenizer"]),
+            float(settings["vote_weight"]),
             float(settings["temperature"]),
             dict(settings["training"]),
         )

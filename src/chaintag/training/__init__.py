@@ -24,7 +24,7 @@ from chaintag.training.calibration import calibrated
 from chaintag.training.examples import Examples, HeldOut, prepare
 from chaintag.training.fitting import fit
 from chaintag.training.folds import cross_validate
-from chaintag.training.knowledge import Knowledge, LexiconFiles
+from chaintag.training.knowledge import Knowledge, LexiconFiles, lexicon_files
 from chaintag.training.presets import Recipe, recipe_for, whole_number
 
 _log = logging.getLogger("chaintag")
@@ -60,6 +60,7 @@ def train(
     """
     threads, options = thread_count(threads), read_options(reading)
     folds = None if folds is None else whole_number("folds", folds, least=2)
+    lexicon = lexicon_files(lexicon)
     earlier = None if init is None else _earlier_model(init, encoder)
     before = earlier.training if earlier else {}
     recipe = recipe_for(
@@ -174,5 +175,11 @@ def _model(
     rows = np.append(used, np.arange(features, len(weights)))
     space = examples.space.subset(used)
     return Model(
-        examples.labels, space, weights.take(rows, axis=0), examples.tokenizer, temperature, summary
+        examples.labels,
+        space,
+        weights.take(rows, axis=0),
+        examples.tokenizer,
+        examples.vote_weight,
+        temperature,
+        summary,
     )

@@ -6,10 +6,11 @@ from itertools import chain
 
 import numpy as np
 
-from chaintag.arrays import Floats, Offsets, gather_ranges
+from chaintag.arrays import Floats, Ids, Offsets, gather_ranges
 from chaintag.chain.sequences import Features, Sequences, token_scores
 from chaintag.chain.transitions import MAX_LABELS, barred_rows, make_transitions
 from chaintag.chain.viterbi import best_paths
+from chaintag.chain.votes import add_votes
 from chaintag.document import Document
 from chaintag.errors import DataError
 from chaintag.features.extraction import discover, extract
@@ -32,6 +33,7 @@ class Examples:
     labels: Labels
     space: FeatureSpace
     tokenizer: TokenizerSettings
+    vote_weight: float
     start_from: Floats | None = None
 
     def sentences_of(self, documents: Sequence[int] | Offsets) -> Offsets:
@@ -46,19 +48,23 @@ class HeldOut:
     documents: Sequence[Document]
     batch: TokenBatch
     features: Features
+    names: Ids
     labels: Labels
+    vote_weight: float
 
     @classmethod
     def of(cls, documents: Sequence[Document], examples: Examples) -> "HeldOut":
         batch = tokens_of(documents, examples.tokenizer)
         columns = columns_of(documents, examples.space.input_columns)
-        features = extract(examples.space, batch, columns, cached=True)
-        return cls(documents, batch, features, examples.labels)
+        features, names = extract(examples.space, batch, columns, cached=True)
+        return cls(documents, batch, features, names, examples.labels, examples.vote_weight)
 
     def predictions(self, weights: Floats) -> list[Document]:
         transitions = make_transitions(self.labels.legal, weights)
         scores = token_scores(self.features, weights)
-        path = best_paths(scores, self.batch.sentence_offsets, transitions)
+        offsets, types = self.batch.sentence_offsets, self.labels.type_numbers
+        add_votes(scores, offsets, transitions, self.names, types, self.vote_weight)
+        path = best_paths(scores, offsets, transitions)
         found = entities_on(path.clip(min=0), self.labels, self.documents, self.batch)
         return list(map(with_entities, self.documents, found))
 
@@ -98,7 +104,14 @@ def prepare(
     )
     start_from = _carried_over(init, space, labels) if init else None
     return Examples(
-        documents, batch.document_offsets, sequences, labels, space, tokenizer, start_from
+        documents,
+        batch.document_offsets,
+        sequences,
+        labels,
+        space,
+        tokenizer,
+        recipe.vote_weight,
+        start_from,
     )
 
 
@@ -148,15 +161,24 @@ def _labels(
 
 
 def _carried_over(init: Model, space: FeatureSpace, labels: Labels) -> Floats:
-    """An earlier model's weights, in the rows and columns of a model that has more of both."""
-    columns = np.array([labels.numbers[name] for name in init.labels.names])
-    rows = np.concatenate(
+    """An earlier model's weights, in the rows and columns of a model that has more of both.
+
+    A new type starts as the mean of the old ones, so that at first it wins nowhere.
+    """
+    old = init.labels
+    blend = np.array(
+        [[a == b if b in old.numbers else a[0] == b[0] for b in labels.names] for a in old.names],
+        np.float32,
+    )
+    blend /= blend.sum(axis=0)
+    earlier = init.weights[:, : len(old)] @ blend
+    known, links = len(init.space.table), earlier[init.space.rows :]
+    return np.concatenate(
         [
-            np.arange(len(init.space.table)),
-            np.arange(len(space.table), space.rows),
-            space.rows + np.append(columns, [len(labels), len(labels) + 1]),
+            earlier[:known],
+            np.zeros((len(space.table) - known, len(labels)), np.float32),
+            earlier[known : init.space.rows],
+            blend.T @ links[: len(old)],
+            links[len(old) :],
         ]
     )
-    weights = np.zeros((space.rows + len(labels) + 2, len(labels)), np.float32)
-    weights[np.ix_(rows, columns)] = init.weights[:, : len(columns)]
-    return weights

@@ -34,7 +34,7 @@ class Knowledge:
     def load(
         cls,
         use_columns: Sequence[str] | None,
-        lexicon: LexiconFiles | None,
+        lexicon: Mapping[str, str],
         vectors: StrPath | None,
         encoder: StrPath | None,
     ) -> "Knowledge":
@@ -42,7 +42,7 @@ class Knowledge:
         columns = use_columns.split(",") if isinstance(use_columns, str) else use_columns or ()
         return cls(
             [_name("column", name.strip()) for name in columns],
-            {name: _read_lexicon(path) for name, path in lexicon_files(lexicon).items()},
+            {name: _read_lexicon(path) for name, path in lexicon.items()},
             None if vectors is None else load_vectors(os.fspath(vectors)),
             None if encoder is None else Encoder(os.fspath(encoder)),
         )

@@ -37,13 +37,14 @@ class Recipe:
     least_count: int = 1  # for a feature of several words or positions to be kept
     tolerance: float = 1e-6  # a token with a smaller gradient is skipped
     smallest_weight: float = 0.0  # smaller ones are pruned
+    vote_weight: float = 0.0  # the same for both learners, which may share prepared examples
     temperature: float = 1.0
 
     def epochs_for(self, sentences: int) -> int:
         return max(self.epochs, min(math.ceil(self.least_steps / sentences), _MOST_EXTRA_EPOCHS))
 
 
-_MOST_EXTRA_EPOCHS = 20
+_MOST_EXTRA_EPOCHS = 100
 
 _CLASSIC_TEMPLATES = (
     *(f"{attribute}[{offset}]" for attribute in ("word", "column:pos") for offset in (-1, 0, 1)),
@@ -53,7 +54,10 @@ _CLASSIC_TEMPLATES = (
 )
 
 _DEFAULT_TEMPLATES = (
+    "word[0]",
     "shape[0]",
+    "lower[-2]",
+    "lower[2]",
     *(f"{form}[{offset}]" for form in ("lower", "short_shape") for offset in (-1, 0, 1)),
     *(f"lower.prefix{length}[0]" for length in (1, 2, 3, 4)),
     *(f"lower.suffix{length}[0]" for length in (1, 2, 3, 4, 5)),
@@ -90,17 +94,18 @@ _DEFAULT = Recipe(
     epochs=5,
     step=0.1,
     average=True,
-    least_steps=2000,
+    least_steps=3000,
     keeps_best=True,
     bioes_up_to=20,
     learns_transitions=True,
     shares_types=True,
-    cost=4,
-    miss_cost=3,
+    cost=3,
+    miss_cost=2.5,
     least_count=2,
     context_dropout=0.25,
     tolerance=0.03,
     smallest_weight=0.02,
+    vote_weight=4.0,
     temperature=2.0,
 )
 _HMM = Recipe("hmm", "default", ("word[0]", "short_shape[0]"), epochs=1, temperature=1.3)
@@ -117,7 +122,7 @@ _RECIPES = {
 }
 
 # Plain SGD needs a smaller step than AdaGrad where there are many features.
-_DEFAULT_PRESET_SGD_STEP = 0.02
+_DEFAULT_PRESET_SGD_STEP = 0.04
 _LBFGS_ITERATIONS = 100
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, chain, pairwise
 from typing import Any, TypeVar
@@ -157,6 +157,16 @@ def _spans(tokens: Tokens) -> Iterator[Span]:
         for offset, stop in pairwise(tokens.sentence_offsets):
             for start, end, label in spans_from_tags(tokens.source_tags[offset:stop]):
                 yield Span(offset + start, offset + end, label)
+
+
+def without_overlaps(entities: Iterable[Entity]) -> list[Entity]:
+    """In the text's order, those that overlap no longer one. Of equals, the earliest stays."""
+    kept: list[Entity] = []
+    for entity in sorted(entities, key=lambda entity: (entity.start - entity.end, entity.start)):
+        place = bisect_left(kept, entity.end, key=lambda other: other.start)
+        if not place or kept[place - 1].end <= entity.start:
+            kept.insert(place, entity)
+    return kept
 
 
 def sentence_lengths(sentences: Sequence[Sequence[Any]], call: str) -> list[int]:

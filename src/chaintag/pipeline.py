@@ -52,13 +52,11 @@ class Job:
 
     def tagged(self, decoder: Decoder, inputs: Iterable[Input]) -> Iterator[Document]:
         """The inputs' documents with their entities. Nothing is read until one is asked for."""
-        documents: Iterable[Document] = chain.from_iterable(opened.documents for opened in inputs)
+        bursts: Iterator[Iterable[Document]] = _bursts(inputs)
         if self.least_confident:
-            documents = decoder.least_confident(documents, self.least_confident, self.threads)
-        if self.fixed:
-            documents = (decoder.tag_around(d, d.entities, self.min_confidence) for d in documents)
-        else:
-            documents = decoder.tag_stream(documents, self.threads, self.min_confidence)
+            everything = chain.from_iterable(bursts)
+            bursts = iter([decoder.least_confident(everything, self.least_confident, self.threads)])
+        documents = chain.from_iterable(self._tag(decoder, burst) for burst in bursts)
         for document in documents:
             if self.marginals:
                 document = _with_field(document, marginals=marginals(decoder, document))
@@ -67,6 +65,11 @@ class Job:
                     document, nbest=best_labellings(decoder, document, self.nbest)
                 )
             yield document
+
+    def _tag(self, decoder: Decoder, documents: Iterable[Document]) -> Iterator[Document]:
+        if self.fixed:
+            return (decoder.tag_around(d, d.entities, self.min_confidence) for d in documents)
+        return decoder.tag_stream(documents, self.threads, self.min_confidence)
 
     def _written(self, decoder: Decoder, inputs: Iterable[Input]) -> Iterator[str]:
         documents = self.tagged(decoder, inputs)
@@ -77,6 +80,19 @@ class Job:
         if self.to == "conll":
             documents = align(documents, decoder.model.tokenizer)
         return WRITERS[self.to](documents)
+
+
+def _bursts(inputs: Iterable[Input]) -> Iterator[Iterator[Document]]:
+    """The documents, cut wherever the input may pause. Use up each burst before the next."""
+    marked = ((d, opened.is_latest(d)) for opened in inputs for d in opened.documents)
+
+    def burst(first: tuple[Document, bool]) -> Iterator[Document]:
+        for document, is_latest in chain([first], marked):
+            yield document
+            if is_latest:
+                return
+
+    return map(burst, marked)
 
 
 def _with_field(document: Document, **records: Iterable[Any]) -> Document:

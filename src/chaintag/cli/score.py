@@ -46,7 +46,7 @@ def score(
 ) -> None:
     """Score any tagger's predictions against gold labels."""
     from chaintag.evaluation.matching import pair_up
-    from chaintag.formats import read_corpus, read_gold_and_predicted
+    from chaintag.formats import read_corpus, read_gold_and_predicted, read_predictions
 
     if gold == predicted == "-":
         raise UsageError("standard input can be read only once. Name a file for GOLD or PREDICTED")
@@ -56,7 +56,8 @@ def score(
     if predicted is None:
         truth, guesses = read_gold_and_predicted(gold, whole)
     else:
-        truth, guesses = (read_corpus(source, whole).documents for source in (gold, predicted))
+        corpus = read_corpus(gold, whole)
+        truth, guesses = corpus.documents, read_predictions(predicted, whole, corpus)
     pairs = pair_up(truth, guesses, strict=strict)
     if reading.skip_unlabelled and (unlabelled := sum(not pair.gold for pair in pairs)):
         warn(f"{gold}: records without a span left out: {unlabelled:,}")
@@ -67,7 +68,7 @@ def score(
 
 def check_page(html: str | None, inputs: Sequence[str]) -> None:
     """Refuse a page that cannot be written, before any work is done."""
-    from chaintag.formats.detection import files_read
+    from chaintag.formats import files_read
 
     if html == "-":
         raise UsageError("standard output is for the scores. Give --html the name of a file")

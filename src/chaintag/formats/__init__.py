@@ -2,7 +2,14 @@
 
 from chaintag.formats.detection import expand_inputs, files_read
 from chaintag.formats.options import ReadOptions
-from chaintag.formats.reading import Corpus, Data, read, read_corpus, read_gold_and_predicted
+from chaintag.formats.reading import (
+    Corpus,
+    Data,
+    read,
+    read_corpus,
+    read_gold_and_predicted,
+    read_predictions,
+)
 from chaintag.formats.streaming import Input, open_input
 from chaintag.formats.writers import WRITERS, format_for_path
 
@@ -19,4 +26,5 @@ __all__ = [
     "read",
     "read_corpus",
     "read_gold_and_predicted",
+    "read_predictions",
 ]

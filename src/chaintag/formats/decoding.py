@@ -4,10 +4,12 @@ import codecs
 import gzip
 import io
 import re
+import select
 import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any
@@ -15,6 +17,7 @@ from typing import IO, Any
 from chaintag.errors import DataError, warn
 
 _PIECE = 1 << 20
+_PAUSE_SECONDS = 0.02
 _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",  # before UTF-16, whose mark it starts with
     codecs.BOM_UTF32_BE: "utf-32",
@@ -28,20 +31,22 @@ _WESTERN_SIGNS = re.compile("[‘’“”„–—…•€£§°«»¡¿©®�
 _ACCENTED = re.compile("[À-ÿŒœŠšŽžµ]")
 
 
-def read_text(path: str, name: str, encoding: str | None) -> Iterator[str]:
-    """The text of a file or of standard input ("-"), with its line ends as they are."""
-    pieces = _read_bytes(path, name)
+def read_text(path: str, name: str, encoding: str | None, *, live: bool = False) -> Iterator[str]:
+    """The text of a file or of standard input ("-"), with its line ends as they are.
+
+    If `live`, a piece also ends with any line after which the input pauses.
+    """
+    pieces = _read_bytes(path, name, live)
     first = next(pieces, b"")
     encoding = encoding or _evident_encoding(first, name)
     decoder = codecs.getincrementaldecoder(encoding)() if encoding else None
     line, at_start = 1, True
     for data in chain([first], pieces, [b""]):
-        is_last = len(data) < _PIECE
         if decoder is None and not data.isascii():
-            encoding = _likely_encoding(data, is_last, name)
+            encoding = _likely_encoding(data, len(data) < _PIECE, name)
             decoder = codecs.getincrementaldecoder(encoding)()
         try:
-            text = decoder.decode(data, is_last) if decoder else data.decode("ascii")
+            text = decoder.decode(data, not data) if decoder else data.decode("ascii")
         except UnicodeError as error:
             raise DataError(
                 f"the text is not valid {encoding}",
@@ -65,20 +70,30 @@ class _Rewound(io.RawIOBase):
         return len(data)
 
 
-def _read_bytes(path: str, name: str) -> Iterator[bytes]:
+def _read_until_pause(file: io.BufferedReader) -> bytes:
+    data = bytearray()
+    while len(data) < _PIECE:
+        has_paused = data.endswith(b"\n") and not select.select([file], [], [], _PAUSE_SECONDS)[0]
+        if has_paused or not (more := file.read1(_PIECE - len(data))):
+            break
+        data += more
+    return bytes(data)
+
+
+def _read_bytes(path: str, name: str, live: bool) -> Iterator[bytes]:
     try:
         with ExitStack() as stack:
             file: Any = (
                 sys.stdin.buffer if path == "-" else stack.enter_context(Path(path).open("rb"))
             )
-            data = file.read(_PIECE)
+            read = partial(_read_until_pause, file) if live else partial(file.read, _PIECE)
+            data = read()
             if data.startswith(b"\x1f\x8b"):
-                file = gzip.GzipFile(fileobj=_Rewound(data, file))
-                data = file.read(_PIECE)
-            yield data
-            while len(data) == _PIECE:
-                data = file.read(_PIECE)
+                read = partial(gzip.GzipFile(fileobj=_Rewound(data, file)).read, _PIECE)
+                data = read()
+            while data:
                 yield data
+                data = read()
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise DataError("the gzip data is damaged or cut short", "Copy it again", name) from error
     except (OSError, ValueError) as error:

@@ -154,19 +154,23 @@ def _prefixed_column(
 ) -> int | None:
     """The last column of prefixed tags that is no inner layer, unless the header says which."""
     empty = [at for at in counts if counts[at].keys() == {OUTSIDE}]
+    last = max(prefixed + empty, default=None)
+    if source.holds_predictions and prefixed and last != source.passed_over:
+        return last
     if chosen := [at for at in titled if at in prefixed + empty]:
+        source.passed_over = last if last != chosen[0] else None
         return chosen[0]
-    if not prefixed:
+    if not prefixed or last is None:
         return None
     types = {at: {split_tag(tag)[1] for tag in counts[at]} - {""} for at in prefixed}
     tag = prefixed[-1]
     for earlier in reversed(prefixed[:-1]):
         if _is_inner_layer(columns[tag], columns[earlier], types[tag], types[earlier]):
             tag = earlier
-    last = max(prefixed + empty)
     if last in empty and types[tag] & _CHUNK_TYPES:
         return last
     if tag != last and source.reads_labels:
+        source.passed_over = last
         source.warn(
             f"tags taken from column {tag + 1}, as column {last + 1} "
             + ("holds only O" if last in empty else "is an inner layer of it")

@@ -34,6 +34,7 @@ class Corpus:
     format: str
     description: str = ""  # the columns or fields that were used
     has_labels: bool = True
+    passed_over: int | None = None
 
 
 def read(
@@ -89,6 +90,11 @@ def read_corpus(source: Data, options: ReadOptions, *, labelled: bool = True) ->
     return _joined(parts)
 
 
+def read_predictions(path: str, options: ReadOptions, gold: Corpus) -> list[Document]:
+    """Read a tagger's output for some gold data. Of several columns of tags, its own is the last."""
+    return _read_path(path, options, labelled=True, gold=gold).documents
+
+
 def read_gold_and_predicted(
     source: StrPath, options: ReadOptions
 ) -> tuple[list[Document], list[Document]]:
@@ -114,7 +120,9 @@ def _wrong_source(source: object) -> UsageError:
     )
 
 
-def _read_path(path: str, options: ReadOptions, labelled: bool) -> Corpus:
+def _read_path(
+    path: str, options: ReadOptions, labelled: bool, gold: Corpus | None = None
+) -> Corpus:
     files = files_read(path)
     pairs = [file for file in files if brat.sniff(file)]
     if pairs and options.format in (None, "brat"):
@@ -123,8 +131,10 @@ def _read_path(path: str, options: ReadOptions, labelled: bool) -> Corpus:
             opened.count("files without a .ann left out", times=len(files) - len(pairs))
         return _corpus(brat.read(pairs, opened), opened, "brat", labelled)
     if is_folder(path):
-        return _joined([_read_path(str(file), options, labelled) for file in files], path)
+        return _joined([_read_path(str(file), options, labelled, gold) for file in files], path)
     opened = Source.open(path, options, reads_labels=True)
+    if gold:
+        opened.holds_predictions, opened.passed_over = True, gold.passed_over
     name = detect(opened)
     return _corpus(FORMATS[name].read(opened), opened, name, labelled)
 
@@ -144,7 +154,9 @@ def _corpus(found: Iterable[Document], source: Source, format: str, labelled: bo
         documents = [document for document in documents if document.entities]
     source.report()
     _note_twin_types(documents, source)
-    return Corpus(documents, source.name, format, source.description, source.has_labels)
+    return Corpus(
+        documents, source.name, format, source.description, source.has_labels, source.passed_over
+    )
 
 
 def _note_twin_types(documents: Iterable[Document], source: Source) -> None:

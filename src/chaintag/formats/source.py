@@ -22,24 +22,36 @@ class Source:
     the whole file. Without, they pass over labels and work in flat memory.
     """
 
+    # A tagger's output may repeat the gold tags, so its own are the last, however they look,
+    # unless the gold file has the same column and it was passed over there.
+    holds_predictions = False
+
     def __init__(
         self, name: str, pieces: Iterable[str], options: ReadOptions, *, reads_labels: bool
     ) -> None:
         self.name, self.options, self.reads_labels = name, options, reads_labels
-        rest = iter(pieces)
+        self.lines_arrived = 0
+        rest = map(self._counted, pieces)
         first = next(rest, "")
         self.head = first[:_HEAD]
         self.pieces = chain([first], rest)
         # What the reader found: whether there are labels, and which columns or fields it used.
         self.has_labels = False
         self.description = ""
+        self.passed_over: int | None = None  # a later column of tags than the one that was used
         self._notes: dict[str, tuple[int, int | None]] = {}
 
+    def _counted(self, piece: str) -> str:
+        self.lines_arrived += piece.count("\n")
+        return piece
+
     @classmethod
-    def open(cls, path: str, options: ReadOptions, *, reads_labels: bool) -> "Source":
+    def open(
+        cls, path: str, options: ReadOptions, *, reads_labels: bool, live: bool = False
+    ) -> "Source":
         """A file, or standard input for "-"."""
         name = "standard input" if path == "-" else path
-        pieces = read_text(path, name, options.encoding)
+        pieces = read_text(path, name, options.encoding, live=live)
         return cls(name, pieces, options, reads_labels=reads_labels)
 
     @property

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from chaintag.document import Document, Entity
+from chaintag.document import Document, Entity, without_overlaps
 from chaintag.errors import DataError
 from chaintag.formats.source import Source
 
@@ -58,8 +58,11 @@ def span_documents(
     """The records of one file as documents. `usual_unit` is what its tool is known to count."""
     unit = source.options.offsets or _find_unit(records, source, usual_unit)
     for record in records:
-        entities = [_entity(record, span, source) for span in _in_code_points(record, unit)]
-        kept = _longest([entity for entity in entities if entity], record, source)
+        found = (_entity(record, span, source) for span in _in_code_points(record, unit))
+        entities = [entity for entity in found if entity]
+        kept = without_overlaps(entities)
+        if lost := len(entities) - len(kept):
+            source.count("spans left out for overlapping one as long or longer", record.line, lost)
         for entity in kept:
             if _splits_word(record.text, entity.start) or _splits_word(record.text, entity.end):
                 source.count("spans that start or end inside a word, kept", record.line)
@@ -155,15 +158,3 @@ def _entity(record: SpanRecord, span: RawSpan, source: Source) -> Entity | None:
         source.count("spans trimmed of white space", record.line)
     start = span.end - len(covered.lstrip())
     return Entity(start, start + len(text), span.label, text, span.confidence)
-
-
-def _longest(entities: list[Entity], record: SpanRecord, source: Source) -> list[Entity]:
-    """In the text's order, those that overlap no longer one."""
-    kept: list[Entity] = []
-    for entity in sorted(entities, key=lambda entity: entity.start - entity.end):
-        place = bisect_left(kept, entity.end, key=lambda other: other.start)
-        if place and kept[place - 1].end > entity.start:
-            source.count("spans left out for overlapping one as long or longer", record.line)
-        else:
-            kept.insert(place, entity)
-    return kept

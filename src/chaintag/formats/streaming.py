@@ -22,11 +22,14 @@ class Input:
     format: str
     documents: Iterator[Document]
     echo: Callable[[Iterable[Document]], Iterator[str]] | None = None
+    # Whether the input may pause after this document, which then must not wait for company.
+    is_latest: Callable[[Document], bool] = lambda document: False
 
 
 def open_input(path: StrPath, options: ReadOptions, *, lines: bool = False) -> Input:
     """Open a file or standard input ("-"). With `lines`, each line of text is a document."""
-    source = Source.open(os.fspath(path), options, reads_labels=False)
+    live = lines and path == "-" and os.name == "posix"  # elsewhere a pipe cannot be polled
+    source = Source.open(os.fspath(path), options, reads_labels=False, live=live)
     name, echo = detect(source), None
     if lines and FORMATS[name] is not json_records:
         name, documents = "text", raw_text.read(source, by_line=True)
@@ -35,7 +38,11 @@ def open_input(path: StrPath, options: ReadOptions, *, lines: bool = False) -> I
         documents = echo.documents()
     else:
         documents = FORMATS[name].read(source)
-    return Input(name, _then_report(documents, source), echo)
+
+    def is_latest(document: Document) -> bool:
+        return live and document.line == source.lines_arrived
+
+    return Input(name, _then_report(documents, source), echo, is_latest)
 
 
 def _then_report(documents: Iterator[Document], source: Source) -> Iterator[Document]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from chaintag.characters import SPACE, characters
-from chaintag.document import Document, Entity, Tokens
+from chaintag.document import Document, Entity, Tokens, without_overlaps
 from chaintag.errors import warn
 from chaintag.text.segmentation import segment
 from chaintag.text.settings import TokenizerSettings
@@ -22,7 +22,9 @@ def align(
     changes: Counter[str] = Counter()
     for document in documents:
         if document.tokens is None:
-            entities = _longest(_trimmed(document, changes), len(document.text), changes)
+            trimmed = _trimmed(document, changes)
+            entities = without_overlaps(trimmed)
+            changes["dropped for overlapping another"] += len(trimmed) - len(entities)
             tokens = _tokens_around(entities, document.text, settings, changes)
             document = replace(document, entities=entities, tokens=tokens)
         yield document
@@ -48,19 +50,6 @@ def _trimmed(document: Document, changes: Counter[str]) -> list[Entity]:
         else:
             entities.append(entity)
     return entities
-
-
-def _longest(entities: list[Entity], length: int, changes: Counter[str]) -> list[Entity]:
-    """In the text's order, those that overlap no longer one. Of equals, the earliest stays."""
-    taken = bytearray(length)
-    kept = []
-    for entity in sorted(entities, key=lambda entity: (entity.start - entity.end, entity.start)):
-        if taken[entity.start] or taken[entity.end - 1]:  # no longer span fits between the two
-            changes["dropped for overlapping another"] += 1
-        else:
-            taken[entity.start : entity.end] = b"\1" * len(entity.text)
-            kept.append(entity)
-    return sorted(kept, key=lambda entity: entity.start)
 
 
 def _tokens_around(

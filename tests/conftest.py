@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+import chaintag
+
 # A first call may compile a kernel, and a run must not depend on luck.
 settings.register_profile(
     "chaintag", deadline=None, derandomize=True, suppress_health_check=[HealthCheck.too_slow]
@@ -17,3 +19,29 @@ def corpora():
     if not os.environ.get("CHAINTAG_CORPORA"):
         pytest.skip("set CHAINTAG_CORPORA to the folder of corpora")
     return Path(os.environ["CHAINTAG_CORPORA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def sample():
+    """The path of the bundled sample."""
+    return Path(chaintag.__file__).parent / "data" / "sample.conll"
+
+
+@pytest.fixture(scope="session")
+def split(sample):
+    """The sample's training documents, and every fifth one held out."""
+    documents = chaintag.read(sample)
+    return [d for number, d in enumerate(documents) if number % 5 != 4], documents[4::5]
+
+
+@pytest.fixture(scope="session")
+def tagger(split):
+    return chaintag.train(split[0])
+
+
+@pytest.fixture(scope="session")
+def model(tagger, tmp_path_factory):
+    """The path of `tagger`'s file."""
+    path = tmp_path_factory.mktemp("model") / "ner.chaintag"
+    tagger.save(path)
+    return path

@@ -10,8 +10,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from chaintag.errors import ChaintagError
-from chaintag.files import StrPath, atomic_write, check_output
+from chaintag.files import StrPath, atomic_write, check_output, make_folder
 from chaintag.formats import ReadOptions
 from chaintag.learning.problem import Progress
 from chaintag.parallel import thread_count
@@ -58,7 +57,7 @@ def compare(
     material = gather(documents, dev_documents, plan)
     with _workers(scheduler, threads) as (executor, share):
         if folder:
-            _make_folder(folder, [*_paths(train), *_paths(dev)])
+            _prepare_folder(folder, [*_paths(train), *_paths(dev)])
         shared = share(material)
         results = conduct(material, plan, journal, executor, shared, progress or (lambda _: None))
     commands = {name: _command(name, results, _paths(train), options) for name in ("crf", "ssvm")}
@@ -105,13 +104,8 @@ def _command(learner: str, results: Results, paths: list[str], options: ReadOpti
     return shlex.join(words)
 
 
-def _make_folder(folder: Path, inputs: list[str]) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise ChaintagError(
-            f"{folder}: cannot be made a folder ({error.strerror}). Choose another output"
-        ) from error
+def _prepare_folder(folder: Path, inputs: list[str]) -> None:
+    make_folder(folder)
     for name in ("results.json", "report.html"):
         check_output(folder / name, inputs)
 

@@ -11,6 +11,8 @@ from chaintag.errors import ChaintagError
 
 StrPath = str | os.PathLike[str]
 
+_NAME_START = 40  # characters of a file's name that its temporary file's repeats
+
 
 def check_output(path: StrPath, inputs: Iterable[StrPath] = ()) -> None:
     """Refuse an output that cannot be written or that names an input, before any work is done."""
@@ -58,6 +60,25 @@ def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
         raise _cannot_write(path, error) from error
 
 
+def remove_temporaries(folder: Path, outputs: Iterable[Path]) -> None:
+    """Remove what `atomic_write` left for these outputs in a killed process, and nothing else."""
+    starts = {output.name[:_NAME_START] for output in outputs}
+    with suppress(OSError):
+        for path in folder.glob(".*.????????????.tmp"):
+            if path.name[1:].rsplit(".", 2)[0] in starts:
+                path.unlink(missing_ok=True)
+
+
+def make_folder(folder: Path) -> None:
+    """Make an output folder, unless it is there."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise ChaintagError(
+            f"{folder}: cannot be made a folder ({error.strerror}). Choose another output"
+        ) from error
+
+
 def cache_folder() -> Path:
     """Where compiled kernels and encoded corpora are kept. It may not exist, nor be writable."""
     if chosen := os.environ.get("CHAINTAG_CACHE_DIR"):
@@ -73,7 +94,7 @@ def _is_stream(path: Path) -> bool:
 
 
 def _temporary_beside(path: Path) -> Path:
-    return path.with_name(f".{path.name[:40]}.{os.urandom(6).hex()}.tmp")
+    return path.with_name(f".{path.name[:_NAME_START]}.{os.urandom(6).hex()}.tmp")
 
 
 def _cannot_write(path: StrPath, error: OSError) -> ChaintagError:

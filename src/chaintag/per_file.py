@@ -17,7 +17,7 @@ from typing import Literal
 
 from chaintag.cluster import connect
 from chaintag.errors import ChaintagError, DataError
-from chaintag.files import atomic_write, check_output
+from chaintag.files import atomic_write, check_output, make_folder, remove_temporaries
 from chaintag.formats import files_read
 from chaintag.formats.detection import detect
 from chaintag.formats.source import Source
@@ -50,12 +50,12 @@ def tag_files(
     tagger = _FileTagger(model.to_record().to_bytes(), replace(job, reading=reading))
     try:
         if scheduler is None:
-            _make_folder(home)
+            _prepare(home)
             for source, output in outputs.items():
                 yield _outcome(source, partial(tagger.tag, source, output))
             return
         with connect(scheduler) as cluster:
-            _make_folder(home)
+            _prepare(home)
             shared = cluster.share(tagger)
             sources = {
                 cluster.executor.submit(_tag_with, shared, source, output): source
@@ -64,7 +64,7 @@ def tag_files(
             for future in as_completed(sources):
                 yield _outcome(sources[future], future.result)
     finally:
-        _remove_temporaries(home, outputs.values())
+        remove_temporaries(home, outputs.values())
 
 
 @dataclass
@@ -156,19 +156,7 @@ def _digest(path: Path) -> str:
         raise DataError(f"cannot be read ({error.strerror})", remedy, str(path)) from error
 
 
-def _make_folder(folder: Path) -> None:
-    try:
-        (folder / _RECEIPTS).mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        cause = f"cannot be made a folder ({error.strerror})"
-        raise DataError(cause, "Choose another", str(folder)) from error
+def _prepare(folder: Path) -> None:
+    make_folder(folder)
+    make_folder(folder / _RECEIPTS)
     check_output(folder / "output")
-
-
-def _remove_temporaries(folder: Path, outputs: Iterable[Path]) -> None:
-    """What `atomic_write` left in a killed process. Another run's files are not touched."""
-    starts = {output.name[:40] for output in outputs}
-    with suppress(OSError):
-        for path in folder.glob(".*.????????????.tmp"):
-            if path.name[1:].rsplit(".", 2)[0] in starts:
-                path.unlink(missing_ok=True)

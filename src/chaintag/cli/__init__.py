@@ -4,7 +4,6 @@ Command NAME is the function NAME in cli/NAME.py. Each imports the library only 
 that help is quick.
 """
 
-import os
 import signal
 import sys
 from importlib import import_module
@@ -23,9 +22,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for _name in ["demo", "train", "tag", "evaluate", "score", "convert", "inspect", "study"]:
-    if os.path.exists(os.path.join(os.path.dirname(__file__), _name + ".py")):
-        app.command(_name)(getattr(import_module(f"chaintag.cli.{_name}"), _name))
-app.callback()(lambda: None)
+    app.command(_name)(getattr(import_module(f"chaintag.cli.{_name}"), _name))
 
 
 def main() -> None:
@@ -34,21 +31,10 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:
         with messages_on_stderr():
-            try:
-                app(prog_name="chaintag")
-            finally:
-                sys.stdout.flush()
-    except BrokenPipeError:
-        _discard_output()
+            app(prog_name="chaintag")
     except (ChaintagError, OSError) as error:
         note(f"error: {error}")
-        _discard_output()
         sys.exit(2 if isinstance(error, UsageError) else 1)
     except MemoryError:
         note("error: out of memory. Use less data, or a machine with more")
         sys.exit(1)
-
-
-def _discard_output() -> None:
-    """Keep Python from failing again on a broken standard output as it exits."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

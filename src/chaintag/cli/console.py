@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import os
 import re
 import sys
 import warnings
@@ -48,8 +49,15 @@ def write(chunks: Iterable[str], output: str | None = None) -> None:
     """Write UTF-8 in any locale: to a file, whole or not at all, or else to standard output."""
     if output is None or output == "-":
         for chunk in chunks:
-            sys.stdout.buffer.write(chunk.encode("utf-8", "backslashreplace"))
-            sys.stdout.buffer.flush()
+            try:
+                sys.stdout.buffer.write(chunk.encode("utf-8", "backslashreplace"))
+                sys.stdout.buffer.flush()
+            except OSError as error:
+                # Or Python would fail again as it exits, on what is left in the buffer.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+                if isinstance(error, BrokenPipeError):
+                    sys.exit(0)
+                raise
     else:
         with atomic_write(output) as file:
             file.writelines(chunk.encode("utf-8", "backslashreplace") for chunk in chunks)

@@ -50,8 +50,17 @@ def train(
     reading: "ReadOptions",
 ) -> None:
     """Train a tagger. Options left out take the preset's values."""
-    lists = [given.partition("=")[2] for given in lexicon or []]
-    check_output(output, filter(None, [*data, dev, init, vectors, str(reading.tag_names), *lists]))
+    from chaintag.formats import files_read
+
+    inputs = [file for path in filter(None, [*data, dev]) for file in files_read(path)]
+    others = [
+        init,
+        vectors,
+        reading.tag_names,
+        *(given.partition("=")[2] for given in lexicon or []),
+    ]
+    check_output(output, [*inputs, *map(str, filter(None, others))])
+
     from chaintag import training
 
     with progress_bar("Training") as progress:

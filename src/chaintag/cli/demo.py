@@ -1,0 +1,61 @@
+"""chaintag demo."""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from chaintag.cli.console import note, show
+from chaintag.errors import ChaintagError
+from chaintag.files import atomic_write, make_folder
+
+_SAMPLE = Path(__file__).parent.parent / "data" / "sample.conll"
+_SENTENCE = "Ada Lovelace lived in London."
+_LEARNERS = {"crf": "CRF", "ssvm": "Structured SVM"}
+
+
+def demo(
+    output: Annotated[
+        str | None,
+        Option("--output", "-o", metavar="DIR", help="Keep the data, the models and the report."),
+    ] = None,
+) -> None:
+    """Train both learners on a bundled sample, score them, compare them and tag a sentence."""
+    from chaintag import compare, read, train
+    from chaintag.cli.score import show_scores
+    from chaintag.cli.study import show_results
+    from chaintag.formats import WRITERS
+
+    logging.getLogger("chaintag").setLevel(logging.WARNING)
+    documents = read(_SAMPLE)
+    training = [document for number, document in enumerate(documents) if number % 5 != 4]
+    held_out, folder = documents[4::5], None if output is None else Path(output)
+    if folder:
+        make_folder(folder)
+        for name, part in [("train.conll", training), ("dev.conll", held_out)]:
+            content = "".join(WRITERS["conll"](part)).encode()
+            path = folder / name
+            if path.exists() and path.read_bytes() != content:
+                raise ChaintagError(f"{path}: the demo would overwrite this. Choose another folder")
+            with atomic_write(path) as file:
+                file.write(content)
+    show("The sample is small and model-labelled: its scores say nothing about real accuracy.")
+
+    for learner, title in _LEARNERS.items():
+        tagger = train(training, learner=learner)
+        show(f"\n{title}, on {len(held_out)} held-out documents")
+        show_scores(tagger.evaluate(held_out))
+        found = tagger.tag(_SENTENCE).entities
+        show(
+            f"{_SENTENCE} -> " + ", ".join(f"{e.text} {e.label} {e.confidence:.2f}" for e in found)
+        )
+        if folder:
+            tagger.save(folder / f"{learner}.chaintag")
+
+    show("\nA small study")
+    show_results(compare(training, held_out, output=folder, runs=3))
+    if folder:
+        note(f"\nSaved the data, both models and {folder / 'report.html'}")
+    else:
+        note("\nTo keep the models and see the study's report, run: chaintag demo -o DIR")

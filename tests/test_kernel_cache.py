@@ -1,0 +1,54 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import chaintag
+
+SCRIPT = """
+import numpy as np
+from chaintag.chain.transitions import all_legal, make_transitions
+print(make_transitions(all_legal(2)).factors.sum())
+"""
+
+
+@pytest.fixture
+def installed(tmp_path):
+    """A copy of the package that cannot be written to, even by root: its caches are files."""
+    package = tmp_path / "chaintag"
+    ignore = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(Path(chaintag.__file__).parent, package, ignore=ignore)
+    (package / "__pycache__").touch()
+    return package
+
+
+def compiles(package, cache, processes=1):
+    """Whether each of some simultaneous runs says that it compiles. All must give the answer."""
+    environment = os.environ | {"PYTHONPATH": str(package.parent), "CHAINTAG_CACHE_DIR": str(cache)}
+    environment.pop("NUMBA_CACHE_DIR", None)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    command = [sys.executable, "-c", SCRIPT]
+    running = [subprocess.Popen(command, env=environment, **pipes) for _ in range(processes)]
+    outputs = [process.communicate() for process in running]
+    assert [answer for answer, _ in outputs] == ["8.0\n"] * processes
+    return ["Compiling" in messages for _, messages in outputs]
+
+
+def test_kernels_compile_once_even_from_several_processes(installed, tmp_path):
+    assert any(compiles(installed, tmp_path / "cache", processes=3))
+    assert compiles(installed, tmp_path / "cache") == [False]
+
+    [cached] = (tmp_path / "cache" / "kernels").iterdir()
+    cached.write_bytes(cached.read_bytes()[:-9])
+    assert compiles(installed, tmp_path / "cache") == [True]
+
+    with (installed / "jit" / "vectors.py").open("a") as callee:
+        callee.write("# changed\n")
+    assert compiles(installed, tmp_path / "cache") == [True]
+
+
+def test_without_any_writable_folder_it_still_runs(installed):
+    assert compiles(installed, installed / "__pycache__" / "cache") == [True]

@@ -54,7 +54,7 @@ def f1(model, split="eng.testa"):
 
 
 def heading(title):
-    print(f"\n{title:<52}{'chaintag':>12}{'sklearn-crfsuite':>18}{'ratio':>10}")
+    print(f"\n{title}\n{'chaintag':>64}{'sklearn-crfsuite':>18}{'ratio':>10}")
 
 
 def row(title, values, digits=2):
@@ -63,7 +63,7 @@ def row(title, values, digits=2):
 
 
 def fit_both(**settings):
-    heading(", ".join(f"{name}={value}" for name, value in settings.items())[:50])
+    heading(", ".join(f"{name}={value}" for name, value in settings.items()))
     models = [estimator(**settings) for estimator in LIBRARIES.values()]
     row("whole fit, seconds", [timed(model.fit, *conll("eng.train")) for model in models])
     row("iterations", [len(model.training_log_.iterations) for model in models], 0)

@@ -39,6 +39,13 @@ def test_a_sample_weight_is_a_number_of_copies(train):
     assert weighted.loss_history_[-1] == pytest.approx(copied.loss_history_[-1], rel=1e-4)
 
 
+@pytest.mark.parametrize("wrap", [float, lambda value: np.array([value])], ids=["number", "vector"])
+def test_one_feature_with_large_values_does_not_stall_lbfgs(train, wrap):
+    X = [[{**token, "length": wrap(token["length"] * 1e4)} for token in x] for x in train[0]]
+    scaled, plain = (CRF().fit(each, train[1]).loss_history_[-1] for each in (X, train[0]))
+    assert scaled == pytest.approx(plain, rel=0.02)
+
+
 def test_sgd_approaches_the_optimum_of_lbfgs_and_stops_by_itself(train):
     online = CRF("l2sgd", delta=1e-3).fit(*train).loss_history_
     assert len(online) < 200

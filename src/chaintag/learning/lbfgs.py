@@ -17,6 +17,10 @@ from chaintag.learning.objective import Objective
 from chaintag.learning.problem import Epoch, Problem, Progress, diverged
 
 _SUFFICIENT_DECREASE = 1e-4
+# A feature with values past this would make every step tiny, unless its weights take smaller ones.
+_LARGE_VALUE = 100
+
+Memory = deque[tuple[Doubles, Doubles, float]]  # steps: their shift, change of gradient, curvature
 
 
 @dataclass(frozen=True)
@@ -50,15 +54,17 @@ def train_lbfgs(
         penalty = search.c1 * float(np.abs(point).sum()) + search.c2 * _dot(point, point)
         return loss + penalty, gradient + 2 * search.c2 * point
 
+    sizes = objective.value_sizes()
+    damping = np.where(sizes > _LARGE_VALUE, sizes**-2, 1.0)
     point = objective.start
     value, gradient = evaluate(point)
     if not math.isfinite(value):
         raise diverged()
     slope = _steepest(point, gradient, search.c1)
     values = deque([value], maxlen=search.period + 1)
-    memory: deque[tuple[Doubles, Doubles, float]] = deque(maxlen=search.num_memories)
+    memory: Memory = deque(maxlen=search.num_memories)
     for number in count(1):
-        direction = _direction(slope, memory)
+        direction = _direction(slope, memory, damping)
         if search.c1:
             direction *= direction * slope < 0
         orthant = np.where(point == 0, -slope, point)
@@ -101,15 +107,16 @@ def _steepest(point: Doubles, gradient: Doubles, c1: float) -> Doubles:
     return gradient + np.where(point == 0, -gradient.clip(-c1, c1), np.copysign(c1, point))
 
 
-def _direction(slope: Doubles, memory: deque[tuple[Doubles, Doubles, float]]) -> Doubles:
+def _direction(slope: Doubles, memory: Memory, damping: Doubles) -> Doubles:
     """The two-loop recursion: minus the slope, times the estimate of the inverse Hessian."""
     direction, shares = -slope, []
     for shift, change, curvature in reversed(memory):
         shares.append(_dot(shift, direction) / curvature)
         direction -= shares[-1] * change
+    direction *= damping
     if memory:
         _, change, curvature = memory[-1]
-        direction *= curvature / _dot(change, change)
+        direction *= curvature / _dot(change * damping, change)
     for shift, change, curvature in memory:
         direction += (shares.pop() - _dot(change, direction) / curvature) * shift
     return direction

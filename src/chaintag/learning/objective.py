@@ -1,49 +1,45 @@
 """The loss and its gradient over all the data, the same on any number of threads."""
 
+from functools import partial
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import Doubles, Floats, Ids, Offsets, offsets_of
+from chaintag.arrays import Doubles, Floats, Ids
 from chaintag.chain.sequences import Features, Sequences, sum_rows
 from chaintag.chain.transitions import Transitions, make_transitions
 from chaintag.jit import kernel
-from chaintag.jit.vectors import LANES, aligned_zeros, load, splat, store
+from chaintag.jit.vectors import LANES, aligned_zeros, load, prefetch, splat, store
 from chaintag.learning.losses import Loss, make_loss, sentence_loss
 from chaintag.learning.problem import Problem
 from chaintag.parallel import ordered_map
 
-# The data is cut the same way whatever the threads, and sums are taken in that order.
+# The data is cut the same way whatever the threads, and sums are taken in that order. A part of
+# this size has a gradient that fits the processor's cache, and ends soon after Ctrl-C.
 _PART_NUMBERS = 200_000
+_ROWS_AHEAD = 8
+
+
+class _Part(NamedTuple):
+    """Some sentences, whose gradient has only the rows that they use."""
+
+    sequences: Sequences
+    compact: Features  # their features again, numbered as those rows
+    rows: Ids  # where the rows belong: features, dense dimensions, then transitions
 
 
 class Objective:
-    """A function of the trainable weights, as one flat vector.
-
-    A first pass over sentences finds each token's gradient. A second, over features, sums for
-    each the gradients of its tokens; so no two threads ever add to the same number.
-    """
+    """A function of the trainable weights, as one flat vector."""
 
     def __init__(self, problem: Problem, threads: int, seed: int = 0) -> None:
         self._problem, self._threads = problem, threads
-        rows, width = problem.shape
-        sequences = problem.sequences
-        features, bounds = sequences.features, sequences.sentence_offsets
-        cuts = _even_cuts(features.offsets[bounds] + bounds * features.dense.shape[1], width)
-        random = np.random.default_rng(seed)
-        self._parts = [
-            sequences.take(np.arange(start, stop), problem.dropout, random)
-            for start, stop in pairwise(cuts)
-        ]
-        self._part_tokens = bounds[cuts]
-        self._by_feature = _transposed([part.features for part in self._parts])
-        self._feature_cuts = _even_cuts(self._by_feature.offsets, width)
-        self._token_gradient = aligned_zeros(len(sequences.labels), width)
-        self._gradient = aligned_zeros(rows, width)
+        self._parts = _parts(problem, np.random.default_rng(seed))
+        self._gradient = aligned_zeros(*problem.shape)
         self._weights = problem.initial_weights()
 
         trainable = np.zeros(problem.shape, np.bool_)
-        trainable[: rows if problem.learns_transitions else features.rows] = True
+        trainable[: None if problem.learns_transitions else problem.sequences.features.rows] = True
         trainable[:, problem.labels :] = False
         if problem.trainable is not None:
             trainable &= problem.trainable > 0
@@ -56,34 +52,51 @@ class Objective:
         weights.ravel()[self._positions] = point
         return weights
 
+    def value_sizes(self) -> Doubles:
+        """For each trainable weight, the largest size of a value that it multiplies, from 1 up."""
+        sizes = np.ones(len(self._weights), np.float32)
+        for part in self._parts:
+            features = part.sequences.features
+            large = np.flatnonzero(np.abs(features.values[: features.offsets[-1]]) > 1)
+            np.maximum.at(sizes, features.ids[large], np.abs(features.values[large]))
+            dense = sizes[features.count : features.rows]
+            np.maximum(dense, np.abs(features.dense).max(axis=0, initial=0), out=dense)
+        return sizes[self._positions // self._weights.shape[1]].astype(np.float64)
+
     def __call__(self, point: Doubles) -> tuple[float, Doubles]:
         self._weights.ravel()[self._positions] = point
-        transitions = make_transitions(self._problem.legal, self._weights)
-        shared = self._gradient[self._problem.sequences.features.count :]
-        total, shared[:] = 0.0, 0
-        parts = range(len(self._parts))
-        for loss, gradient in ordered_map(
-            lambda part: self._run_part(part, transitions), parts, self._threads
-        ):
+        run = partial(self._run_part, make_transitions(self._problem.legal, self._weights))
+        total, self._gradient[:] = 0.0, 0
+        for loss, gradient, rows in ordered_map(run, self._parts, self._threads):
             total += loss
-            shared += gradient
-        list(ordered_map(self._gather, pairwise(self._feature_cuts), self._threads))
+            _add_at(self._gradient, rows, gradient)
         return total, self._gradient.ravel()[self._positions].astype(np.float64)
 
-    def _run_part(self, number: int, transitions: Transitions) -> tuple[float, Floats]:
-        """A part's loss, and its gradient for the dense and the transition rows."""
-        part = self._parts[number]
-        gradient = self._token_gradient[self._part_tokens[number] : self._part_tokens[number + 1]]
-        loss = make_loss(self._problem, part)
-        scores = aligned_zeros(len(loss.path), gradient.shape[1])
-        total = _sum_losses(part, loss, transitions, self._weights, scores, gradient)
-        dense_gradient = aligned_zeros(part.features.dense.shape[1], gradient.shape[1])
-        _add_products(part.features.dense, gradient, dense_gradient)
-        return total, np.concatenate([dense_gradient, loss.transition_gradient])
+    def _run_part(self, transitions: Transitions, part: _Part) -> tuple[float, Floats, Ids]:
+        loss, width = make_loss(self._problem, part.sequences), self._weights.shape[1]
+        scratch = aligned_zeros(2 * len(loss.path), width)
+        gradient = aligned_zeros(len(part.rows), width)
+        total = _sum_losses(part, loss, transitions, self._weights, scratch, gradient)
+        gradient[part.compact.rows :] = loss.transition_gradient
+        return total, gradient, part.rows
 
-    def _gather(self, features: tuple[int, int]) -> None:
-        first, stop = features
-        sum_rows(self._by_feature, first, self._token_gradient, 1.0, self._gradient[first:stop])
+
+def _parts(problem: Problem, random: np.random.Generator) -> list[_Part]:
+    """Runs of sentences that each take about the same work."""
+    features, bounds = problem.sequences.features, problem.sequences.sentence_offsets
+    work = features.offsets[bounds] + bounds * (features.dense.shape[1] + problem.labels)
+    inner = work.searchsorted(np.arange(0, work[-1], _PART_NUMBERS))
+    parts, numbers = [], np.empty(problem.shape[0], np.int32)
+    for start, stop in pairwise(sorted({0, *inner.tolist(), len(bounds) - 1})):
+        sequences = problem.sequences.take(np.arange(start, stop), problem.dropout, random)
+        ids = sequences.features.ids[: sequences.features.offsets[-1]]
+        is_used = np.zeros(problem.shape[0], np.bool_)
+        is_used[ids] = is_used[features.count :] = True
+        rows = np.flatnonzero(is_used).astype(np.int32)
+        numbers[rows] = np.arange(len(rows))
+        compact = sequences.features._replace(ids=numbers[ids], count=int(numbers[features.count]))
+        parts.append(_Part(sequences, compact, rows))
+    return parts
 
 
 def seen_pairs(problem: Problem) -> Floats:
@@ -101,9 +114,8 @@ def pair_counts(problem: Problem) -> Floats:
     features, gold = sequences.features, sequences.labels
     sets = (sequences.label_sets == 0).astype(np.float32)
     sets[labels:][sets[labels:, :labels].all(axis=1)] = 0
-    by_feature = _transposed([features._replace(values=features.values[:0])])
     counts = aligned_zeros(*problem.shape)
-    sum_rows(by_feature._replace(ids=gold[by_feature.ids]), 0, sets, 1.0, counts[: features.count])
+    _spread(Features(features.offsets, features.ids, features.count), 0, sets[gold], counts)
     counts[features.count : features.rows] = np.inf
 
     bounds = np.unique(sequences.sentence_offsets)
@@ -115,71 +127,50 @@ def pair_counts(problem: Problem) -> Floats:
     return counts
 
 
-def _even_cuts(offsets: Offsets, width: int) -> list[int]:
-    """Bounds between items that give each part about the same work."""
-    work = (offsets + np.arange(len(offsets))) * (width // LANES)
-    inner = work.searchsorted(np.arange(0, work[-1], _PART_NUMBERS))
-    return sorted({0, *inner.tolist(), len(offsets) - 1})
-
-
-def _transposed(parts: list[Features]) -> Features:
-    """For each feature, the tokens that have it."""
-    counts = sum(np.bincount(p.ids[: p.offsets[-1]], minlength=p.count) for p in parts)
-    offsets = offsets_of(np.asarray(counts))
-    has_values = any(len(part.values) for part in parts)
-    tokens = np.empty(offsets[-1], np.int32)
-    values = np.empty(offsets[-1] if has_values else 0, np.float32)
-    filled, first = offsets[:-1].copy(), 0
-    for part in parts:
-        _file_by_feature(part.offsets, part.ids, part.values, first, filled, tokens, values)
-        first += len(part.offsets) - 1
-    return Features(offsets, tokens, first, values)
-
-
-@kernel
-def _file_by_feature(
-    offsets: Offsets,
-    ids: Ids,
-    values: Floats,
-    first: int,
-    filled: Offsets,
-    tokens: Ids,
-    token_values: Floats,
-) -> None:
-    for t in range(len(offsets) - 1):
-        for k in range(offsets[t], offsets[t + 1]):
-            place = filled[ids[k]]
-            filled[ids[k]], tokens[place] = place + 1, first + t
-            if len(values):
-                token_values[place] = values[k]
-
-
-@kernel
-def _add_products(dense: Floats, gradient: Floats, total: Floats) -> None:
-    """total += dense.T @ gradient, without BLAS and its threads."""
-    for t in range(len(dense)):
-        for lane in range(0, gradient.shape[1], LANES):
-            own = load(gradient, t, lane)
-            for k in range(dense.shape[1]):
-                store(total, k, lane, load(total, k, lane) + own * splat(dense[t, k]))
-
-
 @kernel
 def _sum_losses(
-    sequences: Sequences,
+    part: _Part,
     loss: Loss,
     transitions: Transitions,
     weights: Floats,
-    scores: Floats,
+    scratch: Floats,
     gradient: Floats,
 ) -> float:
-    offsets, total = sequences.sentence_offsets, 0.0
-    for sentence in range(len(offsets) - 1):
-        start, stop = offsets[sentence], offsets[sentence + 1]
-        if start < stop:
-            own = scores[: stop - start]
-            sum_rows(sequences.features, start, weights, np.float64(1), own)
-            total += sentence_loss(
-                loss, transitions, sequences, sentence, own, gradient[start:stop]
-            )
+    sequences, total = part.sequences, 0.0
+    for sentence in range(len(sequences.sentence_weights)):
+        first = sequences.sentence_offsets[sentence]
+        length = sequences.sentence_offsets[sentence + 1] - first
+        if length:
+            scores, by_token = scratch[:length], scratch[length : 2 * length]
+            sum_rows(sequences.features, first, weights, np.float64(1), scores)
+            total += sentence_loss(loss, transitions, sequences, sentence, scores, by_token)
+            _spread(part.compact, first, by_token, gradient)
     return total
+
+
+@kernel
+def _spread(features: Features, first: int, by_token: Floats, total: Floats) -> None:
+    """total[feature] += value by_token[t], over the features of token `first + t`."""
+    ids, values, dense = features.ids, features.values, features.dense
+    for t in range(len(by_token)):
+        start, stop = features.offsets[first + t], features.offsets[first + t + 1]
+        for lane in range(0, by_token.shape[1], LANES):
+            own = load(by_token, t, lane)
+            for k in range(start, stop):
+                row = ids[np.uint64(k)]
+                share = own * splat(values[np.uint64(k)]) if len(values) else own
+                store(total, row, lane, load(total, row, lane) + share)
+            for k in range(dense.shape[1]):
+                share = own * splat(dense[first + t, k])
+                store(
+                    total, features.count + k, lane, load(total, features.count + k, lane) + share
+                )
+
+
+@kernel
+def _add_at(total: Floats, rows: Ids, addends: Floats) -> None:
+    """total[rows] += addends."""
+    for k in range(len(rows)):
+        prefetch(total, rows[min(k + _ROWS_AHEAD, len(rows) - 1)])
+        for lane in range(0, total.shape[1], LANES):
+            store(total, rows[k], lane, load(total, rows[k], lane) + load(addends, k, lane))

@@ -39,11 +39,12 @@ class Packer(dict[Any, bytes]):
     True, 1 and 1.0 are one key here, and rightly: they mean the same.
     """
 
-    __slots__ = ("_grows", "_nested", "_numbers", "_prefix", "_room")
+    __slots__ = ("_grows", "_nested", "_numbers", "_prefix", "_room", "_seems_flat")
 
     def __init__(self, numbers: dict[str, int], grows: bool, prefix: str = "") -> None:
         self._numbers, self._grows, self._prefix = numbers, grows, prefix
         self._room = math.inf if grows else len(numbers) + _SPARE_MEMOS
+        self._seems_flat = True
         self._nested: dict[Any, Packer] = {}
 
     def pack(self, features: Any, vectors: Vectors) -> bytes:
@@ -54,6 +55,11 @@ class Packer(dict[Any, bytes]):
             except TypeError:
                 raise self._not_a_name(features) from None
         if isinstance(features, (dict, Mapping)):
+            if self._seems_flat:
+                try:
+                    return b"".join(map(self.__getitem__, features.items()))
+                except (TypeError, DataError):
+                    self._seems_flat = False
             parts = [
                 self[key, value]
                 if type(value) in _PLAIN_TYPES

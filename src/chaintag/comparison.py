@@ -15,7 +15,7 @@ from chaintag.formats import ReadOptions
 from chaintag.learning.problem import Progress
 from chaintag.parallel import thread_count
 from chaintag.study import Journal, Material, Plan, Results, conduct, gather
-from chaintag.training import read_labelled, read_options
+from chaintag.training import paths_in, read_labelled, read_options
 from chaintag.training.presets import whole_number
 
 Share = Callable[[Material], Callable[[], Material]]
@@ -57,10 +57,10 @@ def compare(
     material = gather(documents, dev_documents, plan)
     with _workers(scheduler, threads) as (executor, share):
         if folder:
-            _prepare_folder(folder, [*_paths(train), *_paths(dev)])
+            _prepare_folder(folder, [*paths_in(train), *paths_in(dev)])
         shared = share(material)
         results = conduct(material, plan, journal, executor, shared, progress or (lambda _: None))
-    commands = {name: _command(name, results, _paths(train), options) for name in ("crf", "ssvm")}
+    commands = {name: _command(name, results, paths_in(train), options) for name in ("crf", "ssvm")}
     results = replace(results, commands=commands)
     if folder:
         _write(results, folder)
@@ -77,13 +77,6 @@ def _workers(scheduler: str | None, threads: int) -> Iterator[tuple[Executor, Sh
 
         with connect(scheduler) as cluster:
             yield cluster.executor, cluster.share
-
-
-def _paths(data: Any) -> list[str]:
-    """The files that were given; none if any of the data came in another form."""
-    given = data if isinstance(data, list | tuple) else [data]
-    are_paths = all(isinstance(item, str | os.PathLike) for item in given)
-    return [os.fspath(item) for item in given] if are_paths else []
 
 
 def _command(learner: str, results: Results, paths: list[str], options: ReadOptions) -> str:

@@ -17,7 +17,7 @@ class DataError(ChaintagError, ValueError):
         self.cause, self.remedy, self.source, self.line = cause, remedy, source, line
 
     def __str__(self) -> str:
-        place = ", ".join(filter(None, [self.source, self.line and f"line {self.line}"]))
+        place = ", ".join(filter(None, [self.source, f"line {self.line}" if self.line else ""]))
         problem = f"{place}: {self.cause}" if place else self.cause
         return f"{problem}. {self.remedy}" if self.remedy else problem
 

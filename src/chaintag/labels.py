@@ -60,7 +60,7 @@ class Labels:
         rows = path.copy()
         if unknown.any():
             rows[unknown] = sets.setdefault(frozenset(range(len(self))), len(sets))
-        for token in np.flatnonzero((before[:-1] | after) & (path > 0) & ~unknown):
+        for token in np.flatnonzero((before[:-1] | after) & (path > 0) & ~unknown).tolist():
             own, label = split_tag(self.names[path[token]])
             given = split_tag(tags[token])[0]
             opens = {own in "BS"} | ({False} if before[token] and given in "IE" else set())

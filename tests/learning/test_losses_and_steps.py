@@ -147,7 +147,9 @@ def test_divergence_is_an_error(loss):
 
 def test_a_job_too_large_for_memory_is_refused():
     problem = random_problem(0, LIKELIHOOD)
-    vast = problem.sequences._replace(features=problem.sequences.features._replace(count=2**45))
+    vast = problem.sequences._replace(
+        features=problem.sequences.features._replace(sparse_rows=2**45)
+    )
     with pytest.raises(ChaintagError, match="GiB of memory"):
         final_weights(replace(problem, sequences=vast), rule())
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from chaintag.arrays import Doubles, Floats
 from chaintag.chain.transitions import END, START, Transitions
-from chaintag.jit import routine
+from chaintag.jit import routine, unsigned
 from chaintag.jit.vectors import (
     LANES,
     Vector,
@@ -116,7 +116,7 @@ def _forward(scores: Floats, transitions: Transitions, lattice: Lattice) -> floa
             if t > 0:
                 arriving = zero
                 for k in range(offsets[block], offsets[block + 1]):
-                    source = np.uint32(sources[k])
+                    source = unsigned(sources[k])
                     arriving += splat(forward[t - 1, source]) * load(factors, source, lane)
             if t == len(scores) - 1:
                 emission = emission * load(factors, labels + END, lane)
@@ -155,7 +155,7 @@ def _backward(length: int, transitions: Transitions, lattice: Lattice) -> bool:
             else:
                 backward, ending = zero, one
                 for k in range(offsets[block], offsets[block + 1]):
-                    target = np.uint32(targets[k])
+                    target = unsigned(targets[k])
                     backward += splat(onward[t + 1, target]) * load(factors_into, target, lane)
 
             # marginals[t, i] = forward[t, i] backward[t, i]

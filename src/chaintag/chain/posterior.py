@@ -7,7 +7,7 @@ import numpy as np
 from chaintag.arrays import Doubles, Flags, Floats, Ids, Offsets
 from chaintag.chain.forward_backward import Lattice, forward_backward, make_lattice, pair_marginal
 from chaintag.chain.transitions import END, START, Transitions
-from chaintag.jit import kernel, routine
+from chaintag.jit import int64, kernel, routine
 from chaintag.jit.vectors import LANES, load, store
 
 
@@ -90,14 +90,14 @@ def _span_probabilities(
     """P(span) = P(its first label) Π P(next label | label) P(nothing continues it | last label)."""
     running = 0.0
     for t in range(len(path)):
-        label = np.int64(path[t])
+        label = int64(path[t])
         if label == 0:
             continue
         marginal = max(np.float64(lattice.marginals[t, label]), 1e-300)
         if not continues[label]:
             running = marginal
         if t + 1 < len(path) and continues[path[t + 1]]:
-            following = np.int64(path[t + 1])
+            following = int64(path[t + 1])
             pair = pair_marginal(scores, transitions, lattice, in_logs, t + 1, label, following)
             running *= pair / marginal
             continue

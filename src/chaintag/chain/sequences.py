@@ -6,13 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chaintag.arrays import Flags, Floats, Ids, Offsets, gather_ranges
-from chaintag.jit import kernel
+from chaintag.jit import kernel, unsigned
 from chaintag.jit.vectors import LANES, load, prefetch, splat, store
 
 NO_VALUES: Floats = np.empty(0, np.float32)
 NO_DENSE: Floats = np.empty((0, 0), np.float32)
 
 _PREFETCH_DISTANCE = 48
+_DENSE_TOKENS = 1024  # whose rows of a dense block are in memory at once
 
 
 class DenseBlock(Protocol):
@@ -28,14 +29,14 @@ class Features(NamedTuple):
 
     offsets: Offsets  # [tokens + 1] into ids
     ids: Ids
-    count: int  # of feature rows; the dense block's rows follow them
+    sparse_rows: int  # that ids may name; the dense block's rows follow them
     values: Floats = NO_VALUES  # beside ids; empty if all are 1
     dense: Any = NO_DENSE  # a DenseBlock, which kernels need as a float32 array
 
     @property
     def rows(self) -> int:
         """How many rows of weights these features reach."""
-        return int(self.count + self.dense.shape[1])
+        return int(self.sparse_rows + self.dense.shape[1])
 
 
 class Dropout(NamedTuple):
@@ -77,7 +78,7 @@ class Sequences(NamedTuple):
         taken = Features(
             np.zeros(len(tokens) + 1, np.int64),
             np.empty(room, np.int32),
-            source.count,
+            source.sparse_rows,
             np.empty(room if len(source.values) else 0, np.float32),
             np.asarray(source.dense[tokens], np.float32) if source.dense.shape[1] else NO_DENSE,
         )
@@ -96,14 +97,21 @@ def _copy_features(
             feature = taken.ids[size] = source.ids[np.uint64(k)]
             if len(source.values):
                 taken.values[size] = source.values[k]
-            size += np.uint64(not (drops[t] and droppable[np.uint32(feature)]))
+            size += np.uint64(not (drops[t] and droppable[unsigned(feature)]))
         taken.offsets[t + 1] = size
 
 
 def token_scores(features: Features, weights: Floats) -> Floats:
     """Each token's score for each label: [tokens, width]."""
     scores = np.empty((len(features.offsets) - 1, weights.shape[1]), np.float32)
-    sum_rows(features, 0, weights, 1.0, scores)
+    if isinstance(features.dense, np.ndarray):
+        sum_rows(features, 0, weights, 1.0, scores)
+        return scores
+    for start in range(0, len(scores), _DENSE_TOKENS):
+        stop = min(start + _DENSE_TOKENS, len(scores))
+        dense = np.asarray(features.dense[np.arange(start, stop)], np.float32)
+        part = features._replace(offsets=features.offsets[start : stop + 1], dense=dense)
+        sum_rows(part, 0, weights, 1.0, scores[start:stop])
     return scores
 
 
@@ -122,5 +130,5 @@ def sum_rows(features: Features, first: int, weights: Floats, scale: float, scor
                 row = load(weights, ids[np.uint64(k)], lane)
                 total += row * splat(values[np.uint64(k)]) if len(values) else row
             for k in range(dense.shape[1]):
-                total += load(weights, features.count + k, lane) * splat(dense[first + t, k])
+                total += load(weights, features.sparse_rows + k, lane) * splat(dense[first + t, k])
             store(scores, t, lane, total * splat(scale))

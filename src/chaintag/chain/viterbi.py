@@ -4,7 +4,7 @@ import numpy as np
 
 from chaintag.arrays import Floats, Ids, Offsets
 from chaintag.chain.transitions import END, START, Transitions
-from chaintag.jit import kernel, routine
+from chaintag.jit import kernel, routine, unsigned
 from chaintag.jit.vectors import LANES, lane_max, load, maximum, splat, store
 
 
@@ -45,7 +45,7 @@ def viterbi(scores: Floats, transitions: Transitions, best: Floats, path: Ids) -
             if t > 0:
                 arriving = lowest
                 for k in range(offsets[block], offsets[block + 1]):
-                    source = np.uint32(sources[k])
+                    source = unsigned(sources[k])
                     through = splat(best[t - 1, source]) + load(links, source, lane)
                     arriving = maximum(through, arriving)
             total = arriving - peak + load(scores, t, lane)
@@ -56,17 +56,17 @@ def viterbi(scores: Floats, transitions: Transitions, best: Floats, path: Ids) -
     # Finding each step's source again is cheaper than keeping a pointer for every label.
     label = -1
     for t in range(len(scores) - 1, -1, -1):
-        top, choice = -np.inf, -1
+        top, choice = np.float32(-np.inf), -1
         if t == len(scores) - 1:
-            for source in range(labels):
-                value = best[t, source] + links[labels + END, source]
+            for last in range(labels):
+                value = best[t, last] + links[labels + END, last]
                 if value > top:
-                    top, choice = value, source
+                    top, choice = value, last
         elif label >= 0:
-            for source in range(labels):
-                value = best[t, source] + links[source, label]
+            for before in range(labels):
+                value = best[t, before] + links[before, unsigned(label)]
                 if value > top:
-                    top, choice = value, source
+                    top, choice = value, before
         path[t] = label = choice
 
 

@@ -61,7 +61,7 @@ def _counts(reading: Reading, features: int) -> Offsets:
 def _renumbered(features: Features, numbers: Ids) -> Features:
     offsets, ids = features.offsets.copy(), numbers[features.ids]
     drop_absent(offsets, ids)
-    return Features(offsets, ids[: offsets[-1]], features.count)
+    return Features(offsets, ids[: offsets[-1]], features.sparse_rows)
 
 
 def _in_full(reading: Reading, count: int) -> Features:

@@ -19,7 +19,7 @@ from chaintag.features.templates import (
     SYMBOL_BITS,
     TOKEN,
 )
-from chaintag.jit import kernel, routine
+from chaintag.jit import int64, kernel, routine, unsigned
 
 EDGE = 0  # the word beyond each end of a sentence, and the symbol of all its attributes
 SENTENCE_CASES = ("ordinary", "capitals", "capitalised", "small")  # the symbols after EDGE
@@ -129,13 +129,13 @@ def _is_cased_name(tokens: Tokens, words: Words, t: int) -> bool:
 
 @routine
 def _symbol(tokens: Tokens, words: Words, t: int, attribute: int, anchor: int, offset: int) -> int:
-    origin = np.uint32(tokens.places[t, anchor])
+    origin = unsigned(tokens.places[t, anchor])
     position = origin + offset
     if not tokens.places[origin, SENTENCE_START] <= position <= tokens.places[origin, SENTENCE_END]:
         return EDGE
     if attribute < 0:
         return int(tokens.columns[-1 - attribute, position])
-    return int(words.attributes[np.uint32(tokens.words[np.uint64(position)]), np.uint64(attribute)])
+    return int(words.attributes[unsigned(tokens.words[np.uint64(position)]), np.uint64(attribute)])
 
 
 @routine
@@ -163,9 +163,9 @@ def token_keys(
         for row in range(scopes[ELSEWHERE], len(templates) if is_name else 0):
             first = size
             for direction in range(EARLIER, LATER + 1):
-                mention = np.int64(t)
+                mention = int64(t)
                 for _ in range(MENTIONS_EACH_SIDE):
-                    mention = np.int64(tokens.places[mention, direction])
+                    mention = int64(tokens.places[mention, direction])
                     if mention == ABSENT:
                         break
                     key = keys[size] = _key(tokens, words, mention, templates, row)

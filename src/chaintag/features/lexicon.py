@@ -6,7 +6,7 @@ from chaintag.arrays import CodePoints, Flags, Ids, Keys, Offsets, code_points
 from chaintag.characters import DIGIT, MARK, SPACE, Characters, characters
 from chaintag.features.spelling import lower_case, normalise
 from chaintag.features.tables import ABSENT, EMPTY_HASH, KeyTable, extend_hash, find_slot, key_of
-from chaintag.jit import kernel, routine
+from chaintag.jit import int64, kernel, routine
 from chaintag.token_batch import TokenBatch
 
 POSITIONS = ["first", "inner", "last", "whole"]
@@ -45,7 +45,7 @@ def _absorb(
 ) -> np.uint64:
     """Hash one more character. A gap counts only inside words, where tokenisers agree on it."""
     if after_gap and _in_word(previous, tables) and _in_word(point, tables):
-        state = extend_hash(state, np.int64(_GAP))
+        state = extend_hash(state, int64(_GAP))
     return extend_hash(state, lower_case(point, tables))
 
 
@@ -58,9 +58,9 @@ def _in_word(point: int, tables: Characters) -> bool:
 def _hash_names(
     text: CodePoints, tables: Characters, plain: CodePoints, keys: Keys, is_name: Flags
 ) -> int:
-    count, state, previous, after_gap = 0, EMPTY_HASH, np.int64(_GAP), False
-    for position in range(normalise(text, np.int64(0), len(text), tables, plain, np.int64(0))):
-        point = np.int64(plain[position])
+    count, state, previous, after_gap = 0, EMPTY_HASH, int64(_GAP), False
+    for position in range(normalise(text, int64(0), len(text), tables, plain, int64(0))):
+        point = int64(plain[position])
         if point != _LINE_BREAK and tables.kinds[point] == SPACE:
             after_gap = True
             continue
@@ -69,7 +69,7 @@ def _hash_names(
             keys[count], is_name[count] = key_of(state), point == _LINE_BREAK
             count += 1
         if point == _LINE_BREAK:
-            state, previous = EMPTY_HASH, np.int64(_GAP)
+            state, previous = EMPTY_HASH, int64(_GAP)
         else:
             state, previous = _absorb(state, previous, point, after_gap, tables), point
         after_gap = False
@@ -90,13 +90,13 @@ def _match(
     for sentence in range(len(sentences) - 1):
         first, stop = sentences[sentence], sentences[sentence + 1]
         while first < stop:
-            state, previous, last = EMPTY_HASH, np.int64(_GAP), first - 1
+            state, previous, last = EMPTY_HASH, int64(_GAP), first - 1
             for t in range(first, stop):
                 start, end, after_gap = batch.starts[t], batch.ends[t], True
                 for position in range(
-                    normalise(batch.characters, start, end, tables, plain, np.int64(0))
+                    normalise(batch.characters, start, end, tables, plain, int64(0))
                 ):
-                    point = np.int64(plain[position])
+                    point = int64(plain[position])
                     is_space = tables.kinds[point] == SPACE
                     if not is_space:
                         state, previous = _absorb(state, previous, point, after_gap, tables), point

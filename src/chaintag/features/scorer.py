@@ -3,7 +3,7 @@
 import numpy as np
 
 from chaintag.arrays import Floats, Ids
-from chaintag.chain.sequences import Features, sum_rows, token_scores
+from chaintag.chain.sequences import DenseBlock, Features, sum_rows, token_scores
 from chaintag.features.space import FeatureSpace
 from chaintag.features.vectors import VECTOR_OFFSETS
 from chaintag.features.vocabulary import Columns, Vocabulary, with_room
@@ -28,7 +28,7 @@ class Scorer:
     @property
     def is_full(self) -> bool:
         """Whether to replace this scorer with an empty one."""
-        word_bytes = self._windows * self._weights[0].nbytes + self._vocabulary.bytes_per_word
+        word_bytes = self._windows * int(self._weights[0].nbytes) + self._vocabulary.bytes_per_word
         return self._vocabulary.bundled * word_bytes > CACHE_BYTES
 
     def scores(self, batch: TokenBatch, columns: Columns, *, cached: bool) -> tuple[Floats, Ids]:
@@ -40,8 +40,8 @@ class Scorer:
         scores = token_scores(reading.windows, self._rows)
         scores += token_scores(reading.own, self._weights)
         if self._space.encoding:
-            vectors = self._space.encoding.block(batch, cached=cached)[np.arange(len(scores))]
-            scores += self._dense_scores(vectors, self._space.encoder_row)
+            block = self._space.encoding.block(batch, cached=cached)
+            scores += self._dense_scores(block, self._space.encoder_row)
         return scores, reading.tokens.names
 
     def _fold(self, bundles: Features, first: int, stop: int) -> None:
@@ -56,6 +56,6 @@ class Scorer:
                 first_row = len(self._space.table) + number * vectors.shape[1]
                 rows[window :: self._windows] += self._dense_scores(vectors, first_row)
 
-    def _dense_scores(self, vectors: Floats, first_row: int) -> Floats:
-        offsets, ids = np.zeros(len(vectors) + 1, np.int64), np.empty(0, np.int32)
+    def _dense_scores(self, vectors: DenseBlock, first_row: int) -> Floats:
+        offsets, ids = np.zeros(vectors.shape[0] + 1, np.int64), np.empty(0, np.int32)
         return token_scores(Features(offsets, ids, first_row, dense=vectors), self._weights)

@@ -18,7 +18,7 @@ from chaintag.characters import (
     Characters,
     characters,
 )
-from chaintag.jit import kernel, routine
+from chaintag.jit import int64, kernel, routine
 
 FORMS = (
     "word",  # composed, with plain quotes and without invisible characters
@@ -67,7 +67,7 @@ def _spell(
     bounds: Offsets,
     cases: Ids,
 ) -> None:
-    used = np.int64(0)
+    used = int64(0)
     for word in range(len(starts)):
         end = normalise(text, starts[word], ends[word], tables, out, used)
         used, cases[word] = _derive_forms(out, used, end, tables, forms)
@@ -88,17 +88,17 @@ def normalise(
     """Copy a word to out[first:] as the form "word", and return where it ends."""
     end = first
     for position in range(start, stop):
-        point = np.int64(text[position])
+        point = int64(text[position])
         kind = tables.kinds[point]
         if kind == INVISIBLE:
             continue
         if kind == MARK and end > first:
-            composed = _composed(tables, np.int64(out[end - 1]) << CODE_POINT_BITS | point)
+            composed = _composed(tables, int64(out[end - 1]) << CODE_POINT_BITS | point)
             if composed:
                 out[end - 1] = composed
                 continue
         if 0x2018 <= point <= 0x201F:
-            point = np.int64(ord("'") if point <= 0x201B else ord('"'))
+            point = int64(ord("'") if point <= 0x201B else ord('"'))
         out[end] = point
         end += 1
     return end
@@ -127,7 +127,7 @@ def _derive_forms(
     shape, short = lower + length, lower + 2 * length
     casing, kinds = short, 0
     for i in range(length):
-        point = np.int64(out[word + i])
+        point = int64(out[word + i])
         kind = tables.kinds[point]
         kinds |= 1 << kind
         out[lower + i] = ord("0") if kind == DIGIT else lower_case(point, tables)

@@ -28,6 +28,8 @@ _PREFETCH_DISTANCE = 16
 class KeyTable:
     """A hash table that numbers keys in the order of their arrival."""
 
+    _count: int
+
     def __init__(self, keys: Keys | None = None) -> None:
         self._rebuild(np.empty(0, np.int64) if keys is None else keys, spare=0)
 

@@ -20,7 +20,7 @@ from chaintag.jit.vectors import padded
 MOST_WORDS = 200_000
 DIMENSIONS = 256
 CLUSTER_COUNTS = (64, 256, 1024)
-SPREAD = 0.15
+SPREAD = 0.1  # of each dimension, beside sparse features of 1
 
 _TEXT_SUFFIXES = (".txt", ".vec", ".gz", ".bin", ".emb", ".w2v")
 _TABLE_NAMES = ("word_embeddings.weight", "embed_tokens.weight", "wte.weight", "shared.weight")
@@ -48,7 +48,7 @@ def _principal_components(table: Floats) -> Floats:
     kept = axes[:, ::-1][:, :DIMENSIONS].astype(np.float32)
     reduced = np.zeros((len(table), padded(kept.shape[1])), np.float32)
     reduced[:, : kept.shape[1]] = table @ kept
-    return _unit_rows(reduced) * np.float32(SPREAD * DIMENSIONS**0.5)
+    return (_unit_rows(reduced) * (SPREAD * DIMENSIONS**0.5)).astype(np.float32)
 
 
 def _unit_rows(table: Floats) -> Floats:

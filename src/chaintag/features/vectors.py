@@ -16,7 +16,7 @@ from chaintag.features.tables import (
     find_slot,
     key_of,
 )
-from chaintag.jit import kernel, routine
+from chaintag.jit import int64, kernel, routine, unsigned
 
 CONTINUATION = "\x01"  # starts a subword that cannot start a word
 VECTOR_OFFSETS = (-1, 0, 1)  # a token gets the vectors of these neighbours
@@ -63,16 +63,16 @@ def _find_words(
     ends: Offsets,
 ) -> None:
     """Try a word as written, capitalised if it is all capitals, then in lower case."""
-    size = np.int64(0)
+    size = int64(0)
     for word in range(len(starts)):
-        letters = plain[: normalise(text, starts[word], stops[word], tables, plain, np.int64(0))]
+        letters = plain[: normalise(text, starts[word], stops[word], tables, plain, int64(0))]
         in_capitals = len(letters) > 3 and tables.kinds[letters[0]] == UPPER
         for position in range(len(letters)):
             in_capitals &= tables.kinds[letters[position]] != LOWER
         for casing in range(3):
             for position in range(len(letters)):
                 if casing == _LOWER_CASE or (casing == _CAPITALISED and in_capitals and position):
-                    letters[position] = lower_case(np.int64(letters[position]), tables)
+                    letters[position] = lower_case(int64(letters[position]), tables)
             whole_only = not has_subwords or (casing == _AS_WRITTEN and in_capitals)
             found = _split(letters, whole_only, slots, known, ids[size:])
             if found:
@@ -86,7 +86,7 @@ def _split(letters: CodePoints, whole_only: bool, slots: Ids, known: Keys, ids: 
     """Cover a word with the longest subwords from the left. Return their number, 0 on failure."""
     count, done = 0, 0
     while done < len(letters):
-        state = extend_hash(EMPTY_HASH, np.uint32(_MARK)) if done else EMPTY_HASH
+        state = extend_hash(EMPTY_HASH, unsigned(_MARK)) if done else EMPTY_HASH
         reached = done
         for position in range(done, min(len(letters), done + _LONGEST_SUBWORD)):
             state = extend_hash(state, letters[position])

@@ -91,7 +91,7 @@ def read_corpus(source: Data, options: ReadOptions, *, labelled: bool = True) ->
 
 
 def read_predictions(path: str, options: ReadOptions, gold: Corpus) -> list[Document]:
-    """Read a tagger's output for some gold data. Of several columns of tags, its own is the last."""
+    """Read a tagger's output for some gold data. Its own tags are in the last tag column."""
     return _read_path(path, options, labelled=True, gold=gold).documents
 
 

@@ -8,12 +8,19 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 
 from chaintag.jit.cache import KernelCache
+from chaintag.jit.linking import RoutineCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+# Casts for kernels. Numba compiles a routine again for each type of integer that it is given, a
+# constant counting as a type of its own; and it checks every signed index for being negative.
+int64 = cast(Callable[[Any], int], np.int64)
+unsigned = cast(Callable[[Any], int], np.uint32)
+
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "no_rewrites": True}
 
 
 def kernel(function: Function) -> Function:
@@ -25,4 +32,5 @@ def kernel(function: Function) -> Function:
 
 def routine(function: Function) -> Function:
     """Compile a function that only kernels may call: it has no entry point for Python."""
-    return cast(Function, numba.extending.register_jitable(**_OPTIONS)(function))
+    register = numba.extending.register_jitable(pipeline_class=RoutineCompiler, **_OPTIONS)
+    return cast(Function, register(function))

@@ -24,13 +24,13 @@ def count_hmm(problem: Problem) -> Floats:
     words, classes = (features.ids[features.offsets[usable] + part] for part in (0, 1))
     gold = sequences.labels[usable]
 
-    counts = _pair_counts(words, gold, features.count, labels)
+    counts = _pair_counts(words, gold, features.sparse_rows, labels)
     rare = counts.sum(axis=1)[words] == 1
     word_rows, first_use = np.unique(words, return_index=True)
     class_rows, class_of_word, sizes = np.unique(
         classes[first_use], return_inverse=True, return_counts=True
     )
-    rare_counts = _pair_counts(classes[rare], gold[rare], features.count, labels)[class_rows]
+    rare_counts = _pair_counts(classes[rare], gold[rare], features.sparse_rows, labels)[class_rows]
     # The class's words are those seen, and as many again that were not.
     unseen = (rare_counts + _PSEUDO_COUNT) / (2 * sizes[:, None])
     novel = (rare_counts + _PSEUDO_COUNT).sum(axis=0)

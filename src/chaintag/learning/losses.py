@@ -9,7 +9,7 @@ from chaintag.chain.forward_backward import Lattice, forward_backward, make_latt
 from chaintag.chain.sequences import Sequences
 from chaintag.chain.transitions import END, START, Transitions
 from chaintag.chain.viterbi import path_score, viterbi
-from chaintag.jit import kernel, routine
+from chaintag.jit import routine
 from chaintag.jit.vectors import LANES, load, splat, store, widened
 from chaintag.learning.problem import HINGE, Problem
 
@@ -48,7 +48,7 @@ def hamming_costs(label_sets: Floats, cost: float) -> Floats:
     return np.where(label_sets < 0, np.float32(cost), np.float32(0))
 
 
-@kernel
+@routine
 def sentence_loss(
     loss: Loss,
     transitions: Transitions,

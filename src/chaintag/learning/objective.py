@@ -59,7 +59,7 @@ class Objective:
             features = part.sequences.features
             large = np.flatnonzero(np.abs(features.values[: features.offsets[-1]]) > 1)
             np.maximum.at(sizes, features.ids[large], np.abs(features.values[large]))
-            dense = sizes[features.count : features.rows]
+            dense = sizes[features.sparse_rows : features.rows]
             np.maximum(dense, np.abs(features.dense).max(axis=0, initial=0), out=dense)
         return sizes[self._positions // self._weights.shape[1]].astype(np.float64)
 
@@ -91,10 +91,12 @@ def _parts(problem: Problem, random: np.random.Generator) -> list[_Part]:
         sequences = problem.sequences.take(np.arange(start, stop), problem.dropout, random)
         ids = sequences.features.ids[: sequences.features.offsets[-1]]
         is_used = np.zeros(problem.shape[0], np.bool_)
-        is_used[ids] = is_used[features.count :] = True
+        is_used[ids] = is_used[features.sparse_rows :] = True
         rows = np.flatnonzero(is_used).astype(np.int32)
         numbers[rows] = np.arange(len(rows))
-        compact = sequences.features._replace(ids=numbers[ids], count=int(numbers[features.count]))
+        compact = sequences.features._replace(
+            ids=numbers[ids], sparse_rows=int(numbers[features.sparse_rows])
+        )
         parts.append(_Part(sequences, compact, rows))
     return parts
 
@@ -115,8 +117,8 @@ def pair_counts(problem: Problem) -> Floats:
     sets = (sequences.label_sets == 0).astype(np.float32)
     sets[labels:][sets[labels:, :labels].all(axis=1)] = 0
     counts = aligned_zeros(*problem.shape)
-    _spread(Features(features.offsets, features.ids, features.count), 0, sets[gold], counts)
-    counts[features.count : features.rows] = np.inf
+    _spread(Features(features.offsets, features.ids, features.sparse_rows), 0, sets[gold], counts)
+    counts[features.sparse_rows : features.rows] = np.inf
 
     bounds = np.unique(sequences.sentence_offsets)
     follows = np.delete(np.arange(len(gold)), bounds[:-1])
@@ -163,7 +165,10 @@ def _spread(features: Features, first: int, by_token: Floats, total: Floats) -> 
             for k in range(dense.shape[1]):
                 share = own * splat(dense[first + t, k])
                 store(
-                    total, features.count + k, lane, load(total, features.count + k, lane) + share
+                    total,
+                    features.sparse_rows + k,
+                    lane,
+                    load(total, features.sparse_rows + k, lane) + share,
                 )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from chaintag.arrays import Doubles, Floats, Ids
 from chaintag.chain.sequences import Features, Sequences, sum_rows
 from chaintag.chain.transitions import Transitions, refresh
-from chaintag.jit import kernel, routine
+from chaintag.jit import int64, kernel, routine, unsigned
 from chaintag.jit.vectors import (
     LANES,
     aligned_zeros,
@@ -89,7 +89,7 @@ def take_steps(
     """Learn from the sentences in their order, and return the sum of their losses."""
     offsets, features, total = sequences.sentence_offsets, sequences.features, 0.0
     for batch in range(0, len(offsets) - 1, rule.batch_size):
-        batch_stop, used = min(batch + rule.batch_size, len(offsets) - 1), np.int64(0)
+        batch_stop, used = min(batch + rule.batch_size, len(offsets) - 1), int64(0)
         for sentence in range(batch, batch_stop):
             first, length = offsets[sentence], offsets[sentence + 1] - offsets[sentence]
             if length:
@@ -112,14 +112,14 @@ def take_steps(
 def _add_shared(ties: Ids, scores: Floats) -> None:
     for t in range(len(scores)):
         for tie in range(len(ties)):
-            scores[t, np.uint32(ties[tie, 0])] += scores[t, np.uint32(ties[tie, 1])]
+            scores[t, unsigned(ties[tie, 0])] += scores[t, unsigned(ties[tie, 1])]
 
 
 @routine
 def _pass_to_shared(ties: Ids, gradient: Floats) -> None:
     for t in range(len(gradient)):
         for tie in range(len(ties)):
-            gradient[t, np.uint32(ties[tie, 1])] += gradient[t, np.uint32(ties[tie, 0])]
+            gradient[t, unsigned(ties[tie, 1])] += gradient[t, unsigned(ties[tie, 0])]
 
 
 @routine
@@ -144,14 +144,14 @@ def _collect(
         start, stop = features.offsets[first + t], features.offsets[first + t + 1]
         for k in range(start, stop + features.dense.shape[1]):
             if k < stop:
-                row = np.uint32(features.ids[k])
+                row = unsigned(features.ids[k])
                 value = features.values[k] if len(features.values) else np.float32(1)
             else:
-                row = np.uint32(features.count + k - stop)
+                row = unsigned(features.sparse_rows + k - stop)
                 value = features.dense[first + t, k - stop]
-            slot = np.uint32(pending.slots[row])
+            slot = unsigned(pending.slots[row])
             if slot >= used or pending.rows[slot] != row:
-                slot, pending.slots[row], pending.rows[used] = np.uint32(used), used, row
+                slot, pending.slots[row], pending.rows[used] = unsigned(used), used, row
                 used += 1
                 prefetch(state.squares, row)
             for lane in range(0, width, LANES):

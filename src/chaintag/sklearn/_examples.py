@@ -103,7 +103,7 @@ def with_chosen_weights(
         chosen = pair_counts(lean) >= min_freq
     else:
         chosen = pair_counts(problem) > 0
-        chosen[: problem.sequences.features.count] |= all_states
+        chosen[: problem.sequences.features.sparse_rows] |= all_states
         chosen[problem.sequences.features.rows :] |= all_transitions
     chosen[-2:] = chosen[:, problem.labels :] = False
     return replace(lean, trainable=chosen.astype(np.float32))
@@ -129,7 +129,7 @@ def continued(problem: Problem, earlier: Model) -> tuple[Problem, Floats]:
     attributes, labels = len(known.attributes), len(earlier.labels)
     rows = np.r_[
         :attributes,
-        features.count : features.count + known.rows - attributes,
+        features.sparse_rows : features.sparse_rows + known.rows - attributes,
         features.rows : features.rows + labels,
     ]
     start = problem.initial_weights()
@@ -137,7 +137,7 @@ def continued(problem: Problem, earlier: Model) -> tuple[Problem, Floats]:
 
     used = np.zeros((len(start), 1), np.bool_)
     used[features.ids] = True
-    used[features.count : features.rows, 0] = features.dense.any(axis=0)
+    used[features.sparse_rows : features.rows, 0] = features.dense.any(axis=0)
     used[features.rows + problem.sequences.labels] = True
     assert problem.trainable is not None
     trainable = np.where(start != 0, np.float32(1), problem.trainable) * used

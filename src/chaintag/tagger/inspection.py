@@ -102,8 +102,8 @@ def _token_parts(
     for feature in features.ids[features.offsets[token] : features.offsets[token + 1]].tolist():
         yield name_feature(space, feature), float(weights[feature, label] - weights[feature, 0])
     if features.dense.shape[1]:
-        rows = weights[features.count : space.rows]
+        rows = weights[features.sparse_rows : space.rows]
         terms = features.dense[np.array([token])][0] * (rows[:, label] - rows[:, 0])
-        from_vectors, from_encoder = np.split(terms, [space.encoder_row - features.count])
+        from_vectors, from_encoder = np.split(terms, [space.encoder_row - features.sparse_rows])
         yield "word vectors", float(from_vectors.sum())
         yield "encoder", float(from_encoder.sum())

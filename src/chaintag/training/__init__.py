@@ -63,9 +63,13 @@ def train(
     lexicon = lexicon_files(lexicon)
     earlier = None if init is None else _earlier_model(init, encoder)
     before = earlier.training if earlier else {}
+    has_vectors, has_encoder = (
+        (earlier.space.vectors, earlier.space.encoding) if earlier else (vectors, encoder)
+    )
     recipe = recipe_for(
         learner or before.get("learner", "crf"),
         preset or before.get("preset", "default"),
+        dense="encoder" if has_encoder else "vectors" if has_vectors else "",
         optimizer=optimizer,
         epochs=epochs,
         step=step,
@@ -110,12 +114,17 @@ def read_options(keywords: dict[str, Any]) -> ReadOptions:
     return ReadOptions(**keywords)
 
 
+def paths_in(data: Any) -> list[str]:
+    """The files that were given; none if any of the data came in another form."""
+    given = data if isinstance(data, list | tuple) else [data]
+    are_paths = all(isinstance(item, str | os.PathLike) for item in given)
+    return [os.fspath(item) for item in given] if are_paths else []
+
+
 def read_labelled(data: Any, options: ReadOptions) -> list[Document]:
     """The documents of one source or of a list of paths, logging what each held."""
-    are_paths = isinstance(data, list | tuple) and data
-    are_paths = are_paths and all(isinstance(item, str | os.PathLike) for item in data)
     documents = []
-    for source in data if are_paths else [data]:
+    for source in paths_in(data) or [data]:
         corpus = read_corpus(source, options)
         checks.describe(corpus)
         documents += corpus.documents

@@ -85,7 +85,7 @@ _DEFAULT_TEMPLATES = (
     "elsewhere: short_shape[run_start-1] short_shape[run_end+1]",
 )
 
-_CLASSIC = Recipe("crf", "classic", _CLASSIC_TEMPLATES)
+_CLASSIC = Recipe("crf", "classic", _CLASSIC_TEMPLATES, temperature=1.7)
 _DEFAULT = Recipe(
     "crf",
     "default",
@@ -106,28 +106,38 @@ _DEFAULT = Recipe(
     tolerance=0.03,
     smallest_weight=0.02,
     vote_weight=4.0,
-    temperature=2.0,
+    temperature=2.1,
 )
-_HMM = Recipe("hmm", "default", ("word[0]", "short_shape[0]"), epochs=1, temperature=1.3)
+_HMM = Recipe("hmm", "default", ("word[0]", "short_shape[0]"), epochs=1, temperature=1.2)
 
 _RECIPES = {
     ("default", "crf"): _DEFAULT,
     ("default", "ssvm"): replace(
-        _DEFAULT, learner="ssvm", epochs=8, step=0.05, cost=6, miss_cost=3
+        _DEFAULT, learner="ssvm", epochs=8, step=0.12, cost=6, miss_cost=3, temperature=2.9
     ),
     ("default", "hmm"): _HMM,
     ("classic", "crf"): _CLASSIC,
-    ("classic", "ssvm"): replace(_CLASSIC, learner="ssvm", step=0.5, l2=1e-5, cost=1),
+    ("classic", "ssvm"): replace(
+        _CLASSIC, learner="ssvm", step=0.5, l2=1e-5, cost=1, temperature=2.6
+    ),
     ("classic", "hmm"): replace(_HMM, preset="classic"),
 }
 
 # Plain SGD needs a smaller step than AdaGrad where there are many features.
 _DEFAULT_PRESET_SGD_STEP = 0.04
 _LBFGS_ITERATIONS = 100
+_LBFGS_TEMPERATURES = {"default": 1.8, "classic": 0.8}
+# Every token has every dense feature, so the preset's step would be too large.
+_DENSE_STEP_FACTORS = {"": 1, "vectors": 0.6, "encoder": 0.3}
 
 
-def recipe_for(learner: str = "crf", preset: str = "default", **options: Any) -> Recipe:
-    """A preset's recipe, changed by those options that are not None."""
+def recipe_for(
+    learner: str = "crf", preset: str = "default", *, dense: str = "", **options: Any
+) -> Recipe:
+    """A preset's recipe, changed by those options that are not None.
+
+    `dense` is "vectors" or "encoder" for a model that has them.
+    """
     given = {name: value for name, value in options.items() if value is not None}
     _check_choice("learner", learner, LEARNERS)
     _check_choice("preset", preset, PRESETS)
@@ -142,10 +152,12 @@ def recipe_for(learner: str = "crf", preset: str = "default", **options: Any) ->
             raise UsageError("L-BFGS needs a smooth loss. Use the learner crf, or sgd or adagrad")
         _refuse(given.keys() & {"step", "batch_size", "average"}, "L-BFGS, which takes no steps")
         recipe = replace(recipe, epochs=_LBFGS_ITERATIONS, l2=None, average=False, least_steps=0)
+        recipe = replace(recipe, temperature=_LBFGS_TEMPERATURES[preset])
     elif (preset, optimizer) == ("default", "sgd"):
         recipe = replace(recipe, step=_DEFAULT_PRESET_SGD_STEP)
     if "epochs" in given:
         given["least_steps"] = 0
+    given.setdefault("step", round(recipe.step * _DENSE_STEP_FACTORS[dense], 6))
     recipe = replace(recipe, **given)
     if optimizer != "lbfgs" and recipe.step * (recipe.l2 or 0) >= 1:
         raise UsageError("step times l2 must be below 1, or every step would erase the weights")

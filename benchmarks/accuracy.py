@@ -1,0 +1,166 @@
+"""Entity F1 on real corpora. Writes the tables in docs/accuracy.md and docs/knowledge.md.
+
+python benchmarks/accuracy.py [default] [calibration] [raw_text] [knowledge]
+"""
+
+import re
+import sys
+import tempfile
+import time
+import warnings
+from collections import deque
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from statistics import mean
+from typing import Any
+
+from measuring import corpus, machine, publish
+
+import chaintag
+from chaintag import Document, Entity, Tagger
+from chaintag.evaluation import calibration_error
+
+SEEDS = range(3)
+BERT = "google-bert/bert-base-cased"
+CORPORA = {  # train, dev, test
+    "CoNLL-2003": ("conll2003/eng.train", "conll2003/eng.testa", "conll2003/eng.testb"),
+    "CoNLL-2002 Spanish": ("conll2002/esp.train", "conll2002/esp.testa", "conll2002/esp.testb"),
+    "WNUT-17": tuple(
+        f"wnut17/{name}"
+        for name in ("wnut17train.conll", "emerging.dev.conll", "emerging.test.annotated")
+    ),
+    "CoNLL-2000 chunks": ("conll2000/train.txt", "", "conll2000/test.txt"),
+    "Weibo": tuple(f"weibo/weiboNER_2nd_conll.{split}" for split in ("train", "dev", "test")),
+    "ATIS": ("atis/train.conll", "atis/valid.conll", "atis/test.conll"),
+}
+
+
+@cache
+def read(name: str) -> list[Document]:
+    return chaintag.read(corpus(name)) if name else []
+
+
+def trained(data: list[Document], **options: Any) -> list[Tagger]:
+    return [chaintag.train(data, seed=seed, **options) for seed in SEEDS]
+
+
+def f1(taggers: list[Tagger], gold: list[Document]) -> str:
+    return f"{100 * mean(tagger.evaluate(gold).f1 for tagger in taggers):.2f}" if gold else "-"
+
+
+def sentence_by_sentence(documents: Iterable[Document]) -> list[Document]:
+    pairs = (pair for d in documents for pair in zip(d.sentences, d.tags, strict=True))
+    return [Document.from_tokens([words], [tags]) for words, tags in pairs]
+
+
+def default() -> None:
+    rows = [["corpus", "CRF dev", "CRF test", "SSVM dev", "SSVM test"]]
+    for name, files in CORPORA.items():
+        train, *splits = map(read, files)
+        learners = [trained(train, learner=learner) for learner in ("crf", "ssvm")]
+        rows.append([name, *(f1(taggers, split) for taggers in learners for split in splits)])
+        if name == "CoNLL-2003":
+            alone = list(map(sentence_by_sentence, splits))
+            scores = (f1(taggers, split) for taggers in learners for split in alone)
+            rows.append(["the same, handed one sentence at a time", *scores])
+    publish("accuracy.md", "default", rows)
+
+
+def calibration() -> None:
+    train, dev, test = map(read, CORPORA["CoNLL-2003"])
+    rows = [["preset", "learner", "default temperature", "refitted by `--dev`"]]
+    for preset in ("default", "classic"):
+        for learner in ("crf", "ssvm", "hmm")[: 2 + (preset == "default")]:
+            runs = (trained(train, preset=preset, learner=learner, dev=d) for d in (None, dev))
+            errors = (mean(calibration_error(test, t.tag_many(test)) for t in ts) for ts in runs)
+            rows.append([preset, learner, *(f"{error:.3f}" for error in errors)])
+    publish("accuracy.md", "calibration", rows)
+
+
+def on_raw_text(path: str) -> list[Document]:
+    """Each sentence as its `# text` comment has it, with the entities moved there."""
+    texts = re.findall(r"^# text = (.*)", corpus(path).read_text("utf-8"), re.MULTILINE)
+    documents = []
+    for text, given in zip(texts, sentence_by_sentence(read(path)), strict=True):
+        tokens, moved, done = given.given_tokens(), {}, 0
+        for word, start in zip(tokens.words, tokens.starts, strict=True):
+            moved[start] = found = text.find(word, done)
+            moved[start + len(word)] = done = found + len(word) if found >= 0 else done
+        entities = [Entity(moved[e.start], moved[e.end], e.label) for e in given.entities]
+        documents.append(Document(text, entities))
+    return documents
+
+
+def raw_text() -> None:
+    test, rows = "uner_ewt/en_ewt-ud-test.iob2", [["trained on", "given tokens", "raw text"]]
+    golds = sentence_by_sentence(read(test)), on_raw_text(test)
+    sources = {"EWT dev": "uner_ewt/en_ewt-ud-dev.iob2", "CoNLL-2003": "conll2003/eng.train"}
+    for name, train in sources.items():
+        taggers = trained(read(train))
+        rows.append([name, *(f1(taggers, gold) for gold in golds)])
+    publish("accuracy.md", "raw_text", rows)
+
+
+def lexicons_from_other_corpora(folder: Path) -> dict[str, Path]:
+    """A list for each type, of the names in two corpora on which nothing is scored here."""
+    names: dict[str, set[str]] = {}
+    for path in ("wikigold/wikigold.conll.txt", "uner_ewt/en_ewt-ud-dev.iob2"):
+        for entity in (entity for document in read(path) for entity in document.entities):
+            names.setdefault(entity.label, set()).add(entity.text)
+    for label, texts in names.items():
+        (folder / label).write_text("\n".join(sorted(texts)), "utf-8")
+    return {label: folder / label for label in sorted(names)}
+
+
+def costs(train: list[Document], test: list[Document], folder: Path, **options: Any) -> list[str]:
+    started = time.perf_counter()
+    tagger = chaintag.train(train, **options)
+    seconds, model = time.perf_counter() - started, folder / "model"
+    tagger.save(model)
+    test, rates = test[:10] if "encoder" in options else test, []
+    for _ in range(3):
+        tagger = chaintag.load(model)
+        tagger.tag("Loads the encoder.")
+        started = time.perf_counter()
+        deque(tagger.tag_many(test), 0)
+        rates.append(
+            sum(len(d.given_tokens().words) for d in test) / (time.perf_counter() - started)
+        )
+    return [f"{seconds:.1f}", f"{model.stat().st_size / 1e6:.1f}", f"{sorted(rates)[1]:,.0f}"]
+
+
+def knowledge() -> None:
+    train, dev, test = map(read, CORPORA["CoNLL-2003"])
+    wnut_train, _, wnut_test = map(read, CORPORA["WNUT-17"])
+    few, sentences = [], 0
+    for document in train[::25]:
+        if sentences < 500:
+            words, tags = (part[: 500 - sentences] for part in (document.sentences, document.tags))
+            few.append(Document.from_tokens(words, tags))
+            sentences += len(words)
+    header = ["option", "learner", "CoNLL dev", "CoNLL test", "500 sentences", "WNUT-17"]
+    rows = [[*header, "training, s", "model, MB", "tokens/s"]]
+    with tempfile.TemporaryDirectory() as name:
+        rungs = {
+            "lexicon": lexicons_from_other_corpora(Path(name)),
+            "vectors": BERT,
+            "encoder": BERT,
+        }
+        for rung, source in {"": None, **rungs}.items():
+            for learner in ("crf", "ssvm"):
+                options = {"learner": learner} | ({rung: source} if rung else {})
+                taggers = trained(train, **options)
+                scores = [f1(taggers, dev), f1(taggers, test), f1(trained(few, **options), test)]
+                scores.append(f1(trained(wnut_train, **options), wnut_test))
+                title = f"`--{rung}`" if rung else "none"
+                rows.append([title, learner, *scores, *costs(train, test, Path(name), **options)])
+                print(rows[-1], file=sys.stderr)
+    publish("knowledge.md", "knowledge", rows, f"Measured on: {machine()}.")
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore", chaintag.ChaintagWarning)
+    parts = {part.__name__: part for part in (default, calibration, raw_text, knowledge)}
+    for part in sys.argv[1:] or parts:
+        parts[part]()

@@ -1,0 +1,54 @@
+"""The accuracy that must not be lost, on real corpora."""
+
+from statistics import mean
+
+import pytest
+from accuracy import CORPORA, on_raw_text, read, sentence_by_sentence, trained
+
+import chaintag
+from chaintag.evaluation import calibration_error
+
+pytestmark = [
+    pytest.mark.usefixtures("corpora"),
+    pytest.mark.filterwarnings("ignore::chaintag.ChaintagWarning"),
+]
+
+
+def f1(taggers, gold):
+    return 100 * mean(tagger.evaluate(gold).f1 for tagger in taggers)
+
+
+@pytest.mark.parametrize(
+    ("name", "learner", "floors"),
+    [
+        ("CoNLL-2003", "crf", (93.4, 88.2)),
+        ("CoNLL-2003", "ssvm", (93.0, 88.1)),
+        ("CoNLL-2002 Spanish", "crf", (78.2, 81.0)),
+        ("WNUT-17", "crf", (25.0, 19.5)),
+    ],
+)
+def test_the_default_preset(name, learner, floors, tmp_path):
+    train, dev, test = map(read, CORPORA[name])
+    taggers = trained(train, learner=learner)
+    assert f1(taggers, dev) >= floors[0]
+    assert f1(taggers, test) >= floors[1]
+    if name == "CoNLL-2003":
+        assert calibration_error(test, taggers[0].tag_many(test)) <= 0.05
+        taggers[0].save(tmp_path / "model")
+        assert (tmp_path / "model").stat().st_size <= 15e6
+        assert f1(taggers, sentence_by_sentence(dev)) >= 91.0
+        assert f1(taggers, sentence_by_sentence(test)) >= 85.3
+
+
+@pytest.mark.parametrize(("learner", "floor"), [("crf", 87.7), ("ssvm", 82.5)])
+def test_the_classic_preset(learner, floor):
+    train, dev, test = map(read, CORPORA["CoNLL-2003"])
+    taggers = [chaintag.train(train, preset="classic", learner=learner, seed=n) for n in range(5)]
+    assert f1(taggers, dev) >= floor
+    assert calibration_error(test, taggers[0].tag_many(test)) <= 0.05
+
+
+def test_raw_text_scores_like_given_tokens():
+    taggers, test = trained(read("uner_ewt/en_ewt-ud-dev.iob2")), "uner_ewt/en_ewt-ud-test.iob2"
+    given = f1(taggers, sentence_by_sentence(read(test)))
+    assert f1(taggers, on_raw_text(test)) == pytest.approx(given, abs=1)

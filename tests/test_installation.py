@@ -1,0 +1,41 @@
+"""The demo runs from an installation outside the checkout."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+
+
+def call(*command, **options):
+    return subprocess.check_output(list(map(str, command)), text=True, **options)
+
+
+@pytest.mark.parametrize("way", ["wheel", "git"])
+def test_the_demo_runs_when_installed(way, tmp_path):
+    pytest.importorskip("build")
+    project, target = tmp_path / "project", tmp_path / "installed"
+    shutil.copytree(ROOT / "src", project / "src", ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", ".gitignore"):
+        shutil.copy(ROOT / name, project)
+    if way == "wheel":
+        call(sys.executable, "-m", "build", project)
+        [source] = (project / "dist").glob("*.whl")
+    else:
+        git = "git", "-C", project, "-c", "user.name=test", "-c", "user.email=test@example.org"
+        for arguments in (["init"], ["add", "."], ["commit", "-m", "Test"]):
+            call(*git, *arguments)
+        source = f"git+{project.as_uri()}"
+    call(sys.executable, "-m", "pip", "install", "--no-deps", "--target", target, source)
+    assert (target / "chaintag" / "py.typed").exists()
+
+    outside = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(target)}}
+    where = call(sys.executable, "-c", "import chaintag; print(chaintag.__file__)", **outside)
+    assert where.startswith(str(target))
+    output = call(target / "bin" / "chaintag", "demo", "-o", "demo", **outside)
+    assert output.count("Ada Lovelace PER") == 2
+    assert (tmp_path / "demo" / "report.html").exists()

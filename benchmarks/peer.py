@@ -14,7 +14,7 @@ Sentence = list[list[str]]
 
 def read(path: str | Path) -> Iterator[Sentence]:
     for block in Path(path).read_text("utf-8").split("\n\n"):
-        rows = [line.split() for line in block.splitlines()]
+        rows = [line.split() for line in block.splitlines() if line]
         if rows and rows[0][0] != "-DOCSTART-":
             yield rows
 

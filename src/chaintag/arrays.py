@@ -31,8 +31,11 @@ def gather_ranges(offsets: Offsets, items: NDArray[Any]) -> tuple[Offsets, Offse
 
 
 def code_points(text: str) -> CodePoints:
-    """A text as a read-only array. Lone surrogates pass, so that offsets stay true."""
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+    """A text as an array. Lone surrogates pass, so that offsets stay true.
+
+    It is writable, like every other array, or Numba would compile each kernel for both kinds.
+    """
+    return np.frombuffer(bytearray(text, "utf-32-le", "surrogatepass"), np.uint32)
 
 
 def text_of(points: CodePoints) -> str:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import accumulate, chain, pairwise
-from typing import Any, TypeVar
+from collections import deque
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import cache
+from itertools import accumulate, chain, pairwise, repeat
+from typing import Any, TypeVar, cast
 
 from chaintag.errors import DataError, UsageError
 from chaintag.schemes import Span, spans_from_tags, tags_from_spans
@@ -23,6 +25,14 @@ class Entity:
     label: str
     text: str = ""
     confidence: float | None = None
+
+
+def entities_from_columns(count: int, *columns: Iterable[Any]) -> list[Entity]:
+    """Entities from a column for each field. A frozen class's own constructor is far slower."""
+    entities = list(map(Entity.__new__, repeat(Entity, count)))
+    for each, values in zip(fields(Entity), columns, strict=True):
+        deque(map(getattr(Entity, each.name).__set__, entities, values), maxlen=0)
+    return entities
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,14 +138,14 @@ class Document:
         tags: Sequence[Sequence[str | None]] | None = None,
         *,
         columns: Mapping[str, Sequence[Sequence[str]]] | None = None,
-        **fields: Any,
+        **others: Any,
     ) -> Document:
         """Build a document from sentences of tokens, with tags in any scheme (None: unknown).
 
         Its text has a space between tokens and a line break between sentences.
         """
         lengths = sentence_lengths(sentences, "Document.from_tokens")
-        place = fields.get("source", ""), fields.get("line")
+        place = others.get("source", ""), others.get("line")
         words = flatten(sentences, lengths, "token", *place)
         tokens = Tokens(
             words,
@@ -148,8 +158,9 @@ class Document:
             None if tags is None else flatten(tags, lengths, "tag", *place),
         )
         text = "\n".join([" ".join(sentence) for sentence in sentences if len(sentence)])
-        entities = [tokens.entity(span, text) for span in _spans(tokens)]
-        return cls(text, entities, tokens=tokens, **fields)
+        document = cls(text, tokens=tokens, **others)
+        document.entities.extend([tokens.entity(span, text) for span in _spans(tokens)])
+        return document
 
 
 def _spans(tokens: Tokens) -> Iterator[Span]:
@@ -179,10 +190,13 @@ def sentence_lengths(sentences: Sequence[Sequence[Any]], call: str) -> list[int]
 
 
 def _is_list_of_lists(value: Any) -> bool:
-    def is_list(kind: type) -> bool:
-        return hasattr(kind, "__len__") and not issubclass(kind, str | bytes | Mapping)
+    return _is_list(type(value)) and all(map(_is_list, set(map(type, value))))
 
-    return is_list(type(value)) and all(map(is_list, set(map(type, value))))
+
+@cache
+def _is_list(kind: Hashable) -> bool:
+    is_text_or_dict = issubclass(cast(type, kind), str | bytes | Mapping)
+    return hasattr(kind, "__len__") and not is_text_or_dict
 
 
 def flatten(

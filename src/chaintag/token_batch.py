@@ -1,7 +1,7 @@
 """Tokens as kernels see them, whether a file gave them or the tokeniser found them."""
 
 from collections.abc import Iterable, Sequence
-from itertools import chain, pairwise
+from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -21,16 +21,21 @@ class TokenBatch(NamedTuple):
     document_offsets: Offsets  # [documents + 1] into sentences
 
 
-def batch_of_words(words: Sequence[str], sentence_lengths: Sequence[int]) -> TokenBatch:
+def batch_of_sentences(sentences: Sequence[Sequence[str]]) -> TokenBatch:
     """One document's given tokens."""
-    offsets = offsets_of(list(map(len, words)))
+    sentence_offsets = np.array([0, *accumulate(map(len, sentences))])
+    characters = code_points("\0".join(["", *map("\0".join, filter(len, sentences)), ""]))
+    # Finding the gaps is quicker than asking each word its length, unless words hold that gap.
+    gaps = (characters == 0).nonzero()[0]
+    if len(gaps) != sentence_offsets[-1] + 1:
+        gaps = offsets_of([len(word) + 1 for sentence in sentences for word in sentence])
     return TokenBatch(
-        code_points("".join(words)),
-        np.array([0, offsets[-1]]),
-        offsets[:-1],
-        offsets[1:],
-        offsets_of(sentence_lengths),
-        np.array([0, len(sentence_lengths)]),
+        characters,
+        np.array([0, len(characters)]),
+        gaps[:-1] + 1,
+        gaps[1:],
+        sentence_offsets,
+        np.array([0, len(sentences)]),
     )
 
 

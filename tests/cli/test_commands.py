@@ -1,6 +1,7 @@
 import json
 import os
 import pty
+import select
 import signal
 import subprocess
 import sys
@@ -148,15 +149,15 @@ def test_a_closed_pipe_ends_quietly(model, tmp_path):
     assert process.returncode == 0
 
 
-def test_lines_are_answered_as_they_come(model):
+@pytest.mark.parametrize("form", [str, lambda text: json.dumps({"text": text})])
+def test_lines_are_answered_as_they_come(model, form):
     command = [*CHAINTAG, "tag", model, "--lines"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
-        signal.alarm(120)  # ends a run that hangs
-        for number in range(4):
-            process.stdin.write(f"Day {number} in London.\n".encode())
+        for text in (f"Day {number} in London." for number in range(4)):
+            process.stdin.write(f"{form(text)}\n".encode())
             process.stdin.flush()
-            assert json.loads(process.stdout.readline())["text"] == f"Day {number} in London."
-        signal.alarm(0)
+            assert select.select([process.stdout], [], [], 120)[0], "it waits for more input"
+            assert json.loads(process.stdout.readline())["text"] == text
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])

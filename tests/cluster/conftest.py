@@ -90,7 +90,6 @@ def model(tmp_path_factory):
 def run(tmp_path, monkeypatch, capsys):
     """Run the command in this process and in tmp_path. Give its status, output and messages."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("chaintag.cli._discard_output", lambda: None)
     monkeypatch.setattr("signal.signal", lambda *arguments: None)
 
     def run(*arguments):

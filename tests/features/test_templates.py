@@ -11,7 +11,7 @@ from chaintag.features.naming import name_feature
 from chaintag.features.space import FeatureSpace, unpack
 from chaintag.features.tables import KeyTable
 from chaintag.features.templates import Layout
-from chaintag.token_batch import batch_of_documents, batch_of_words
+from chaintag.token_batch import batch_of_documents, batch_of_sentences
 
 
 def extracted(template, *documents, least_count=1):
@@ -115,12 +115,12 @@ def test_a_table_numbers_keys_as_they_arrive():
 def test_lexicons_match_the_longest_phrase(sentence, expected):
     lexicon = Lexicon("New York\n  New  York City \n\nWinston-Salem\n北京\nL'Aquila")
     words = sentence.split()
-    found = lexicon.positions(batch_of_words(words, [len(words)]))
+    found = lexicon.positions(batch_of_sentences([words]))
     assert [[*POSITIONS, "-"][place] for place in found] == expected.split()
 
 
 def test_a_phrase_never_crosses_sentences():
-    assert Lexicon("New York").positions(batch_of_words(["New", "York"], [1, 1])).tolist() == [
+    assert Lexicon("New York").positions(batch_of_sentences([["New"], ["York"]])).tolist() == [
         -1,
         -1,
     ]

@@ -52,7 +52,7 @@ def test_a_large_file_reads_alike_wherever_its_pieces_end(load, notes):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (gzip.compress(WESTERN.encode())[:-12], "cut short"),
+        (gzip.compress(WESTERN.encode(), mtime=0)[:-12], "cut short"),
         (bytes(range(256)) * 4, "binary"),
         (b"PK\x03\x04 a workbook", "binary"),
         (b" \n\n", "no data"),

@@ -92,7 +92,7 @@ def test_ever_new_words_do_not_fill_memory(model, monkeypatch):
     tagger = chaintag.load(model)
     for number in range(50):
         tagger.tag(" ".join(f"w{number}x{word}" for word in range(100)))
-        assert sum(idle._rows.nbytes for idle in tagger._decoder._idle) <= 400_000
+        assert [idle._cache.folded[0] < 300 for idle in tagger._decoder._idle] == [True]
 
 
 def test_tag_many_is_lazy(tagger):
@@ -173,8 +173,8 @@ def test_gold_spans_do_not_help_the_tokeniser(tagger):
 
 
 def test_contributions_add_up_to_the_odds_against_no_entity(any_tagger):
-    text = "London and London"
-    labellings = any_tagger.nbest(text, n=999)
+    text = "London , London"
+    labellings = any_tagger.nbest(text, n=9999)
     explained = explain(any_tagger._decoder, Document(text))
     assert len(explained) == 2
     for number, entity in enumerate(explained):

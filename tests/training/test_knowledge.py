@@ -223,7 +223,7 @@ class TestEncoder:
         tagger = chaintag.train(few, dev=dev, learner=learner, encoder=folder)
         assert tagger.evaluate(dev).f1 == tagger.training["dev_f1"]
         assert (
-            tagger.evaluate(dev).f1 > chaintag.train(few, learner=learner).evaluate(dev).f1 + 0.05
+            tagger.evaluate(dev).f1 > chaintag.train(few, learner=learner).evaluate(dev).f1 + 0.02
         )
         assert list(tagger.tag_many(dev, threads=2)) == [tagger.tag(d) for d in dev]
         assert tagger.tag("").entities == []

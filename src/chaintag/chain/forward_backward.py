@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import Doubles, Floats
+from chaintag.arrays import Doubles, Floats, Ids
 from chaintag.chain.transitions import END, START, Transitions
 from chaintag.jit import routine, unsigned
 from chaintag.jit.vectors import (
@@ -92,6 +92,27 @@ def _floored(values: Vector) -> Vector:
 
 
 @routine
+def _weighted_sum(weights: Floats, matrix: Floats, rows: Ids, lane: int) -> Vector:
+    """Σ weights[row] matrix[row], in four sums that the processor can work on at once."""
+    a = b = c = d = splat(0)
+    whole = len(rows) & ~3
+    for k in range(0, whole, 4):
+        a += _term(weights, matrix, rows, k, lane)
+        b += _term(weights, matrix, rows, k + 1, lane)
+        c += _term(weights, matrix, rows, k + 2, lane)
+        d += _term(weights, matrix, rows, k + 3, lane)
+    for k in range(whole, len(rows)):
+        a += _term(weights, matrix, rows, k, lane)
+    return (a + b) + (c + d)
+
+
+@routine
+def _term(weights: Floats, matrix: Floats, rows: Ids, k: int, lane: int) -> Vector:
+    row = unsigned(rows[np.uint64(k)])
+    return splat(weights[row]) * load(matrix, row, lane)
+
+
+@routine
 def _forward(scores: Floats, transitions: Transitions, lattice: Lattice) -> float:
     """Return log Z, or -inf if out of range. Leaves exp(score - peak) in `onward`."""
     forward, factors, width = lattice.forward, transitions.factors, scores.shape[1]
@@ -114,10 +135,8 @@ def _forward(scores: Floats, transitions: Transitions, lattice: Lattice) -> floa
             store(lattice.onward, t, lane, emission)
             arriving = load(factors, labels + START, lane)
             if t > 0:
-                arriving = zero
-                for k in range(offsets[block], offsets[block + 1]):
-                    source = unsigned(sources[k])
-                    arriving += splat(forward[t - 1, source]) * load(factors, source, lane)
+                linked = sources[offsets[block] : offsets[block + 1]]
+                arriving = _weighted_sum(forward[t - 1], factors, linked, lane)
             if t == len(scores) - 1:
                 emission = emission * load(factors, labels + END, lane)
             store(forward, t, lane, arriving * emission)
@@ -153,10 +172,8 @@ def _backward(length: int, transitions: Transitions, lattice: Lattice) -> bool:
             if t == length - 1:  # whose forward values already hold the end's factors
                 backward, ending = one, load(transitions.factors, transitions.labels + END, lane)
             else:
-                backward, ending = zero, one
-                for k in range(offsets[block], offsets[block + 1]):
-                    target = unsigned(targets[k])
-                    backward += splat(onward[t + 1, target]) * load(factors_into, target, lane)
+                linked = targets[offsets[block] : offsets[block + 1]]
+                backward, ending = _weighted_sum(onward[t + 1], factors_into, linked, lane), one
 
             # marginals[t, i] = forward[t, i] backward[t, i]
             store(lattice.marginals, t, lane, forward * backward)

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chaintag.arrays import Flags, Floats, Ids, Offsets, gather_ranges
-from chaintag.jit import kernel, unsigned
-from chaintag.jit.vectors import LANES, load, prefetch, splat, store
+from chaintag.jit import int64, kernel, routine, unsigned
+from chaintag.jit.vectors import LANES, Vector, load, prefetch, splat, store
 
 NO_VALUES: Floats = np.empty(0, np.float32)
 NO_DENSE: Floats = np.empty((0, 0), np.float32)
@@ -103,32 +103,48 @@ def _copy_features(
 
 def token_scores(features: Features, weights: Floats) -> Floats:
     """Each token's score for each label: [tokens, width]."""
-    scores = np.empty((len(features.offsets) - 1, weights.shape[1]), np.float32)
+    scores = np.zeros((len(features.offsets) - 1, weights.shape[1]), np.float32)
     if isinstance(features.dense, np.ndarray):
-        sum_rows(features, 0, weights, 1.0, scores)
+        add_rows(features, 0, weights, 1.0, scores)
         return scores
     for start in range(0, len(scores), _DENSE_TOKENS):
         stop = min(start + _DENSE_TOKENS, len(scores))
         dense = np.asarray(features.dense[np.arange(start, stop)], np.float32)
         part = features._replace(offsets=features.offsets[start : stop + 1], dense=dense)
-        sum_rows(part, 0, weights, 1.0, scores[start:stop])
+        add_rows(part, 0, weights, 1.0, scores[start:stop])
     return scores
 
 
 @kernel
-def sum_rows(features: Features, first: int, weights: Floats, scale: float, scores: Floats) -> None:
-    """scores[t] = scale Σ value weights[feature], over the features of token `first + t`."""
-    ids, values, dense = features.ids, features.values, features.dense
-    last = features.offsets[-1] - 1
+def add_rows(features: Features, first: int, weights: Floats, scale: float, scores: Floats) -> None:
+    """scores[t] += scale Σ value weights[feature], over the features of token `first + t`."""
+    ids, dense, width = features.ids, features.dense, weights.shape[1]
+    last = features.offsets[first + len(scores)] - 1
     for t in range(len(scores)):
         start, stop = features.offsets[first + t], features.offsets[first + t + 1]
         for k in range(start, stop):
             prefetch(weights, ids[np.uint64(min(k + _PREFETCH_DISTANCE, last))])
-        for lane in range(0, weights.shape[1], LANES):
-            total = splat(0)
-            for k in range(start, stop):
-                row = load(weights, ids[np.uint64(k)], lane)
-                total += row * splat(values[np.uint64(k)]) if len(values) else row
-            for k in range(dense.shape[1]):
-                total += load(weights, features.sparse_rows + k, lane) * splat(dense[first + t, k])
-            store(scores, t, lane, total * splat(scale))
+        # Three vectors at a time, which is all of a row of up to 24 labels; narrower rows overlap.
+        for lane in range(0, width, 3 * LANES):
+            second, third = min(lane + LANES, width - LANES), min(lane + 2 * LANES, width - LANES)
+            a = b = c = splat(0)
+            for k in range(start, stop + dense.shape[1]):
+                row, value = feature_at(features, first + t, k, stop)
+                a += load(weights, row, lane) * value
+                b += load(weights, row, second) * value
+                c += load(weights, row, third) * value
+            a = load(scores, t, lane) + a * splat(scale)
+            b = load(scores, t, second) + b * splat(scale)
+            c = load(scores, t, third) + c * splat(scale)
+            store(scores, t, lane, a)
+            store(scores, t, second, b)
+            store(scores, t, third, c)
+
+
+@routine
+def feature_at(features: Features, token: int, k: int, stop: int) -> tuple[int, Vector]:
+    """The row and the value at position k of `ids`; from the token's `stop` on, its dense ones."""
+    if k >= stop:
+        return features.sparse_rows + k - stop, splat(features.dense[token, np.uint64(k - stop)])
+    value = features.values[np.uint64(k)] if len(features.values) else np.float32(1)
+    return int64(features.ids[np.uint64(k)]), splat(value)

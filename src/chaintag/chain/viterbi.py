@@ -4,19 +4,19 @@ import numpy as np
 
 from chaintag.arrays import Floats, Ids, Offsets
 from chaintag.chain.transitions import END, START, Transitions
-from chaintag.jit import kernel, routine, unsigned
+from chaintag.jit import int64, kernel, routine, unsigned
 from chaintag.jit.vectors import LANES, lane_max, load, maximum, splat, store
 
 
 def best_paths(scores: Floats, sentence_offsets: Offsets, transitions: Transitions) -> Ids:
     """The best label of each token; -1 throughout a sentence that has no legal path."""
     path = np.empty(len(scores), np.int32)
-    _decode_sentences(scores, sentence_offsets, transitions, np.empty_like(scores), path)
+    decode_sentences(scores, sentence_offsets, transitions, np.empty_like(scores), path)
     return path
 
 
 @kernel
-def _decode_sentences(
+def decode_sentences(
     scores: Floats, sentence_offsets: Offsets, transitions: Transitions, best: Floats, path: Ids
 ) -> None:
     for sentence in range(len(sentence_offsets) - 1):
@@ -45,8 +45,8 @@ def viterbi(scores: Floats, transitions: Transitions, best: Floats, path: Ids) -
             if t > 0:
                 arriving = lowest
                 for k in range(offsets[block], offsets[block + 1]):
-                    source = unsigned(sources[k])
-                    through = splat(best[t - 1, source]) + load(links, source, lane)
+                    source = unsigned(sources[unsigned(k)])
+                    through = splat(best[unsigned(t - 1), source]) + load(links, source, lane)
                     arriving = maximum(through, arriving)
             total = arriving - peak + load(scores, t, lane)
             store(best, t, lane, total)
@@ -63,10 +63,12 @@ def viterbi(scores: Floats, transitions: Transitions, best: Floats, path: Ids) -
                 if value > top:
                     top, choice = value, last
         elif label >= 0:
-            for before in range(labels):
-                value = best[t, before] + links[before, unsigned(label)]
+            block = label // LANES
+            for k in range(offsets[block], offsets[block + 1]):
+                before = unsigned(sources[unsigned(k)])
+                value = best[unsigned(t), before] + links[before, unsigned(label)]
                 if value > top:
-                    top, choice = value, before
+                    top, choice = value, int64(before)
         path[t] = label = choice
 
 

@@ -4,6 +4,8 @@ Command NAME is the function NAME in cli/NAME.py. Each imports the library only 
 that help is quick.
 """
 
+import atexit
+import gc
 import signal
 import sys
 from importlib import import_module
@@ -29,6 +31,9 @@ def main() -> None:
     """Run a command. Exit with 0 on success, 1 on bad data or a failure, 2 on bad usage."""
     # As an exception, so that temporary files are removed.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    # Imports and readers make many objects and little garbage, so looking for it is wasted time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         with messages_on_stderr():
             app(prog_name="chaintag")

@@ -6,10 +6,10 @@ from chaintag.arrays import Floats, Ids, Offsets
 from chaintag.chain.sequences import NO_DENSE, DenseBlock, Features
 from chaintag.features.dense import NeighbourVectors, SideBySide
 from chaintag.features.keys import EDGE, drop_absent, unbundle
+from chaintag.features.reading import Columns, Reading, read
 from chaintag.features.space import FeatureSpace
 from chaintag.features.tables import ABSENT
 from chaintag.features.vectors import VECTOR_OFFSETS
-from chaintag.features.vocabulary import Columns, Reading, Vocabulary
 from chaintag.token_batch import TokenBatch
 
 
@@ -20,9 +20,8 @@ def extract(
 
     With `cached`, an encoder's work is kept on disk.
     """
-    vocabulary = Vocabulary(space)
-    reading = vocabulary.read(batch, columns)
-    dense = _dense(space, batch, reading.tokens.words, vocabulary.vectors, cached)
+    reading = read(space, batch, columns, grow=False)
+    dense = _dense(space, batch, reading.tokens.words, reading.vectors, cached)
     return _in_full(reading, len(space.table))._replace(dense=dense), reading.tokens.names
 
 
@@ -34,8 +33,7 @@ def discover(
     A feature of several words or positions is added only if it occurs `least_count` times.
     """
     known = len(space.table)
-    vocabulary = Vocabulary(space, grow=True)
-    reading = vocabulary.read(batch, columns)
+    reading = read(space, batch, columns, grow=True)
     counts = _counts(reading, len(space.table))
     needed = np.array([least_count if t.is_compound else 1 for t in space.layout.templates])
     new = known + np.flatnonzero((counts >= needed[space.template_numbers()])[known:])
@@ -45,14 +43,14 @@ def discover(
     numbers = np.full(len(counts), ABSENT, np.int32)
     numbers[kept] = np.arange(len(kept))
     reading = reading._replace(
-        new_bundles=_renumbered(reading.new_bundles, numbers), own=_renumbered(reading.own, numbers)
+        bundles=_renumbered(reading.bundles, numbers), own=_renumbered(reading.own, numbers)
     )
-    dense = _dense(space, batch, reading.tokens.words, vocabulary.vectors, cached=True)
+    dense = _dense(space, batch, reading.tokens.words, reading.vectors, cached=True)
     return space.subset(kept), _in_full(reading, len(kept))._replace(dense=dense)
 
 
 def _counts(reading: Reading, features: int) -> Offsets:
-    bundles = reading.new_bundles
+    bundles = reading.bundles
     uses = np.bincount(reading.windows.ids, minlength=len(bundles.offsets) - 1)
     bundled = np.bincount(bundles.ids, np.repeat(uses, np.diff(bundles.offsets)), features)
     return bundled.astype(np.int64) + np.bincount(reading.own.ids, minlength=features)
@@ -65,7 +63,7 @@ def _renumbered(features: Features, numbers: Ids) -> Features:
 
 
 def _in_full(reading: Reading, count: int) -> Features:
-    bundles, windows, own = reading.new_bundles, reading.windows, reading.own
+    bundles, windows, own = reading.bundles, reading.windows, reading.own
     sizes = np.diff(bundles.offsets)
     total = int((np.bincount(windows.ids, minlength=len(sizes)) * sizes).sum()) + len(own.ids)
     features = Features(np.zeros_like(own.offsets), np.empty(total, np.int32), count)

@@ -11,6 +11,7 @@ from chaintag.features.tables import ABSENT
 from chaintag.features.templates import (
     DOCUMENT_START,
     ELSEWHERE,
+    MENTIONS_EACH_SIDE,
     NAMES,
     RUN_END,
     RUN_START,
@@ -23,7 +24,6 @@ from chaintag.jit import int64, kernel, routine, unsigned
 
 EDGE = 0  # the word beyond each end of a sentence, and the symbol of all its attributes
 SENTENCE_CASES = ("ordinary", "capitals", "capitalised", "small")  # the symbols after EDGE
-MENTIONS_EACH_SIDE = 5
 
 # A token's places: its anchors, then the same word's nearest and first mentions in the document.
 EARLIER, LATER, FIRST_MENTION, PLACES = 6, 7, 8, 9
@@ -63,18 +63,20 @@ def word_keys(attributes: Ids, templates: Offsets, windows: int, keys: Keys, end
 @kernel
 def window_bundles(tokens: Tokens, windows: Offsets, bundles: Ids, ends: Offsets) -> None:
     """The bundles that each token takes from the words in its windows."""
-    size = 0
+    size, count = np.uint64(0), len(windows)
     for sentence in range(len(tokens.sentence_offsets) - 1):
         start, stop = tokens.sentence_offsets[sentence], tokens.sentence_offsets[sentence + 1]
         for t in range(start, stop):
-            for window in range(len(windows)):
+            for window in range(count):
                 first, last = t + windows[window, 0], t + windows[window, 1]
-                if first == last and not start <= first < stop:
-                    bundles[size] = EDGE * len(windows) + window
-                    size += 1
+                if first == last:
+                    word = tokens.words[unsigned(first)] if start <= first < stop else EDGE
+                    bundles[size] = word * count + window
+                    size += np.uint64(1)
+                    continue
                 for position in range(max(first, start), min(last + 1, stop)):
-                    bundles[size] = tokens.words[np.uint64(position)] * len(windows) + window
-                    size += 1
+                    bundles[size] = tokens.words[unsigned(position)] * count + window
+                    size += np.uint64(1)
             ends[t] = size
 
 
@@ -89,8 +91,8 @@ def find_places(tokens: Tokens, words: Words, latest: Ids, case_column: int) -> 
             start, stop = sentence_offsets[sentence], sentence_offsets[sentence + 1]
             small = capitalised = capitals = 0
             for t in range(start, stop):
-                word = tokens.words[t]
-                case, identity = words.cases[word], words.identities[word]
+                word = unsigned(tokens.words[t])
+                case, identity = words.cases[word], unsigned(words.identities[word])
                 small += case == SMALL
                 capitalised += case == CAPITALISED
                 capitals += case == CAPITALS
@@ -124,56 +126,71 @@ def find_places(tokens: Tokens, words: Words, latest: Ids, case_column: int) -> 
 
 @routine
 def _is_cased_name(tokens: Tokens, words: Words, t: int) -> bool:
-    return bool(CAPITALISED <= words.cases[tokens.words[t]] < UNCASED)
+    return bool(CAPITALISED <= words.cases[unsigned(tokens.words[unsigned(t)])] < UNCASED)
 
 
 @routine
-def _symbol(tokens: Tokens, words: Words, t: int, attribute: int, anchor: int, offset: int) -> int:
-    origin = unsigned(tokens.places[t, anchor])
-    position = origin + offset
-    if not tokens.places[origin, SENTENCE_START] <= position <= tokens.places[origin, SENTENCE_END]:
+def _symbol(tokens: Tokens, words: Words, places: Ids, part: Offsets) -> int:
+    """What a template's part (attribute, anchor, offset) reads at the token with these places."""
+    attribute, anchor = part[0], unsigned(part[1])
+    position = places[anchor] + part[2]
+    if anchor == DOCUMENT_START:
+        places = tokens.places[unsigned(places[anchor])]
+    if not places[SENTENCE_START] <= position <= places[SENTENCE_END]:
         return EDGE
     if attribute < 0:
-        return int(tokens.columns[-1 - attribute, position])
-    return int(words.attributes[unsigned(tokens.words[np.uint64(position)]), np.uint64(attribute)])
+        return int64(tokens.columns[-1 - attribute, position])
+    return int64(words.attributes[unsigned(tokens.words[unsigned(position)]), unsigned(attribute)])
 
 
 @routine
-def _key(tokens: Tokens, words: Words, t: int, templates: Offsets, row: int) -> int:
-    first = _symbol(tokens, words, t, templates[row, 3], templates[row, 4], templates[row, 5])
-    second = 0
-    if templates[row, 2] == 2:
-        second = _symbol(tokens, words, t, templates[row, 6], templates[row, 7], templates[row, 8])
-    if first == ABSENT or second == ABSENT:
-        return ABSENT
-    return int(templates[row, 1] << 2 * SYMBOL_BITS | second << SYMBOL_BITS | first)
+def _key(tokens: Tokens, words: Words, places: Ids, template: Offsets) -> int:
+    """ABSENT if either symbol is, which makes the bits negative."""
+    first = _symbol(tokens, words, places, template[3:])
+    second = _symbol(tokens, words, places, template[6:]) if template[2] == 2 else 0
+    key = template[1] << 2 * SYMBOL_BITS | second << SYMBOL_BITS | first
+    return max(int64(key), ABSENT)
 
 
 @kernel
 def token_keys(
     tokens: Tokens, words: Words, templates: Offsets, scopes: Offsets, keys: Keys, ends: Offsets
 ) -> None:
-    """The keys of the templates that belong to no window."""
-    size = 0
+    """The keys of the templates that belong to no window. Some may be ABSENT."""
+    size, places = 0, tokens.places
     for t in range(len(tokens.words)):
         is_name = words.cases[tokens.words[t]] >= CAPITALISED
         for row in range(scopes[ELSEWHERE] if is_name else scopes[NAMES]):
-            keys[size] = _key(tokens, words, t, templates, row)
-            size += keys[size] != ABSENT
-        for row in range(scopes[ELSEWHERE], len(templates) if is_name else 0):
-            first = size
-            for direction in range(EARLIER, LATER + 1):
-                mention = int64(t)
-                for _ in range(MENTIONS_EACH_SIDE):
-                    mention = int64(tokens.places[mention, direction])
-                    if mention == ABSENT:
-                        break
-                    key = keys[size] = _key(tokens, words, mention, templates, row)
-                    is_new = key != ABSENT
-                    for before in range(first, size):
-                        is_new &= keys[before] != key
-                    size += is_new
+            keys[np.uint64(size)] = _key(tokens, words, places[t], templates[row])
+            size += 1
+        if is_name and scopes[ELSEWHERE] < len(templates):
+            size += _mention_keys(tokens, words, t, templates[scopes[ELSEWHERE] :], keys[size:])
         ends[t] = size
+
+
+@routine
+def _mention_keys(tokens: Tokens, words: Words, t: int, templates: Offsets, keys: Keys) -> int:
+    """Write each distinct key of a token's other mentions, and return their number."""
+    size, count = 0, len(templates)
+    for direction in range(EARLIER, LATER + 1):
+        mention = tokens.places[t, direction]
+        for _ in range(MENTIONS_EACH_SIDE):
+            if mention == ABSENT:
+                break
+            for row in range(count):
+                keys[unsigned(size + row)] = _key(
+                    tokens, words, tokens.places[unsigned(mention)], templates[row]
+                )
+            for before in range(0, size, count):
+                for row in range(count):
+                    is_repeat = keys[unsigned(before + row)] == keys[unsigned(size + row)]
+                    keys[unsigned(size + row)] |= -int64(is_repeat)
+            size, mention = size + count, tokens.places[unsigned(mention), direction]
+    kept = 0
+    for position in range(size):
+        key = keys[unsigned(kept)] = keys[position]
+        kept += key != ABSENT
+    return kept
 
 
 @kernel

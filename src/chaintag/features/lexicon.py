@@ -5,7 +5,7 @@ import numpy as np
 from chaintag.arrays import CodePoints, Flags, Ids, Keys, Offsets, code_points
 from chaintag.characters import DIGIT, MARK, SPACE, Characters, characters
 from chaintag.features.spelling import lower_case, normalise
-from chaintag.features.tables import ABSENT, EMPTY_HASH, KeyTable, extend_hash, find_slot, key_of
+from chaintag.features.tables import ABSENT, EMPTY_HASH, KeyTable, Table, extend_hash, find, key_of
 from chaintag.jit import int64, kernel, routine
 from chaintag.token_batch import TokenBatch
 
@@ -26,7 +26,7 @@ class Lexicon:
         points = code_points(text + "\n")
         keys, is_name = np.empty(len(points), np.int64), np.empty(len(points), np.bool_)
         count = _hash_names(points, characters(), np.empty_like(points), keys, is_name)
-        self._table = KeyTable.with_room(count)
+        self._table = KeyTable(room=count // 2)
         ids = self._table.look_up(keys[:count], grow=True)
         self._is_name = np.zeros(len(self._table), np.bool_)
         self._is_name[ids[is_name[:count]]] = True
@@ -35,7 +35,7 @@ class Lexicon:
         """Each token's place in the longest name from the left, in POSITIONS; or ABSENT."""
         found = np.full(len(batch.starts), ABSENT, np.int32)
         scratch = np.empty(len(batch.characters), np.uint32)
-        _match(batch, characters(), *self._table.arrays, self._is_name, scratch, found)
+        _match(batch, characters(), self._table.table, self._is_name, scratch, found)
         return found
 
 
@@ -80,8 +80,7 @@ def _hash_names(
 def _match(
     batch: TokenBatch,
     tables: Characters,
-    slots: Ids,
-    known: Keys,
+    names: Table,
     is_name: Flags,
     plain: CodePoints,
     found: Ids,
@@ -101,7 +100,7 @@ def _match(
                     if not is_space:
                         state, previous = _absorb(state, previous, point, after_gap, tables), point
                     after_gap = is_space
-                entry = slots[find_slot(key_of(state), slots, known)]
+                entry = find(names, key_of(state))
                 if entry == ABSENT:
                     break
                 if is_name[entry]:

@@ -3,58 +3,122 @@
 import numpy as np
 
 from chaintag.arrays import Floats, Ids
-from chaintag.chain.sequences import DenseBlock, Features, sum_rows, token_scores
+from chaintag.chain.sequences import DenseBlock, Features, token_scores
+from chaintag.characters import characters
+from chaintag.features.folding import Cache, Knowns, Scratch, meet_words, score_tokens
+from chaintag.features.reading import (
+    EDGE_KEY,
+    Columns,
+    cluster_symbols,
+    column_symbols,
+    make_tokens,
+    make_words,
+)
 from chaintag.features.space import FeatureSpace
-from chaintag.features.vectors import VECTOR_OFFSETS
-from chaintag.features.vocabulary import Columns, Vocabulary, with_room
+from chaintag.features.spelling import make_spelling
+from chaintag.features.tables import KeyTable
+from chaintag.features.vectors import VECTOR_OFFSETS, WordVectors
 from chaintag.jit.vectors import aligned_zeros
 from chaintag.token_batch import TokenBatch
 
 CACHE_BYTES = 48 << 20
 
+# After a larger batch than this, its arrays are let go.
+_TOKENS, _CHARACTERS = 50_000, 400_000
+_BYTES_PER_WORD = 200  # besides its scores
+
 
 class Scorer:
-    """Folds each bundle of features into one row of scores. For one thread at a time.
+    """Keeps a row of scores for each word and window, up to a bound. For one thread at a time.
 
     A row is computed the same way whenever it is needed, so the cache never shows in a result.
     """
 
     def __init__(self, space: FeatureSpace, weights: Floats) -> None:
-        self._space, self._weights = space, weights
-        self._vocabulary = Vocabulary(space)
-        self._windows = len(space.layout.windows)
-        self._rows = aligned_zeros(0, weights.shape[1])
-
-    @property
-    def is_full(self) -> bool:
-        """Whether to replace this scorer with an empty one."""
-        word_bytes = self._windows * int(self._weights[0].nbytes) + self._vocabulary.bytes_per_word
-        return self._vocabulary.bundled * word_bytes > CACHE_BYTES
+        self._space, self._weights, layout = space, weights, space.layout
+        self._knowns = Knowns(
+            characters(),
+            space.symbols.table,
+            space.table.table,
+            weights,
+            layout.cuts,
+            layout.windows,
+            layout.window_templates,
+            layout.token_templates,
+            layout.scope_offsets,
+            layout.case_column,
+        )
+        self._characters = 0  # that the scratch has room for
+        self._cluster_symbols = cluster_symbols(space, grow=False)
+        word_bytes = len(layout.windows) * weights[0].nbytes + _BYTES_PER_WORD
+        self._most_words = CACHE_BYTES // word_bytes
+        self._cache, self._scratch = self._new_cache(_TOKENS), self._new_scratch(0, 0)
 
     def scores(self, batch: TokenBatch, columns: Columns, *, cached: bool) -> tuple[Floats, Ids]:
         """What `extract` gives, but with each token's features already summed into scores."""
-        known = self._vocabulary.bundled
-        reading = self._vocabulary.read(batch, columns)
-        if self._vocabulary.bundled > known:
-            self._fold(reading.new_bundles, known, self._vocabulary.bundled)
-        scores = token_scores(reading.windows, self._rows)
-        scores += token_scores(reading.own, self._weights)
+        count = len(batch.starts)
+        if count > _TOKENS:
+            self._cache = self._new_cache(count)
+        if count > len(self._scratch.new_starts) or len(batch.characters) > self._characters:
+            self._scratch = self._new_scratch(2 * count, 2 * len(batch.characters))
+        words, symbols = (
+            np.empty(count, np.int32),
+            column_symbols(self._space, batch, columns, grow=False),
+        )
+        tokens = make_tokens(words, symbols, batch)
+        scores = np.zeros((count, self._weights.shape[1]), np.float32)
+
+        known = meet_words(batch, self._cache, self._scratch, words)
+        if self._space.vectors:
+            self._add_vectors(self._space.vectors, batch, known)
+        met = score_tokens(batch, tokens, self._knowns, self._cache, self._scratch, known, scores)
+        if met > self._most_words or count > _TOKENS or len(batch.characters) > _CHARACTERS:
+            self._cache, self._scratch = self._new_cache(_TOKENS), self._new_scratch(0, 0)
         if self._space.encoding:
             block = self._space.encoding.block(batch, cached=cached)
             scores += self._dense_scores(block, self._space.encoder_row)
-        return scores, reading.tokens.names
+        return scores, tokens.names
 
-    def _fold(self, bundles: Features, first: int, stop: int) -> None:
-        if stop * self._windows > len(self._rows):
-            self._rows = with_room(self._rows, stop * self._windows)
-        rows = self._rows[first * self._windows : stop * self._windows]
-        sum_rows(bundles, 0, self._weights, 1.0, rows)
-        if self._space.vectors:
-            vectors = self._vocabulary.vectors[first:stop]
-            for number, offset in enumerate(VECTOR_OFFSETS):
-                window = self._space.layout.window_numbers[offset, offset]
-                first_row = len(self._space.table) + number * vectors.shape[1]
-                rows[window :: self._windows] += self._dense_scores(vectors, first_row)
+    def _new_cache(self, tokens: int) -> Cache:
+        """With room for a batch of new words past the bound. Only what is written takes memory."""
+        layout, width = self._space.layout, self._weights.shape[1]
+        room, windows = self._most_words + tokens + 1, len(layout.windows)
+        return Cache(
+            KeyTable(EDGE_KEY, room).table,
+            KeyTable(EDGE_KEY, room).table,
+            make_words(layout, room),
+            np.zeros(1, np.int64),
+            np.zeros(room, np.int32),
+            aligned_zeros(room * windows, width),
+        )
+
+    def _new_scratch(self, tokens: int, size: int) -> Scratch:
+        layout, self._characters = self._space.layout, size
+        keys = max(len(layout.cuts), len(layout.window_templates), layout.most_token_keys)
+        ids = np.empty((tokens + 1) * max(keys, layout.window_reach), np.int32)
+        offsets = np.empty((tokens + 1) * max(len(layout.windows), 1) + 1, np.int64)
+        offsets[0] = 0
+        return Scratch(
+            np.empty(tokens, np.int64),
+            np.empty(tokens, np.int64),
+            make_spelling(tokens, size, len(layout.cuts)),
+            np.empty((tokens + 1) * keys, np.int64),
+            Features(offsets, ids, 0),
+        )
+
+    def _add_vectors(self, source: WordVectors, batch: TokenBatch, known: int) -> None:
+        """Start the new words' rows with their vectors' scores, and note their clusters."""
+        layout, new = self._space.layout, int(self._cache.numbers.size[0]) - known
+        starts, ends = self._scratch.new_starts[:new], self._scratch.new_ends[:new]
+        vectors, clusters = source.look_up(batch.characters, starts, ends)
+        attributes, windows = self._cache.words.attributes, len(layout.windows)
+        attributes[known : known + new, : layout.identity] = self._cluster_symbols[clusters]
+        rows = self._cache.rows[known * windows : (known + new) * windows]
+        for number, offset in enumerate(VECTOR_OFFSETS):
+            first_row = len(self._space.table) + number * vectors.shape[1]
+            rows[layout.window_numbers[offset, offset] :: windows] = self._dense_scores(
+                vectors, first_row
+            )
 
     def _dense_scores(self, vectors: DenseBlock, first_row: int) -> Floats:
         offsets, ids = np.zeros(vectors.shape[0] + 1, np.int64), np.empty(0, np.int32)

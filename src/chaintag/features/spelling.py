@@ -3,6 +3,8 @@
 What a form means is part of the model format. To change one, add another under a new name.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from chaintag.arrays import CodePoints, Ids, Offsets
@@ -16,7 +18,6 @@ from chaintag.characters import (
     UNSPACED,
     UPPER,
     Characters,
-    characters,
 )
 from chaintag.jit import int64, kernel, routine
 
@@ -38,36 +39,38 @@ _SHAPE_LETTERS = np.array([ord(letter) for letter in "XxLdZ"], np.uint32)  # by 
 _ROOM_PER_CHARACTER, _ROOM_PER_WORD = 4, 2
 
 
-def spell(
-    text: CodePoints, starts: Offsets, ends: Offsets, cuts: Offsets
-) -> tuple[CodePoints, Offsets, Offsets, Ids]:
-    """Cut attributes from the forms of words.
+class Spelling(NamedTuple):
+    """The attributes of some words, as stretches of characters."""
 
-    A row of `cuts` is (form, position, length): a negative position counts from the end, and a
-    length of 0 takes the whole form. Returns characters, each attribute's start and end in them
-    [words, cuts], and each word's case.
-    """
-    room = _ROOM_PER_CHARACTER * int((ends - starts).sum()) + _ROOM_PER_WORD * len(starts)
-    forms, cases = np.empty(room, np.uint32), np.empty(len(starts), np.int32)
-    bounds = np.empty((2, len(starts), len(cuts)), np.int64)
-    scratch = np.empty((len(FORMS), 2), np.int64)
-    _spell(text, starts, ends, cuts, characters(), forms, scratch, bounds, cases)
-    return forms, bounds[0], bounds[1], cases
+    characters: CodePoints
+    starts: Offsets  # [words * cuts]
+    ends: Offsets
+    forms: Offsets  # scratch: the start and the end of each form of one word
+
+
+def make_spelling(words: int, characters: int, cuts: int) -> Spelling:
+    """Room for words with this many characters in all."""
+    room = _ROOM_PER_CHARACTER * characters + _ROOM_PER_WORD * words
+    starts, ends = np.empty((2, words * cuts), np.int64)
+    return Spelling(np.empty(room, np.uint32), starts, ends, np.empty((len(FORMS), 2), np.int64))
 
 
 @kernel
-def _spell(
+def spell(
     text: CodePoints,
     starts: Offsets,
     ends: Offsets,
     cuts: Offsets,
     tables: Characters,
-    out: CodePoints,
-    forms: Offsets,
-    bounds: Offsets,
+    spelling: Spelling,
     cases: Ids,
 ) -> None:
-    used = int64(0)
+    """Cut attributes from the forms of words, and find each word's case.
+
+    A row of `cuts` is (form, position, length): a negative position counts from the end, and a
+    length of 0 takes the whole form.
+    """
+    out, forms, used = spelling.characters, spelling.forms, int64(0)
     for word in range(len(starts)):
         end = normalise(text, starts[word], ends[word], tables, out, used)
         used, cases[word] = _derive_forms(out, used, end, tables, forms)
@@ -78,7 +81,8 @@ def _spell(
                 first = start + position if position >= 0 else end + position
                 fits = start <= first and first + length <= end
                 start, end = first, first + length if fits else first
-            bounds[0, word, cut], bounds[1, word, cut] = start, end
+            spelling.starts[word * len(cuts) + cut] = start
+            spelling.ends[word * len(cuts) + cut] = end
 
 
 @routine

@@ -1,9 +1,8 @@
 """Numbering things: 64-bit keys, and strings through their hashes."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from chaintag.arrays import (
     CodePoints,
@@ -15,94 +14,91 @@ from chaintag.arrays import (
     offsets_of,
     text_of,
 )
-from chaintag.jit import kernel, routine
+from chaintag.jit import int64, kernel, routine, unsigned
 from chaintag.jit.vectors import prefetch
 
 ABSENT = -1  # as a key, nothing to look up; as an id, not in the table
 EMPTY_HASH = np.uint64(0x243F6A8885A308D3)
 
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
-_PREFETCH_DISTANCE = 16
+_PREFETCH_DISTANCE = 12
+
+
+class Table(NamedTuple):
+    """A hash table of fixed size that numbers keys in the order of their arrival."""
+
+    slots: Ids  # an id plus one, or 0; at most a quarter are taken, so that probes are short
+    keys: Keys  # by id
+    size: Offsets  # [1]
+
+
+def make_table(room: int) -> Table:
+    slots = np.zeros(4 << room.bit_length(), np.int32)
+    return Table(slots, np.empty(len(slots) // 4, np.int64), np.zeros(1, np.int64))
 
 
 class KeyTable:
-    """A hash table that numbers keys in the order of their arrival."""
+    """A Table that grows."""
 
-    _count: int
-
-    def __init__(self, keys: Keys | None = None) -> None:
-        self._rebuild(np.empty(0, np.int64) if keys is None else keys, spare=0)
-
-    @classmethod
-    def with_room(cls, keys: int) -> "KeyTable":
-        """An empty table that need not be rebuilt until it has this many keys."""
-        table = cls()
-        table._rebuild(table.keys, spare=keys)
-        return table
+    def __init__(self, keys: Keys | None = None, room: int = 0) -> None:
+        keys = np.empty(0, np.int64) if keys is None else keys
+        self.table = make_table(max(room, len(keys)))
+        self.look_up(keys, grow=True)
 
     def __len__(self) -> int:
-        return self._count
+        return int(self.table.size[0])
 
     @property
     def keys(self) -> Keys:
-        return self._keys[: self._count]
-
-    @property
-    def arrays(self) -> tuple[Ids, Keys]:
-        """For kernels that call `find_slot`."""
-        return self._slots, self._keys
+        return self.table.keys[: len(self)]
 
     def look_up(self, keys: Keys, *, grow: bool = False) -> Ids:
         """The keys' ids. New keys are added if `grow`; else the table is safe to share."""
         ids, done = np.empty(len(keys), np.int32), 0
-        while True:
-            done, count = _look_up(keys, done, grow, self._slots, self._keys, self._count, ids)
-            if grow:
-                self._count = count
-            if done == len(keys):
-                return ids
-            self._rebuild(self.keys, spare=max(2 * count, 1024))
-
-    def _rebuild(self, keys: Keys, spare: int) -> None:
-        size = 2 << (len(keys) + spare).bit_length()
-        self._slots = np.full(size, ABSENT, np.int32)
-        self._keys, self._count = np.empty(size // 2, np.int64), 0
-        self.look_up(keys, grow=True)
+        while (done := done + look_up(self.table, keys[done:], grow, ids[done:])) < len(keys):
+            self.table = KeyTable(self.keys, room=max(2 * len(self), 1024)).table
+        return ids
 
 
 @routine
-def _home(key: int, slots: Ids) -> np.uint64:
-    return ((np.uint64(key) * _GOLDEN_RATIO) >> np.uint64(32)) & np.uint64(len(slots) - 1)
+def _home(table: Table, key: int) -> np.uint64:
+    """The top bits of the product, which alone depend on all of the key, scaled to the table."""
+    top = (np.uint64(key) * _GOLDEN_RATIO) >> np.uint64(32)
+    return (top * np.uint64(len(table.slots))) >> np.uint64(32)
 
 
 @routine
-def find_slot(key: int, slots: Ids, known: Keys) -> np.uint64:
+def _slot(table: Table, key: int) -> np.uint64:
     """By linear probing, the slot that holds a key's id, or the empty one where it belongs."""
-    slot = _home(key, slots)
-    while slots[slot] != ABSENT and known[np.uint32(slots[slot])] != key:
-        slot = (slot + np.uint64(1)) & np.uint64(len(slots) - 1)
+    slot = _home(table, key)
+    while table.slots[slot] and table.keys[unsigned(table.slots[slot] - 1)] != key:
+        slot = (slot + np.uint64(1)) & np.uint64(len(table.slots) - 1)
     return slot
 
 
+@routine
+def find(table: Table, key: int) -> int:
+    """A key's id, or ABSENT."""
+    return int64(table.slots[_slot(table, key)]) - 1
+
+
 @kernel
-def _look_up(
-    keys: Keys, done: int, grow: bool, slots: Ids, known: Keys, count: int, ids: Ids
-) -> tuple[int, int]:
-    """Stops early when full; returns how far it came and the new count."""
-    for position in range(done, len(keys)):
-        if position + _PREFETCH_DISTANCE < len(keys):
-            prefetch(slots, _home(keys[position + _PREFETCH_DISTANCE], slots))
-        key, found = keys[position], np.int32(ABSENT)
-        if key != ABSENT:
-            slot = find_slot(key, slots, known)
-            if slots[slot] == ABSENT and grow:
-                if count == len(known):
-                    return position, count
-                slots[slot], known[count] = count, key
-                count += 1
-            found = slots[slot]
-        ids[position] = found
-    return len(keys), count
+def look_up(table: Table, keys: Keys, grow: bool, ids: Ids) -> int:
+    """Write the keys' ids, and return how many: it stops early if the table fills up."""
+    for position in range(len(keys)):
+        if position + 2 * _PREFETCH_DISTANCE < len(keys):
+            prefetch(table.slots, _home(table, keys[position + 2 * _PREFETCH_DISTANCE]))
+            prefetch(table.keys, table.slots[_home(table, keys[position + _PREFETCH_DISTANCE])] - 1)
+        key = keys[position]
+        slot = _slot(table, key)
+        if grow and not table.slots[slot] and key != ABSENT:
+            if table.size[0] == len(table.keys):
+                return position
+            table.keys[table.size[0]] = key
+            table.size[0] += 1
+            table.slots[slot] = table.size[0]
+        ids[position] = table.slots[slot] - 1
+    return len(keys)
 
 
 @routine
@@ -119,8 +115,8 @@ def key_of(state: np.uint64) -> int:
 
 
 @kernel
-def _hash_slices(characters: CodePoints, starts: Offsets, ends: Offsets, keys: Keys) -> None:
-    for item in range(len(keys)):
+def write_hashes(characters: CodePoints, starts: Offsets, ends: Offsets, keys: Keys) -> None:
+    for item in range(len(starts)):
         state = EMPTY_HASH
         for position in range(starts[item], ends[item]):
             state = extend_hash(state, characters[np.uint64(position)])
@@ -130,16 +126,8 @@ def _hash_slices(characters: CodePoints, starts: Offsets, ends: Offsets, keys: K
 def hash_slices(characters: CodePoints, starts: Offsets, ends: Offsets) -> Keys:
     """A 63-bit key for each stretch of characters; ABSENT for an empty one."""
     keys = np.empty(len(starts), np.int64)
-    _hash_slices(read_only(characters), starts, ends, keys)
+    write_hashes(characters, starts, ends, keys)
     return keys
-
-
-def read_only(array: NDArray[Any]) -> NDArray[Any]:
-    """Text comes read-only, and Numba would compile a kernel again for a writable array."""
-    if array.flags.writeable:
-        array = array.view()
-        array.flags.writeable = False
-    return array
 
 
 def first_positions(ids: Ids, known: int) -> Offsets:
@@ -179,9 +167,9 @@ class Symbols:
         return ids
 
     @property
-    def arrays(self) -> tuple[Ids, Keys]:
-        """For kernels that hash a string themselves and call `find_slot`."""
-        return self._table.arrays
+    def table(self) -> Table:
+        """For kernels that hash a string themselves."""
+        return self._table.table
 
     def look_up_strings(self, strings: list[str], *, grow: bool = False) -> Ids:
         offsets = offsets_of(list(map(len, strings)))

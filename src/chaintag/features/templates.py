@@ -1,7 +1,7 @@
 """Feature templates: a small notation, so that a preset and a model hold them as plain text.
 
     lower[-1]                 the form "lower" of the token before
-    lower.suffix3[0]          a form's last 3 characters; also prefixN, and gramN for each N in a row
+    lower.suffix3[0]          its last 3 characters; also prefixN, and gramN for each N in a row
     lower[1..4]               each of the next four tokens, wherever it stands among them
     casing[-1] lower[0]       two parts together
     lower[run_start-1]        counted from an anchor, not from the token
@@ -35,6 +35,7 @@ TOKEN, RUN_START, RUN_END, SENTENCE_START, SENTENCE_END, DOCUMENT_START = range(
 
 SENTENCE_CASE = "sentence_case"
 GRAM_POSITIONS = 12
+MENTIONS_EACH_SIDE = 5
 
 _PART = re.compile(r"([^\s\[]+)\[([a-z_]*)([+-]?\d{1,2})?(?:\.\.(-?\d{1,2}))?\]")
 _CUT = re.compile(r"(\w+)(?:\.(prefix|suffix|gram)([1-9]))?")
@@ -134,7 +135,16 @@ class Layout:
         )
         # (scope, template, parts, then attribute, anchor and offset twice); columns are negative
         self.token_templates = _table(sorted(per_token), 9)
+        self.case_column = (
+            self.columns.index(SENTENCE_CASE) if SENTENCE_CASE in self.columns else -1
+        )
         self.scope_offsets = self.token_templates[:, 0].searchsorted(np.arange(len(SCOPES) + 1))
+
+    @property
+    def most_token_keys(self) -> int:
+        """That one token can get from the templates that belong to no window."""
+        local = int(self.scope_offsets[ELSEWHERE])
+        return local + (len(self.token_templates) - local) * 2 * MENTIONS_EACH_SIDE
 
 
 def _table(rows: Sequence[tuple[int, ...]], width: int) -> Offsets:

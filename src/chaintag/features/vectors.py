@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chaintag.arrays import CodePoints, Floats, Ids, Keys, Offsets
+from chaintag.arrays import CodePoints, Floats, Ids, Offsets
 from chaintag.chain.sequences import Features, token_scores
 from chaintag.characters import LOWER, UPPER, Characters, characters
 from chaintag.features.spelling import lower_case, normalise
@@ -12,8 +12,9 @@ from chaintag.features.tables import (
     ABSENT,
     EMPTY_HASH,
     Symbols,
+    Table,
     extend_hash,
-    find_slot,
+    find,
     key_of,
 )
 from chaintag.jit import int64, kernel, routine, unsigned
@@ -41,7 +42,7 @@ class WordVectors:
         lengths = ends - starts
         offsets, ids = np.zeros(len(starts) + 1, np.int64), np.zeros(lengths.sum() + 1, np.int32)
         plain = np.empty(lengths.max(initial=0), np.uint32)
-        tables = characters(), *self.vocabulary.arrays
+        tables = characters(), self.vocabulary.table
         _find_words(text, starts, ends, self.has_subwords, *tables, plain, ids, offsets[1:])
         counts = np.diff(offsets)[:, None]
         vectors = token_scores(Features(offsets, ids, len(self.table)), self.table)
@@ -56,8 +57,7 @@ def _find_words(
     stops: Offsets,
     has_subwords: bool,
     tables: Characters,
-    slots: Ids,
-    known: Keys,
+    vocabulary: Table,
     plain: CodePoints,
     ids: Ids,
     ends: Offsets,
@@ -74,7 +74,7 @@ def _find_words(
                 if casing == _LOWER_CASE or (casing == _CAPITALISED and in_capitals and position):
                     letters[position] = lower_case(int64(letters[position]), tables)
             whole_only = not has_subwords or (casing == _AS_WRITTEN and in_capitals)
-            found = _split(letters, whole_only, slots, known, ids[size:])
+            found = _split(letters, whole_only, vocabulary, ids[size:])
             if found:
                 size += found
                 break
@@ -82,7 +82,7 @@ def _find_words(
 
 
 @routine
-def _split(letters: CodePoints, whole_only: bool, slots: Ids, known: Keys, ids: Ids) -> int:
+def _split(letters: CodePoints, whole_only: bool, vocabulary: Table, ids: Ids) -> int:
     """Cover a word with the longest subwords from the left. Return their number, 0 on failure."""
     count, done = 0, 0
     while done < len(letters):
@@ -91,7 +91,7 @@ def _split(letters: CodePoints, whole_only: bool, slots: Ids, known: Keys, ids: 
         for position in range(done, min(len(letters), done + _LONGEST_SUBWORD)):
             state = extend_hash(state, letters[position])
             if not whole_only or position == len(letters) - 1:
-                entry = slots[find_slot(key_of(state), slots, known)]
+                entry = find(vocabulary, key_of(state))
                 if entry != ABSENT:
                     ids[count], reached = entry, position + 1
         if reached == done:

@@ -42,7 +42,7 @@ def read(source: Source, *, by_line: bool = False) -> Iterator[Document]:
             found = _LINE_END.search(text, start, start + MAX_DOCUMENT + 1) if by_line else None
             line_end = found and _LINE_END.match(text, found.start())
             # A CR that ends a piece may be half of a CRLF.
-            if line_end and (piece is None or line_end.end() < len(text)):
+            if line_end and (piece is None or line_end.end() < len(text) or text[-1] == "\n"):
                 yield document(line_end.start())
                 start, line, is_cut = line_end.end(), line + 1, False
             elif not line_end and len(text) - start > MAX_DOCUMENT:

@@ -1,10 +1,11 @@
-"""The two decorators that make kernels.
+"""The decorators that make kernels.
 
 Kernels run without Numba's runtime: they cannot allocate, so callers pass their outputs in, and
 in return no reference is counted in a loop. They do not check bounds either; callers validate.
 """
 
 from collections.abc import Callable
+from functools import wraps
 from typing import Any, TypeVar, cast
 
 import numba
@@ -28,6 +29,23 @@ def kernel(function: Function) -> Function:
     dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
     dispatcher._cache = KernelCache(function)
     return cast(Function, dispatcher)
+
+
+def direct_kernel(function: Function) -> Function:
+    """A kernel that only Python calls, and always with the same types and array layouts.
+
+    Only its first call works them out, which for many arrays takes longer than a short sentence.
+    """
+    dispatcher: Any = kernel(function)
+    compiled: list[Callable[..., Any]] = []
+
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        if not compiled:
+            compiled.append(dispatcher.compile(tuple(map(numba.typeof, arguments))))
+        return compiled[0](*arguments)
+
+    return cast(Function, call)
 
 
 def routine(function: Function) -> Function:

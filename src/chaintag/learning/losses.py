@@ -9,7 +9,7 @@ from chaintag.chain.forward_backward import Lattice, forward_backward, make_latt
 from chaintag.chain.sequences import Sequences
 from chaintag.chain.transitions import END, START, Transitions
 from chaintag.chain.viterbi import path_score, viterbi
-from chaintag.jit import routine
+from chaintag.jit import routine, unsigned
 from chaintag.jit.vectors import LANES, load, splat, store, widened
 from chaintag.learning.problem import HINGE, Problem
 
@@ -23,19 +23,21 @@ class Loss(NamedTuple):
     kind: int
     costs: Floats  # [label sets, width]: added to each label's score, given the gold set
     learns_transitions: bool
+    negligible: float  # the transitions from a label that is less likely get no gradient
     lattice: Lattice
     path: Ids
     transition_gradient: Floats  # [labels + 2, width]
     touched: Flags  # [labels + 2]: its rows that are not nil
 
 
-def make_loss(problem: Problem, sequences: Sequences) -> Loss:
+def make_loss(problem: Problem, sequences: Sequences, negligible: float = 0) -> Loss:
     """The problem's loss, with room for the longest of these sentences."""
     longest, width = int(np.diff(sequences.sentence_offsets).max(initial=0)), problem.shape[1]
     return Loss(
         problem.loss,
         widened(problem.costs, width, 0),
         problem.learns_transitions,
+        max(negligible, _NEGLIGIBLE),
         make_lattice(longest, width),
         np.empty(longest, np.int32),
         np.zeros((problem.labels + 2, width), np.float32),
@@ -128,22 +130,27 @@ def _add_expectation(
     _add_scaled(lattice.marginals, 0, weight, counts, labels + START)
     _add_scaled(lattice.marginals, last, weight, counts, labels + END)
     loss.touched[labels + START] = loss.touched[labels + END] = True
-    for t in range(last):
-        for source in range(labels):
-            if lattice.marginals[t, source] < _NEGLIGIBLE:
-                continue
-            loss.touched[source] = True
-            if in_logs:
+    for source in range(labels):
+        first, stop = 0, last
+        while first < stop and lattice.marginals[first, source] < loss.negligible:
+            first += 1
+        while first < stop and lattice.marginals[stop - 1, source] < loss.negligible:
+            stop -= 1
+        loss.touched[source] |= first < stop
+        if in_logs:
+            for t in range(first, stop):
                 for target in range(labels):
                     counts[source, target] += weight * pair_marginal(
                         scores, transitions, lattice, in_logs, t + 1, source, target
                     )
-            else:  # pair_marginal, a vector of targets at a time
-                arrived = splat(weight * lattice.forward[t, source])
-                for lane in range(0, width, LANES):
-                    link = load(transitions.factors, source, lane)
-                    pairs = arrived * link * load(lattice.onward, t + 1, lane)
-                    store(counts, source, lane, load(counts, source, lane) + pairs)
+        elif first < stop:  # pair_marginal, for a vector of targets at a time
+            for lane in range(0, width, LANES):
+                pairs = splat(0)
+                for t in range(first, stop):
+                    arrived = splat(lattice.forward[unsigned(t), unsigned(source)])
+                    pairs += arrived * load(lattice.onward, t + 1, lane)
+                pairs = pairs * load(transitions.factors, source, lane) * splat(weight)
+                store(counts, source, lane, load(counts, source, lane) + pairs)
     return log_z
 
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from chaintag.arrays import Doubles, Floats, Ids
-from chaintag.chain.sequences import Features, Sequences, sum_rows
+from chaintag.chain.sequences import Features, Sequences, add_rows, feature_at
 from chaintag.chain.transitions import Transitions, make_transitions
 from chaintag.jit import kernel
-from chaintag.jit.vectors import LANES, aligned_zeros, load, prefetch, splat, store
+from chaintag.jit.vectors import LANES, aligned_zeros, load, prefetch, store
 from chaintag.learning.losses import Loss, make_loss, sentence_loss
 from chaintag.learning.problem import Problem
 from chaintag.parallel import ordered_map
@@ -144,7 +144,8 @@ def _sum_losses(
         length = sequences.sentence_offsets[sentence + 1] - first
         if length:
             scores, by_token = scratch[:length], scratch[length : 2 * length]
-            sum_rows(sequences.features, first, weights, np.float64(1), scores)
+            scores[:] = 0
+            add_rows(sequences.features, first, weights, np.float64(1), scores)
             total += sentence_loss(loss, transitions, sequences, sentence, scores, by_token)
             _spread(part.compact, first, by_token, gradient)
     return total
@@ -153,23 +154,13 @@ def _sum_losses(
 @kernel
 def _spread(features: Features, first: int, by_token: Floats, total: Floats) -> None:
     """total[feature] += value by_token[t], over the features of token `first + t`."""
-    ids, values, dense = features.ids, features.values, features.dense
     for t in range(len(by_token)):
         start, stop = features.offsets[first + t], features.offsets[first + t + 1]
         for lane in range(0, by_token.shape[1], LANES):
             own = load(by_token, t, lane)
-            for k in range(start, stop):
-                row = ids[np.uint64(k)]
-                share = own * splat(values[np.uint64(k)]) if len(values) else own
-                store(total, row, lane, load(total, row, lane) + share)
-            for k in range(dense.shape[1]):
-                share = own * splat(dense[first + t, k])
-                store(
-                    total,
-                    features.sparse_rows + k,
-                    lane,
-                    load(total, features.sparse_rows + k, lane) + share,
-                )
+            for k in range(start, stop + features.dense.shape[1]):
+                row, value = feature_at(features, first + t, k, stop)
+                store(total, row, lane, load(total, row, lane) + own * value)
 
 
 @kernel

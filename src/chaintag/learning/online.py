@@ -44,7 +44,7 @@ def train_online(
         np.array([1.0, 0.0]),
     )
     transitions = make_transitions(problem.legal, state.weights)
-    loss = make_loss(problem, sequences)
+    loss = make_loss(problem, sequences, negligible=rule.tolerance / 10)
     pending = make_pending(rows, width, len(loss.path))
     sum_of_ends, ends = aligned_zeros(rows, width), 0
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from chaintag.arrays import Doubles, Floats, Ids
-from chaintag.chain.sequences import Features, Sequences, sum_rows
+from chaintag.chain.sequences import Features, Sequences, add_rows, feature_at
 from chaintag.chain.transitions import Transitions, refresh
 from chaintag.jit import int64, kernel, routine, unsigned
 from chaintag.jit.vectors import (
@@ -34,7 +34,7 @@ class Rule(NamedTuple):
     batch_size: int
     decays: bool  # whether the step shrinks as 1 / (1 + step l2 t)
     adagrad_start: float  # AdaGrad divides g by sqrt(this + Σ g²); 0 for plain SGD
-    tolerance: float  # a token whose gradient is smaller in every label is skipped
+    tolerance: float  # a token or a source label whose gradient is no larger is skipped
 
 
 class State(NamedTuple):
@@ -94,12 +94,13 @@ def take_steps(
             first, length = offsets[sentence], offsets[sentence + 1] - offsets[sentence]
             if length:
                 scores, gradient = pending.scores[:length], pending.token_gradient[:length]
-                sum_rows(features, first, state.weights, state.clock[SCALE], scores)
+                scores[:] = 0
+                add_rows(features, first, state.weights, state.clock[SCALE], scores)
                 _add_shared(state.ties, scores)
                 total += sentence_loss(loss, transitions, sequences, sentence, scores, gradient)
                 _pass_to_shared(state.ties, gradient)
                 used = _collect(features, first, gradient, rule, state, pending, used)
-        used = _collect_transitions(loss, len(state.weights), pending, used)
+        used = _collect_transitions(loss, rule, len(state.weights), pending, used)
         _apply(rule, state, pending, used, batch_stop - batch)
         for row in range(len(loss.touched) if loss.learns_transitions else 0):
             if loss.touched[row] or rule.l2 > 0:
@@ -133,43 +134,47 @@ def _collect(
     used: int,
 ) -> int:
     """Pass each token's gradient on to its features. Return the number of slots in use."""
-    zero, width = splat(0), gradient.shape[1]
+    width = gradient.shape[1]
     for t in range(len(gradient)):
-        largest = zero
-        for lane in range(0, width, LANES):
-            part = load(gradient, t, lane)
-            largest = maximum(largest, maximum(part, zero - part))
-        if lane_max(largest) <= rule.tolerance:
+        if _size(gradient, t) <= rule.tolerance:
             continue
         start, stop = features.offsets[first + t], features.offsets[first + t + 1]
         for k in range(start, stop + features.dense.shape[1]):
-            if k < stop:
-                row = unsigned(features.ids[k])
-                value = features.values[k] if len(features.values) else np.float32(1)
-            else:
-                row = unsigned(features.sparse_rows + k - stop)
-                value = features.dense[first + t, k - stop]
-            slot = unsigned(pending.slots[row])
+            row, value = feature_at(features, first + t, k, stop)
+            slot = unsigned(pending.slots[unsigned(row)])
             if slot >= used or pending.rows[slot] != row:
                 slot, pending.slots[row], pending.rows[used] = unsigned(used), used, row
                 used += 1
                 prefetch(state.squares, row)
             for lane in range(0, width, LANES):
-                part = load(gradient, t, lane) * splat(value)
+                part = load(gradient, t, lane) * value
                 store(pending.gradient, slot, lane, load(pending.gradient, slot, lane) + part)
     return used
 
 
 @routine
-def _collect_transitions(loss: Loss, rows: int, pending: Pending, used: int) -> int:
-    for row in range(len(loss.touched)):
+def _collect_transitions(loss: Loss, rule: Rule, rows: int, pending: Pending, used: int) -> int:
+    gradient = loss.transition_gradient
+    for row in range(len(gradient)):
         if loss.touched[row]:
-            pending.rows[used] = rows - len(loss.touched) + row
-            for lane in range(0, pending.gradient.shape[1], LANES):
-                store(pending.gradient, used, lane, load(loss.transition_gradient, row, lane))
-                store(loss.transition_gradient, row, lane, splat(0))
-            used += 1
+            loss.touched[row] = _size(gradient, row) > rule.tolerance
+            for lane in range(0, gradient.shape[1], LANES):
+                if loss.touched[row]:
+                    store(pending.gradient, used, lane, load(gradient, row, lane))
+                store(gradient, row, lane, splat(0))
+            pending.rows[used] = rows - len(gradient) + row
+            used += loss.touched[row]
     return used
+
+
+@routine
+def _size(matrix: Floats, row: int) -> float:
+    """The largest absolute value in a row."""
+    largest = zero = splat(0)
+    for lane in range(0, matrix.shape[1], LANES):
+        part = load(matrix, row, lane)
+        largest = maximum(largest, maximum(part, zero - part))
+    return lane_max(largest)
 
 
 @routine

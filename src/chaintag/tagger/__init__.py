@@ -14,7 +14,7 @@ from chaintag.tagger.alternatives import Labelling, TokenMarginals
 from chaintag.tagger.batches import as_document, missing_column
 from chaintag.tagger.decoder import Decoder, check_confidence
 from chaintag.tagger.model import Model, open_model
-from chaintag.token_batch import batch_of_words
+from chaintag.token_batch import batch_of_sentences
 
 if TYPE_CHECKING:
     from chaintag.evaluation import Scores
@@ -86,14 +86,18 @@ class Tagger:
         `columns` has the other columns that the model needs, as in `{"pos": [["NNP", "VBZ"]]}`.
         """
         lengths = sentence_lengths(sentences, "predict")
-        batch, values = batch_of_words(flatten(sentences, lengths, "token"), lengths), {}
+        try:
+            batch, values = batch_of_sentences(sentences), {}
+        except TypeError:
+            flatten(sentences, lengths, "token")  # names the token that is no string
+            raise
         for name in self._model.space.input_columns:
             if not isinstance(columns, Mapping | None):
                 raise UsageError(f'columns is a dict: columns={{"{name}": [[...], [...]]}}')
             if columns is None or name not in columns:
                 raise missing_column(name)
             values[name] = flatten(columns[name], lengths, f"{name} value")
-        path = self._decoder.best_path(self._decoder.score_tokens(batch, values))
+        path = self._decoder.score_tokens(batch, values).path
         tags = self._model.labels.iob2[path].tolist()
         return [tags[start:stop] for start, stop in pairwise(batch.sentence_offsets.tolist())]
 

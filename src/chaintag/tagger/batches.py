@@ -2,19 +2,17 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, pairwise
+from itertools import chain, pairwise, repeat
 
 import numpy as np
 
 from chaintag.arrays import Doubles, Ids
-from chaintag.document import Document, Entity
+from chaintag.document import Document, Entity, entities_from_columns
 from chaintag.errors import DataError, UsageError
-from chaintag.features.vocabulary import Columns
+from chaintag.features.reading import Columns
 from chaintag.labels import Labels
 from chaintag.text import TokenizerSettings, align, segment
 from chaintag.token_batch import TokenBatch, batch_of_documents
-
-BATCH_CHARACTERS = 40_000
 
 
 def as_document(text: str | Document) -> Document:
@@ -28,7 +26,7 @@ def as_document(text: str | Document) -> Document:
     return text
 
 
-def in_batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
+def in_batches(documents: Iterable[Document], characters: int) -> Iterator[list[Document]]:
     """Batches grow from one document, so that a slow source gets its first answers at once."""
     batch, size, limit = [], 0, 0
     for document in documents:
@@ -36,7 +34,7 @@ def in_batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
         size += len(document.text) + 1
         if size > limit:
             yield batch
-            batch, size, limit = [], 0, min(2 * size, BATCH_CHARACTERS)
+            batch, size, limit = [], 0, min(2 * size, characters)
     if batch:
         yield batch
 
@@ -84,19 +82,17 @@ def entities_on(
     firsts, lasts = labels.spans(path)
     bounds = firsts.searchsorted(batch.sentence_offsets[batch.document_offsets])
     origins = np.repeat(batch.text_offsets[:-1], bounds[1:] - bounds[:-1])
-    rows = list(
-        zip(
-            (batch.starts[firsts] - origins).tolist(),
-            (batch.ends[lasts] - origins).tolist(),
-            labels.type_names[path[firsts]].tolist(),
-            [None] * len(lasts) if confidences is None else confidences[lasts].tolist(),
-            strict=True,
-        )
+    starts, ends = batch.starts[firsts], batch.ends[lasts]
+    text = "".join([document.text for document in documents])
+    entities = entities_from_columns(
+        len(firsts),
+        (starts - origins).tolist(),
+        (ends - origins).tolist(),
+        labels.type_names[path[firsts]].tolist(),
+        [text[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)],
+        repeat(None) if confidences is None else confidences[lasts].tolist(),
     )
-    return [
-        [Entity(a, b, label, document.text[a:b], p) for a, b, label, p in rows[first:stop]]
-        for document, (first, stop) in zip(documents, pairwise(bounds.tolist()), strict=True)
-    ]
+    return [entities[first:stop] for first, stop in pairwise(bounds.tolist())]
 
 
 def with_entities(document: Document, entities: list[Entity]) -> Document:
@@ -104,4 +100,6 @@ def with_entities(document: Document, entities: list[Entity]) -> Document:
     tokens = document.tokens
     if tokens and tokens.source_tags is not None:
         tokens = replace(tokens, source_tags=None)
-    return replace(document, entities=entities, tokens=tokens)
+    tagged = replace(document, entities=[], tokens=tokens)
+    tagged.entities.extend(entities)  # they come from this text, and need no checking
+    return tagged

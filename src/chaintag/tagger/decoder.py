@@ -13,11 +13,11 @@ from chaintag.arrays import Doubles, Floats, Ids
 from chaintag.chain.posterior import Posterior, path_log_probabilities, posterior
 from chaintag.chain.transitions import make_transitions
 from chaintag.chain.viterbi import best_paths
-from chaintag.chain.votes import add_votes
+from chaintag.chain.votes import best_paths_after_votes
 from chaintag.document import Document, Entity
 from chaintag.errors import DataError, UsageError, warn
+from chaintag.features.reading import Columns
 from chaintag.features.scorer import Scorer
-from chaintag.features.vocabulary import Columns
 from chaintag.parallel import ordered_map, thread_count
 from chaintag.schemes import OUTSIDE, Span
 from chaintag.tagger.batches import columns_of, entities_on, in_batches, tokens_of, with_entities
@@ -25,12 +25,16 @@ from chaintag.tagger.model import Model
 from chaintag.text import align
 from chaintag.token_batch import TokenBatch, batch_of_documents
 
+# Characters times labels. Larger batches keep threads apart, and smaller ones take less memory.
+_BATCH_CELLS = 2_400_000
+
 
 class Scored(NamedTuple):
-    """A batch with the score of each label at each token, which the caller may overwrite."""
+    """A batch with the score of each label at each token, and the best path."""
 
     batch: TokenBatch
     scores: Floats
+    path: Ids
 
 
 class Decoder:
@@ -40,6 +44,7 @@ class Decoder:
         self.model = model
         self.transitions = make_transitions(model.labels.legal, model.weights)
         self.tempered = make_transitions(model.labels.legal, model.weights, 1 / model.temperature)
+        self._batch_characters = _BATCH_CELLS // max(model.weights.shape[1], 24)
         self._idle: list[Scorer] = []
 
     def without_votes(
@@ -49,26 +54,23 @@ class Decoder:
             scorer = self._idle.pop()
         except IndexError:
             scorer = Scorer(self.model.space, self.model.weights)
-        scores, names = scorer.scores(batch, columns, cached=cached)
-        if not scorer.is_full:
-            self._idle.append(scorer)
-        return scores, names
+        result = scorer.scores(batch, columns, cached=cached)
+        self._idle.append(scorer)
+        return result
 
     def score_tokens(self, batch: TokenBatch, columns: Columns, *, cached: bool = False) -> Scored:
         scores, names = self.without_votes(batch, columns, cached=cached)
-        types, weight = self.model.labels.type_numbers, self.model.vote_weight
-        add_votes(scores, batch.sentence_offsets, self.transitions, names, types, weight)
-        return Scored(batch, scores)
+        offsets, types = batch.sentence_offsets, self.model.labels.type_numbers
+        path = best_paths_after_votes(
+            scores, offsets, self.transitions, names, types, self.model.vote_weight
+        )
+        if len(path) and path[path.argmin()] < 0:
+            raise DataError("the model's scores are not finite", "Train it with a smaller step")
+        return Scored(batch, scores, path)
 
     def score(self, documents: Sequence[Document], *, cached: bool = False) -> Scored:
         columns = columns_of(documents, self.model.space.input_columns)
         return self.score_tokens(tokens_of(documents, self.model.tokenizer), columns, cached=cached)
-
-    def best_path(self, scored: Scored) -> Ids:
-        path = best_paths(scored.scores, scored.batch.sentence_offsets, self.transitions)
-        if path.min(initial=0) < 0:
-            raise DataError("the model's scores are not finite", "Train it with a smaller step")
-        return path
 
     def temper(self, scored: Scored) -> Floats:
         return scored.scores * np.float32(1 / self.model.temperature)
@@ -79,7 +81,7 @@ class Decoder:
         return posterior(self.temper(scored), offsets, self.tempered, path, continues)
 
     def entities(self, documents: Sequence[Document], scored: Scored) -> list[list[Entity]]:
-        path = self.best_path(scored)
+        path = scored.path
         confidences = self.posterior(scored, path).span_probabilities
         return entities_on(path, self.model.labels, documents, scored.batch, confidences)
 
@@ -102,7 +104,9 @@ class Decoder:
     ) -> Iterator[Document]:
         check_confidence(min_confidence)
         tag = partial(self.tag_batch, min_confidence=min_confidence, cached=cached)
-        return chain.from_iterable(ordered_map(tag, in_batches(documents), thread_count(threads)))
+        return chain.from_iterable(
+            ordered_map(tag, in_batches(documents, self._batch_characters), thread_count(threads))
+        )
 
     def predictions_for(
         self, gold: Sequence[Document], threads: int | None = 1, min_confidence: float = 0
@@ -130,7 +134,8 @@ class Decoder:
             scored.scores[span.start : span.end] = -np.inf
             scored.scores[np.arange(span.start, span.end), labels.path(length, known)] = 0
             scored.scores[span.end : span.end + 1, labels.continues.nonzero()[0]] = -np.inf
-        [found] = self.entities([aligned], scored)
+        path = best_paths(scored.scores, scored.batch.sentence_offsets, self.transitions)
+        [found] = self.entities([aligned], scored._replace(path=path))
         starts = {entity.start for entity in aligned.entities}
         entities = [entity for entity in found if entity.start not in starts]
         entities += [replace(e, confidence=1.0) for e in aligned.entities if e.label != OUTSIDE]
@@ -140,7 +145,7 @@ class Decoder:
     def certainties(self, documents: Sequence[Document]) -> list[float]:
         """For each document, the log-probability of the labelling of its least certain sentence."""
         scored = self.score(documents)
-        batch, path = scored.batch, self.best_path(scored)
+        batch, path = scored.batch, scored.path
         sentences: Doubles = path_log_probabilities(
             self.temper(scored), batch.sentence_offsets, self.tempered, path
         )
@@ -154,7 +159,9 @@ class Decoder:
         def rate(batch: list[Document]) -> Iterator[tuple[float, Document]]:
             return zip(self.certainties(batch), batch, strict=True)
 
-        rated = chain.from_iterable(ordered_map(rate, in_batches(documents), thread_count(threads)))
+        rated = chain.from_iterable(
+            ordered_map(rate, in_batches(documents, self._batch_characters), thread_count(threads))
+        )
         return [document for _, document in heapq.nsmallest(count, rated, lambda pair: pair[0])]
 
 

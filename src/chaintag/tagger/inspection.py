@@ -61,7 +61,7 @@ def explain(decoder: Decoder, document: Document) -> list[dict[str, Any]]:
     The score is how much the sentence would lose if the entity's tokens were labelled O.
     """
     model, scored = decoder.model, decoder.score([document])
-    batch, path = scored.batch, decoder.best_path(scored)
+    batch, path = scored.batch, scored.path
     columns = columns_of([document], model.space.input_columns)
     features, _ = extract(model.space, batch, columns, cached=False)
     votes = scored.scores - decoder.without_votes(batch, columns)[0]

@@ -14,6 +14,7 @@ from chaintag.errors import UsageError
 from chaintag.evaluation import score_documents
 from chaintag.files import StrPath
 from chaintag.formats import ReadOptions, read_corpus
+from chaintag.jit.vectors import aligned_zeros
 from chaintag.learning.problem import Epoch, Progress, diverged
 from chaintag.parallel import thread_count
 from chaintag.tagger import Tagger
@@ -182,11 +183,12 @@ def _model(
     features = len(examples.space.table)
     used = np.flatnonzero((weights[:features] != 0).view(np.uint64).any(axis=1))
     rows = np.append(used, np.arange(features, len(weights)))
-    space = examples.space.subset(used)
+    space, kept = examples.space.subset(used), aligned_zeros(len(rows), weights.shape[1])
+    weights.take(rows, axis=0, out=kept, mode="clip")
     return Model(
         examples.labels,
         space,
-        weights.take(rows, axis=0),
+        kept,
         examples.tokenizer,
         examples.vote_weight,
         temperature,

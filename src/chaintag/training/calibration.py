@@ -19,7 +19,7 @@ def calibrated(model: Model, dev: Sequence[Document]) -> Model:
     """The model with the temperature that best predicts which of its entities are right."""
     decoder = Decoder(model)
     scored = decoder.score(dev, cached=True)
-    path = decoder.best_path(scored)
+    path = scored.path
     lasts = model.labels.spans(path)[1]
     golds = [set(map(key, document.entities)) for document in dev]
     found = zip(golds, decoder.entities(dev, scored), strict=True)

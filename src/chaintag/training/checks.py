@@ -34,7 +34,7 @@ def describe(corpus: Corpus) -> None:
 
 
 def warn_of_unlabelled_runs(documents: Sequence[Document]) -> None:
-    """A run of documents without entities that chance cannot explain was probably never labelled."""
+    """A run of documents without entities, too long for chance, was probably never labelled."""
     runs = [list(run) for empty, run in groupby(documents, lambda d: not d.entities) if empty]
     longest = max(runs, key=len, default=[])
     others = len(documents) - len(longest)

@@ -9,8 +9,7 @@ import numpy as np
 from chaintag.arrays import Floats, Ids, Offsets, gather_ranges
 from chaintag.chain.sequences import Features, Sequences, token_scores
 from chaintag.chain.transitions import MAX_LABELS, barred_rows, make_transitions
-from chaintag.chain.viterbi import best_paths
-from chaintag.chain.votes import add_votes
+from chaintag.chain.votes import best_paths_after_votes
 from chaintag.document import Document
 from chaintag.errors import DataError
 from chaintag.features.extraction import discover, extract
@@ -63,8 +62,9 @@ class HeldOut:
         transitions = make_transitions(self.labels.legal, weights)
         scores = token_scores(self.features, weights)
         offsets, types = self.batch.sentence_offsets, self.labels.type_numbers
-        add_votes(scores, offsets, transitions, self.names, types, self.vote_weight)
-        path = best_paths(scores, offsets, transitions)
+        path = best_paths_after_votes(
+            scores, offsets, transitions, self.names, types, self.vote_weight
+        )
         found = entities_on(path.clip(min=0), self.labels, self.documents, self.batch)
         return list(map(with_entities, self.documents, found))
 

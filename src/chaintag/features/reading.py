@@ -1,0 +1,124 @@
+"""A corpus's features, with each distinct word spelled out only once."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from chaintag.arrays import CodePoints, Floats, Ids, Keys, Offsets
+from chaintag.chain.sequences import Features
+from chaintag.characters import characters
+from chaintag.features import keys as kernels
+from chaintag.features.keys import EDGE, PLACES, Tokens, Words
+from chaintag.features.lexicon import POSITIONS
+from chaintag.features.space import FeatureSpace
+from chaintag.features.spelling import OTHER, make_spelling, spell
+from chaintag.features.tables import ABSENT, KeyTable, first_positions, hash_slices
+from chaintag.features.templates import Layout
+from chaintag.token_batch import TokenBatch
+
+Columns = Mapping[str, list[str]]
+
+# What numbers EDGE in a table of words. No word's hash is negative.
+EDGE_KEY = np.array([-2], np.int64)
+
+
+class Reading(NamedTuple):
+    """A batch's features, in parts."""
+
+    bundles: Features  # for each distinct word and each window: its features
+    windows: Features  # for each token: its bundles, numbered word * windows + window
+    own: Features  # for each token: the features that are in no bundle
+    tokens: Tokens
+    vectors: Floats  # [words, dimensions]
+
+
+def read(space: FeatureSpace, batch: TokenBatch, columns: Columns, *, grow: bool) -> Reading:
+    """With `grow`, new symbols and features join the space; without, they are left out."""
+    layout, count = space.layout, len(batch.starts)
+    hashes = hash_slices(batch.characters, batch.starts, batch.ends)
+    numbers = np.maximum(KeyTable(EDGE_KEY).look_up(hashes, grow=True), EDGE)
+    firsts = first_positions(numbers, EDGE + 1)
+    words, vectors = _words(space, batch.characters, batch.starts[firsts], batch.ends[firsts], grow)
+    tokens = make_tokens(numbers, column_symbols(space, batch, columns, grow), batch)
+    kernels.find_places(tokens, words, np.zeros_like(words.cases), layout.case_column)
+
+    def features(keys: Keys, offsets: Offsets) -> Features:
+        ids = space.table.look_up(keys[: offsets[-1]], grow=grow)
+        kernels.drop_absent(offsets, ids)
+        return Features(offsets, ids[: offsets[-1]], len(space.table))
+
+    keys = np.empty(len(words.cases) * len(layout.window_templates), np.int64)
+    offsets = np.zeros(len(words.cases) * len(layout.windows) + 1, np.int64)
+    kernels.word_keys(
+        words.attributes, layout.window_templates, len(layout.windows), keys, offsets[1:]
+    )
+    bundles = features(keys, offsets)
+
+    ids, offsets = np.empty(count * layout.window_reach, np.int32), np.zeros(count + 1, np.int64)
+    kernels.window_bundles(tokens, layout.windows, ids, offsets[1:])
+    windows = Features(offsets, ids[: offsets[-1]], len(bundles.offsets) - 1)
+
+    keys, offsets = (
+        np.empty(count * layout.most_token_keys, np.int64),
+        np.zeros(count + 1, np.int64),
+    )
+    kernels.token_keys(
+        tokens, words, layout.token_templates, layout.scope_offsets, keys, offsets[1:]
+    )
+    return Reading(bundles, windows, features(keys, offsets), tokens, vectors)
+
+
+def make_words(layout: Layout, count: int) -> Words:
+    """Room for some words, of which the first is EDGE."""
+    attributes = np.empty((count, layout.identity + len(layout.cuts)), np.int32)
+    words = Words(attributes, np.empty(count, np.int32), np.empty(count, np.int32))
+    words.attributes[EDGE], words.cases[EDGE], words.identities[EDGE] = EDGE, OTHER, EDGE
+    return words
+
+
+def make_tokens(words: Ids, columns: Ids, batch: TokenBatch) -> Tokens:
+    places, names = np.empty((len(words), PLACES), np.int32), np.empty(len(words), np.int32)
+    return Tokens(words, columns, places, names, batch.sentence_offsets, batch.document_offsets)
+
+
+def column_symbols(space: FeatureSpace, batch: TokenBatch, columns: Columns, grow: bool) -> Ids:
+    """[columns, tokens], but for the sentences' cases, which `find_places` fills in."""
+    symbols = np.empty((len(space.layout.columns), len(batch.starts)), np.int32)
+    for index, attribute in enumerate(space.layout.columns):
+        kind, _, name = attribute.partition(":")
+        if kind == "lexicon":
+            symbols[index] = _symbols(space, POSITIONS, grow)[space.lexicons[name].positions(batch)]
+        elif kind == "column":
+            symbols[index] = space.symbols.look_up_strings(columns[name], grow=grow)
+    return symbols
+
+
+def cluster_symbols(space: FeatureSpace, grow: bool) -> Ids:
+    clusters = space.vectors.clusters.max(initial=0) + 1 if space.vectors else 0
+    return _symbols(space, list(map(str, range(clusters))), grow)
+
+
+def _symbols(space: FeatureSpace, names: list[str], grow: bool) -> Ids:
+    """A table from small numbers to their names' symbols, in which ABSENT stays so."""
+    return np.append(space.symbols.look_up_strings(names, grow=grow), np.int32(ABSENT))
+
+
+def _words(
+    space: FeatureSpace, text: CodePoints, starts: Offsets, ends: Offsets, grow: bool
+) -> tuple[Words, Floats]:
+    layout, cuts = space.layout, len(space.layout.cuts)
+    words = make_words(layout, 1 + len(starts))
+    spelling = make_spelling(len(starts), int((ends - starts).sum()), cuts)
+    spell(text, starts, ends, layout.cuts, characters(), spelling, words.cases[1:])
+    symbols = space.symbols.look_up(*spelling[:3], grow=grow)
+    words.attributes[1:, layout.identity :] = symbols.reshape(-1, cuts)
+    lower = hash_slices(
+        spelling.characters, spelling.starts[::cuts].copy(), spelling.ends[::cuts].copy()
+    )
+    words.identities[1:] = np.maximum(KeyTable(EDGE_KEY).look_up(lower, grow=True), EDGE)
+    if not space.vectors:
+        return words, np.empty((0, 0), np.float32)
+    vectors, clusters = space.vectors.look_up(text, starts, ends)
+    words.attributes[1:, : layout.identity] = cluster_symbols(space, grow)[clusters]
+    return words, np.pad(vectors, [(1, 0), (0, 0)])

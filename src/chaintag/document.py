@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections import deque
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from functools import cache
 from itertools import accumulate, chain, pairwise, repeat
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from chaintag.errors import DataError, UsageError
 from chaintag.schemes import Span, spans_from_tags, tags_from_spans
@@ -82,6 +81,13 @@ class Document:
                 f"a Document's text is a string, not {type(self.text).__name__}. "
                 "For tokens, call Document.from_tokens(sentences, tags)"
             )
+        tokens = self.tokens
+        if (
+            tokens
+            and tokens.words
+            and not self.text.startswith(tokens.words[-1], tokens.starts[-1])
+        ):
+            raise UsageError("these tokens belong to another text. Make a new Document(text)")
         object.__setattr__(self, "entities", [self._checked(entity) for entity in self.entities])
 
     def _checked(self, entity: Entity | tuple[int, int, str]) -> Entity:
@@ -190,13 +196,10 @@ def sentence_lengths(sentences: Sequence[Sequence[Any]], call: str) -> list[int]
 
 
 def _is_list_of_lists(value: Any) -> bool:
-    return _is_list(type(value)) and all(map(_is_list, set(map(type, value))))
-
-
-@cache
-def _is_list(kind: Hashable) -> bool:
-    is_text_or_dict = issubclass(cast(type, kind), str | bytes | Mapping)
-    return hasattr(kind, "__len__") and not is_text_or_dict
+    kinds = {type(value), *map(type, value)} if hasattr(value, "__len__") else {str}
+    return kinds <= {list, tuple} or all(
+        hasattr(kind, "__len__") and not issubclass(kind, str | bytes | Mapping) for kind in kinds
+    )
 
 
 def flatten(

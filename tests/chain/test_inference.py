@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from chaintag.chain.posterior import n_best, path_log_probabilities, posterior
 from chaintag.chain.transitions import all_legal, make_transitions
 from chaintag.chain.viterbi import best_paths
+from chaintag.chain.votes import best_paths_after_votes
 from chaintag.jit.vectors import padded, widened
 from chaintag.labels import Labels
 from chaintag.schemes import spans_from_tags
@@ -105,6 +106,19 @@ def test_span_probabilities(pair):
         for span in spans[rank]:
             expected = oracle.probabilities[[span in others for others in spans]].sum()
             assert found[span.end - 1] == pytest.approx(expected, abs=5e-5)
+
+
+@given(st.integers(0, 2**32))
+def test_after_votes_the_path_is_the_best_for_the_new_scores(seed):
+    labels, random = Labels("ABC", "bioes"), np.random.default_rng(seed)
+    chain = Chain(labels.legal, random.normal(size=(30, len(labels))))
+    offsets, before = np.arange(0, 31, 2), chain.scores.copy()
+    names = random.integers(-1, 9, size=30, dtype=np.int32)
+    arguments = chain.scores, offsets, chain.transitions
+    path = best_paths_after_votes(*arguments, names, labels.type_numbers, 4)
+    assert path.tolist() == best_paths(*arguments).tolist()
+    assert np.array_equal(chain.scores[names < 0], before[names < 0])
+    assert not np.array_equal(chain.scores, before)
 
 
 def test_a_state_that_underflows_and_then_wins():

@@ -185,4 +185,4 @@ def test_memory_does_not_grow_with_the_file(save, monkeypatch, unit):
         tracemalloc.stop()
         return most
 
-    assert peak(4_000_000) < 1.5 * peak(1_000_000)
+    assert peak(4_000_000) < peak(1_000_000) + 1_000_000

@@ -30,7 +30,7 @@ def test_lbfgs_reaches_the_same_model(parameters, train, dev):
     X, X_dev = train[0], dev[0]
     if "min_freq" in parameters:
         X, X_dev = without_fractions(X), without_fractions(X_dev)
-    ours, theirs = (kind(**parameters).fit(X, train[1]) for kind in (CRF, peer.CRF))
+    ours, theirs = (kind(delta=1e-8, **parameters).fit(X, train[1]) for kind in (CRF, peer.CRF))
     log = theirs.training_log_
     assert ours.classes_ == theirs.classes_
     assert ours.training_log_.featgen_num_features == log.featgen_num_features

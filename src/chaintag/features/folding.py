@@ -22,7 +22,7 @@ from chaintag.features.keys import (
 )
 from chaintag.features.spelling import Spelling, spell
 from chaintag.features.tables import Table, look_up, write_hashes
-from chaintag.jit import direct_kernel, int64, routine
+from chaintag.jit import boolean, direct_kernel, int64, routine
 from chaintag.token_batch import TokenBatch
 
 
@@ -65,7 +65,7 @@ def meet_words(batch: TokenBatch, cache: Cache, scratch: Scratch, words: Ids) ->
     """Number the tokens' words and list the new ones. Return how many there were before."""
     known, new, keys = cache.numbers.size[0], 0, scratch.keys[: len(words)]
     write_hashes(batch.characters, batch.starts, batch.ends, keys)
-    look_up(cache.numbers, keys, np.bool_(True), words)
+    look_up(cache.numbers, keys, boolean(True), words)
     for t in range(len(words)):
         words[t] = max(words[t], EDGE)
         if words[t] == known + new:
@@ -125,12 +125,12 @@ def _spell_new_words(
         words.cases[known:],
     )
     write_hashes(spelling.characters, spelling.starts[: len(keys)], spelling.ends, keys)
-    look_up(knowns.symbols, keys, np.bool_(False), ids)
+    look_up(knowns.symbols, keys, boolean(False), ids)
     for word in range(new):
         keys[word] = keys[word * cuts]  # the first cut is the lower case
         for cut in range(cuts):
             words.attributes[known + word, cut - cuts] = ids[word * cuts + cut]
-    look_up(cache.identities, keys[:new], np.bool_(True), ids)
+    look_up(cache.identities, keys[:new], boolean(True), ids)
     for word in range(new):
         words.identities[known + word] = max(ids[word], EDGE)
 
@@ -139,6 +139,6 @@ def _spell_new_words(
 def _add_weights(knowns: Knowns, scratch: Scratch, totals: Floats) -> None:
     """To each row of `totals`, add the weights of its keys in the scratch."""
     offsets = scratch.features.offsets[: len(totals) + 1]
-    look_up(knowns.features, scratch.keys[: offsets[-1]], np.bool_(False), scratch.features.ids)
+    look_up(knowns.features, scratch.keys[: offsets[-1]], boolean(False), scratch.features.ids)
     drop_absent(offsets, scratch.features.ids)
     add_rows(scratch.features, int64(0), knowns.weights, np.float64(1), totals)

@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import json
+import math
 import zlib
 from collections.abc import Iterator
 from itertools import chain, islice
@@ -48,12 +49,14 @@ def _principal_components(table: Floats) -> Floats:
     kept = axes[:, ::-1][:, :DIMENSIONS].astype(np.float32)
     reduced = np.zeros((len(table), padded(kept.shape[1])), np.float32)
     reduced[:, : kept.shape[1]] = table @ kept
-    return (_unit_rows(reduced) * (SPREAD * DIMENSIONS**0.5)).astype(np.float32)
+    reduced = _unit_rows(reduced)
+    reduced *= SPREAD * math.sqrt(DIMENSIONS)
+    return reduced
 
 
 def _unit_rows(table: Floats) -> Floats:
     lengths: Floats = np.linalg.norm(table, axis=1, keepdims=True)
-    return table / np.maximum(lengths, np.float32(1e-12))
+    return (table / np.maximum(lengths, 1e-12)).astype(np.float32, copy=False)
 
 
 def _cluster(table: Floats, count: int) -> Ids:

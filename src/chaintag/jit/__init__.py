@@ -18,6 +18,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Casts for kernels. Numba compiles a routine again for each type of integer that it is given, a
 # constant counting as a type of its own; and it checks every signed index for being negative.
+boolean = cast(Callable[[Any], bool], np.bool_)
 int64 = cast(Callable[[Any], int], np.int64)
 unsigned = cast(Callable[[Any], int], np.uint32)
 

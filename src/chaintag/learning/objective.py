@@ -61,7 +61,7 @@ class Objective:
             np.maximum.at(sizes, features.ids[large], np.abs(features.values[large]))
             dense = sizes[features.sparse_rows : features.rows]
             np.maximum(dense, np.abs(features.dense).max(axis=0, initial=0), out=dense)
-        return sizes[self._positions // self._weights.shape[1]].astype(np.float64)
+        return np.asarray(sizes[self._positions // self._weights.shape[1]], np.float64)
 
     def __call__(self, point: Doubles) -> tuple[float, Doubles]:
         self._weights.ravel()[self._positions] = point

@@ -1,5 +1,6 @@
 """chaintag beside CRFsuite in one run. Writes the table in docs/speed.md; takes some minutes."""
 
+import compileall
 import json
 import sys
 import tempfile
@@ -86,6 +87,7 @@ def start_up_rows(model: Path) -> list[list[str]]:
 
 
 def main() -> None:
+    compileall.compile_dir(HERE.parent / "src", quiet=1)  # as pip does for an installed package
     with tempfile.TemporaryDirectory() as name:
         folder, conll = Path(name), ("conll2003/eng.train", "conll2003/eng.testb")
         default, classic = (training(folder, *conll, preset) for preset in ("default", "classic"))

@@ -82,13 +82,17 @@ class Document:
                 "For tokens, call Document.from_tokens(sentences, tags)"
             )
         tokens = self.tokens
+        if not isinstance(tokens, Tokens | None):
+            raise UsageError("for tokens, call Document.from_tokens(sentences, tags)")
         if (
             tokens
             and tokens.words
             and not self.text.startswith(tokens.words[-1], tokens.starts[-1])
         ):
             raise UsageError("these tokens belong to another text. Make a new Document(text)")
-        object.__setattr__(self, "entities", [self._checked(entity) for entity in self.entities])
+        object.__setattr__(
+            self, "entities", [self._checked(entity) for entity in self.entities or ()]
+        )
 
     def _checked(self, entity: Entity | tuple[int, int, str]) -> Entity:
         if not isinstance(entity, Entity):

@@ -6,7 +6,7 @@ from itertools import chain, groupby
 from typing import Any
 
 from chaintag.document import Document
-from chaintag.formats import WRITERS, Input, ReadOptions, open_input, read_corpus
+from chaintag.formats import WRITERS, Input, ReadOptions, files_read, open_input, read_corpus
 from chaintag.tagger.alternatives import best_labellings, marginals
 from chaintag.tagger.decoder import Decoder
 from chaintag.text import align
@@ -28,10 +28,10 @@ class Job:
     threads: int | None = None
 
     def open(self, path: str) -> Input:
-        if self.fixed:
+        if self.fixed and len(files_read(path)) > 1:  # a brat pair
             corpus = read_corpus(path, self.reading, labelled=False)
             return Input(corpus.format, iter(corpus.documents))
-        opened = open_input(path, self.reading, lines=self.lines)
+        opened = open_input(path, self.reading, lines=self.lines, labels=self.fixed)
         if self.names_files and opened.format == "text":
             named = (replace(d, meta={"file": path, **d.meta}) for d in opened.documents)
             return replace(opened, documents=named)
@@ -42,13 +42,10 @@ class Job:
         if self.to != "conll" or self.least_confident:
             yield from self._written(decoder, inputs)
             return
-        for echoes, group in groupby(inputs, lambda opened: opened.echo is not None):
-            if not echoes:
-                yield from self._written(decoder, group)
-            for number, opened in enumerate(group):
-                if opened.echo:
-                    yield "\n" * bool(number)
-                    yield from opened.echo(self.tagged(decoder, [opened]))
+        # Each echo is a part, and so is each run of other inputs. A blank line keeps them apart.
+        for number, (echo, group) in enumerate(groupby(inputs, lambda opened: opened.echo)):
+            yield "\n" * bool(number)
+            yield from echo(self.tagged(decoder, group)) if echo else self._written(decoder, group)
 
     def tagged(self, decoder: Decoder, inputs: Iterable[Input]) -> Iterator[Document]:
         """The inputs' documents with their entities. Nothing is read until one is asked for."""

@@ -109,6 +109,20 @@ def test_a_blind_file_is_echoed_and_its_pos_column_found(tmp_path):
     assert "POS column" in run("tag", model, "--text", "bill", status=1).stderr
 
 
+def test_echoes_keep_files_apart_and_fixed_tags(model, tmp_path):
+    (tmp_path / "a.conll").write_text("in O\nLondon B-ORG")
+    (tmp_path / "b.txt").write_text("London")
+    tag = "tag", model, "--to", "conll", tmp_path / "a.conll"
+    assert run(*tag, "--fixed").stdout == "in O O\nLondon B-ORG B-ORG\n"
+    assert "London B-ORG B-LOC\n\nLondon\t" in run(*tag, tmp_path / "b.txt").stdout
+
+
+def test_text_is_read_in_any_locale(model):
+    ascii_locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    [record] = records(run("tag", model, "--text", "Zürich", env=ascii_locale).stdout)
+    assert record["text"] == "Zürich"
+
+
 def test_questions_about_a_prediction(model):
     [record] = records(run("tag", model, "--text", TEXT, "--nbest", 3, "--marginals").stdout)
     assert (len(record["nbest"]), len(record["marginals"])) == (3, 6)

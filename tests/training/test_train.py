@@ -65,6 +65,7 @@ def test_dev_chooses_the_epoch_and_the_temperature(split, caplog, preset, choose
         ([], "no training sentences"),
         ([Document("")], "no training sentences"),
         ([Document("Rain fell.")], "no entities"),
+        ([Document("Rain", [Entity(0, 4, "O")])], "label O"),
         ([Document("x", [Entity(0, 1, f"T{n}")]) for n in range(500)], "1,000 labels"),
         ([replace(Document.from_tokens([["ab", "c"]]), entities=[(1, 4, "X")])], "given tokens"),
     ],
@@ -90,6 +91,7 @@ def test_unusable_data(data, cause):
         {"learner": "ssvm", "optimizer": "lbfgs"},
         {"optimizer": "lbfgs", "step": 1},
         {"lexicon": ["no-file"]},
+        {"lexicon": {"people": ["Ada"]}},
     ],
     ids=str,
 )
@@ -127,7 +129,16 @@ def test_a_column_that_the_data_lacks(split):
         chaintag.train(split[0], use_columns="pos")
 
 
-def test_warnings_about_the_data(split):
+def test_nothing_to_score_on_is_an_error(split, tagger):
+    with pytest.raises(ChaintagError, match="empty"):
+        chaintag.train(split[0], dev=[])
+    with pytest.raises(ChaintagError, match="nothing to evaluate"):
+        tagger.evaluate([])
+
+
+def test_warnings_about_the_data(split, tagger):
+    with pytest.warns(ChaintagWarning, match="already seen"):
+        chaintag.train(split[0], init=tagger, folds=2, epochs=1)
     with pytest.warns(ChaintagWarning, match="8 of 8 dev sentences repeat"):
         chaintag.train(split[0], dev=split[0][:1], epochs=1)
     with pytest.warns(ChaintagWarning, match="13 documents in a row"):

@@ -6,13 +6,14 @@ from typing import Annotated, Any
 from typer import Option
 
 from chaintag.cli.console import show, show_table, write
-from chaintag.cli.options import ModelFile, MovedEncoder
+from chaintag.cli.options import ModelFile, MovedEncoder, typed_text
 
 
 def inspect(
     model: ModelFile,
     text: Annotated[
-        str | None, Option("--text", metavar="TEXT", help="Explain this text's entities.")
+        str | None,
+        Option("--text", metavar="TEXT", callback=typed_text, help="Explain this text's entities."),
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
     top: Annotated[int, Option(min=1, metavar="N", help="Features a label or entity.")] = 8,

@@ -2,6 +2,8 @@
 
 import functools
 import inspect
+import os
+import re
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
@@ -23,6 +25,13 @@ Seed = Annotated[int, Option(min=0, metavar="N", help="Seeds every random choice
 MinConfidence = Annotated[
     float, Option(min=0, max=1, metavar="P", help="Leave out entities with a lower confidence.")
 ]
+
+
+def typed_text(argument: str | None) -> str | None:
+    """Where the locale could not decode an argument, take its bytes as UTF-8."""
+    if argument is None or not re.search("[\udc80-\udcff]", argument):
+        return argument
+    return os.fsencode(argument).decode("utf-8", "surrogateescape")
 
 
 def _reader_flags(

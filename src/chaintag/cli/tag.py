@@ -12,7 +12,14 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Exit, Option, style
 
 from chaintag.cli.console import note, printable, progress_bar, write
-from chaintag.cli.options import MinConfidence, ModelFile, MovedEncoder, Threads, reads_data
+from chaintag.cli.options import (
+    MinConfidence,
+    ModelFile,
+    MovedEncoder,
+    Threads,
+    reads_data,
+    typed_text,
+)
 from chaintag.errors import UsageError
 from chaintag.files import check_output
 
@@ -31,7 +38,9 @@ def tag(
         list[str] | None,
         Argument(metavar="[INPUT]...", help="Files or folders.  [default: standard input]"),
     ] = None,
-    text: Annotated[str | None, Option("--text", metavar="TEXT", help="Tag this text.")] = None,
+    text: Annotated[
+        str | None, Option("--text", metavar="TEXT", callback=typed_text, help="Tag this text.")
+    ] = None,
     to: Annotated[
         Literal["jsonl", "conll", "html", "text", "doccano", "label-studio", "prodigy"] | None,
         Option(help="[default: by the extension of -o; text on a terminal, else jsonl]"),

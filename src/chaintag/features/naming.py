@@ -33,7 +33,7 @@ def name_feature(space: FeatureSpace, feature: int) -> str:
     number, *symbols = (int(part[0]) for part in unpack(space.table.keys[feature : feature + 1]))
     template = space.layout.templates[number]
     clauses = (
-        f"{_word(part)} is past the sentence's edge"
+        f"{_attribute(part)} is none (the sentence's edge)"
         if symbol == EDGE
         else f"{_attribute(part)} is {_quoted(space.symbols[symbol])}"
         for part, symbol in zip(template.parts, symbols, strict=False)

@@ -26,10 +26,15 @@ class Input:
     is_latest: Callable[[Document], bool] = lambda document: False
 
 
-def open_input(path: StrPath, options: ReadOptions, *, lines: bool = False) -> Input:
-    """Open a file or standard input ("-"). With `lines`, each line of text is a document."""
+def open_input(
+    path: StrPath, options: ReadOptions, *, lines: bool = False, labels: bool = False
+) -> Input:
+    """Open a file or standard input ("-"). With `lines`, each line of text is a document.
+
+    With `labels`, documents keep their entities, and the input is read whole.
+    """
     live = lines and path == "-" and os.name == "posix"  # elsewhere a pipe cannot be polled
-    source = Source.open(os.fspath(path), options, reads_labels=False, live=live)
+    source = Source.open(os.fspath(path), options, reads_labels=labels, live=live)
     name, echo = detect(source), None
     if lines and FORMATS[name] is not json_records:
         name, documents = "text", raw_text.read(source, by_line=True)

@@ -60,6 +60,8 @@ class Tagger:
             return self._decoder.tag_batch([document], min_confidence)[0]
         pinned = Document(document.text, [fixed] if isinstance(fixed, Entity) else list(fixed))
         for entity in pinned.entities:
+            if entity.text.isspace():
+                raise UsageError(f"the fixed span {entity.start}-{entity.end} is only white space")
             if entity.label not in (*self.types, OUTSIDE):
                 raise UsageError(
                     f"the fixed span {entity.text!r} has the type {entity.label!r}, which the "

@@ -112,6 +112,8 @@ class Decoder:
         self, gold: Sequence[Document], threads: int | None = 1, min_confidence: float = 0
     ) -> list[Document]:
         """Tag labelled documents, to score the result."""
+        if not gold:
+            raise DataError("there is nothing to evaluate on", "Give some labelled text")
         warn_of_unknown_types(gold, self.model.labels.types)
         return list(self.tag_stream(gold, threads, min_confidence, cached=True))
 

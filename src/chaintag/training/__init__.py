@@ -10,7 +10,7 @@ import numpy as np
 
 from chaintag.arrays import Floats
 from chaintag.document import Document
-from chaintag.errors import UsageError
+from chaintag.errors import DataError, UsageError, warn
 from chaintag.evaluation import score_documents
 from chaintag.files import StrPath
 from chaintag.formats import ReadOptions, read_corpus
@@ -89,6 +89,8 @@ def train(
 
     documents = read_labelled(data, options)
     dev_documents = None if dev is None else read_labelled(dev, options)
+    if dev_documents == []:
+        raise DataError("the dev data is empty", "Give some labelled text, or leave dev out")
     checks.warn_of_unlabelled_runs(documents)
     knowledge = None if earlier else Knowledge.load(use_columns, lexicon, vectors, encoder)
     examples = prepare(documents, recipe, knowledge, earlier)
@@ -100,6 +102,8 @@ def train(
         warn_of_unknown_types(dev_documents, examples.labels.types)
 
     summary = _summary(examples, recipe)
+    if folds and earlier:
+        warn("folds flatter the score wherever the init model has already seen this data")
     if folds:
         summary["cross_validation"] = cross_validate(documents, examples, recipe, folds, threads)
     run = fit(examples, recipe, threads=threads, progress=progress or (lambda fraction: None))

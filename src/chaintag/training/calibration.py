@@ -13,6 +13,7 @@ from chaintag.tagger.model import Model
 
 _WIDEST_FACTOR = 16
 _ROUNDS = 12
+_LEAST_CHANCE = 1e-6  # as near to certainty as float32 marginals can tell
 
 
 def calibrated(model: Model, dev: Sequence[Document]) -> Model:
@@ -29,9 +30,10 @@ def calibrated(model: Model, dev: Sequence[Document]) -> Model:
         return replace(model, temperature=round(model.temperature * math.exp(shift), 4))
 
     def loss(shift: float) -> float:
-        """The Brier score, and a weak pull toward the default, for very small dev sets."""
+        """The log loss, and a weak pull toward the default, for very small dev sets."""
         confidences = Decoder(at(shift)).posterior(scored, path).span_probabilities[lasts]
-        return float(((confidences - is_right) ** 2).sum()) + 0.25 * shift**2
+        chances = np.where(is_right, confidences, 1 - confidences).clip(min=_LEAST_CHANCE)
+        return float(-np.log(chances).sum()) + shift**2
 
     low, high = -math.log(_WIDEST_FACTOR), math.log(_WIDEST_FACTOR)
     for _ in range(_ROUNDS):

@@ -15,7 +15,7 @@ from chaintag.errors import DataError
 from chaintag.features.extraction import discover, extract
 from chaintag.features.space import FeatureSpace
 from chaintag.labels import Labels
-from chaintag.schemes import Span
+from chaintag.schemes import OUTSIDE, Span
 from chaintag.tagger.batches import columns_of, entities_on, tokens_of, with_entities
 from chaintag.tagger.model import Model
 from chaintag.text import TokenizerSettings, align, infer_settings
@@ -150,10 +150,13 @@ def _labels(
             source,
         )
     types = sorted({span.label for span in spans}.union(init.labels.types if init else ()))
+    if OUTSIDE in types:
+        raise DataError("some spans have the label O, which means no entity", "Remove them", source)
     scheme = init.labels.scheme if init else "bioes" if len(types) <= recipe.bioes_up_to else "bio"
     if 1 + len(types) * (4 if scheme == "bioes" else 2) > MAX_LABELS:
         raise DataError(
-            f"{len(types):,} entity types need more than the {MAX_LABELS:,} labels of a model",
+            f"{len(types):,} entity types need more than the {MAX_LABELS:,} labels of a model"
+            + " (init keeps its model's four labels a type)" * (scheme == "bioes"),
             "Merge rare types, or check with --columns that the right column is read as the tags",
             source,
         )

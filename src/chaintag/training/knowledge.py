@@ -43,15 +43,15 @@ class Knowledge:
         return cls(
             [_name("column", name.strip()) for name in columns],
             {name: _read_lexicon(path) for name, path in lexicon.items()},
-            None if vectors is None else load_vectors(os.fspath(vectors)),
-            None if encoder is None else Encoder(os.fspath(encoder)),
+            None if vectors is None else load_vectors(_path("vectors", vectors)),
+            None if encoder is None else Encoder(_path("encoder", encoder)),
         )
 
 
 def lexicon_files(lexicon: LexiconFiles | None) -> dict[str, str]:
     """Each word list's file by its name, from a dict or from strings of the form NAME=FILE."""
     if isinstance(lexicon, Mapping):
-        return {_name("lexicon", name): os.fspath(path) for name, path in lexicon.items()}
+        return {_name("lexicon", name): _path("lexicon", path) for name, path in lexicon.items()}
     files: dict[str, str] = {}
     for given in [lexicon] if isinstance(lexicon, str | os.PathLike) else lexicon or ():
         name, _, path = str(given).partition("=")
@@ -59,6 +59,12 @@ def lexicon_files(lexicon: LexiconFiles | None) -> dict[str, str]:
             raise UsageError(f"a lexicon is NAME=FILE, each with its own name, not {given!r}")
         files[_name("lexicon", name)] = path
     return files
+
+
+def _path(option: str, value: object) -> str:
+    if not isinstance(value, str | os.PathLike):
+        raise UsageError(f"{option} takes a path or a name, not a {type(value).__name__}")
+    return str(os.fspath(value))
 
 
 def _name(kind: str, name: str) -> str:

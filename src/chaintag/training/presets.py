@@ -181,7 +181,7 @@ def _checked(name: str, value: Any) -> Any:
 
 def whole_number(name: str, value: Any, least: int) -> int:
     if not isinstance(value, Integral) or not least <= int(value) < 2**62:
-        raise UsageError(f"{name} must be a whole number from {least} up, not {value!r}")
+        raise UsageError(f"{name} must be a whole number from {least} up to 2**62, not {value!r}")
     return int(value)
 
 

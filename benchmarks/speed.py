@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 from measuring import CHAINTAG, HERE, Usage, corpus, machine, publish, run, side_by_side
 
-REPEATS = 3
 SENTENCE = "Ada Lovelace lived in London."
 
 
@@ -25,13 +24,13 @@ def measured(*arguments: object) -> Any:
     return json.loads(run(sys.executable, HERE / "rates.py", *arguments).output)
 
 
-def training(folder: Path, train: str, test: str, preset: str) -> Trained:
+def training(folder: Path, train: str, test: str, preset: str, repeats: int = 3) -> Trained:
     kind = "classic" if preset == "classic" else "usual"
     model, peer_model = (folder / f"{Path(train).parent}-{preset}.{end}" for end in "ab")
     command = [CHAINTAG, "train", corpus(train), "--preset", preset, "-o", model]
     run(*command)  # compiles the kernels
     peer_command = [sys.executable, HERE / "peer.py", kind, corpus(train), peer_model]
-    ours, theirs = side_by_side(REPEATS, command, peer_command)
+    ours, theirs = side_by_side(repeats, command, peer_command)
     f1 = json.loads(run(CHAINTAG, "evaluate", model, corpus(test), "--json").output)["f1"]
     peer_f1 = measured("peer_f1", kind, peer_model, corpus(test))
     cells = [
@@ -39,6 +38,7 @@ def training(folder: Path, train: str, test: str, preset: str) -> Trained:
         f"{theirs.seconds:.1f} s, F1 {100 * peer_f1:.1f}",
         f"{theirs.seconds / ours.seconds:.1f} × as fast",
     ]
+    print(train, preset, *cells, sep="; ", file=sys.stderr)
     return Trained(ours, theirs, model, peer_model, cells)
 
 
@@ -91,7 +91,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder, conll = Path(name), ("conll2003/eng.train", "conll2003/eng.testb")
         default, classic = (training(folder, *conll, preset) for preset in ("default", "classic"))
-        atis = training(folder, "atis/train.conll", "atis/test.conll", "default")
+        atis = training(folder, "atis/train.conll", "atis/test.conll", "default", repeats=1)
         ours, theirs = default.ours.megabytes, default.theirs.megabytes
         rows = [
             ["work", "chaintag", "peer", "chaintag is"],

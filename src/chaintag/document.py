@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from itertools import accumulate, chain, pairwise, repeat
 from typing import Any, TypeVar
@@ -156,28 +156,42 @@ class Document:
         """
         lengths = sentence_lengths(sentences, "Document.from_tokens")
         place = others.get("source", ""), others.get("line")
-        words = flatten(sentences, lengths, "token", *place)
-        tokens = Tokens(
-            words,
-            list(accumulate([len(word) + 1 for word in words], initial=0))[:-1],
+        return document_of_words(
+            flatten(sentences, lengths, "token", *place),
             list(accumulate(lengths, initial=0)),
+            None if tags is None else flatten(tags, lengths, "tag", *place),
             {
                 name: flatten(values, lengths, f"{name} value", *place)
                 for name, values in (columns or {}).items()
             },
-            None if tags is None else flatten(tags, lengths, "tag", *place),
+            **others,
         )
-        text = "\n".join([" ".join(sentence) for sentence in sentences if len(sentence)])
-        document = cls(text, tokens=tokens, **others)
-        document.entities.extend([tokens.entity(span, text) for span in _spans(tokens)])
-        return document
 
 
-def _spans(tokens: Tokens) -> Iterator[Span]:
-    if tokens.source_tags is not None:
-        for offset, stop in pairwise(tokens.sentence_offsets):
-            for start, end, label in spans_from_tags(tokens.source_tags[offset:stop]):
-                yield Span(offset + start, offset + end, label)
+def document_of_words(
+    words: Sequence[str],
+    sentence_offsets: Sequence[int],
+    tags: Sequence[str | None] | None,
+    columns: Mapping[str, Sequence[str]],
+    **others: Any,
+) -> Document:
+    """`Document.from_tokens` for values that are already flat and checked."""
+    sentences = [(start, stop) for start, stop in pairwise(sentence_offsets) if start < stop]
+    text = "\n".join([" ".join(words[start:stop]) for start, stop in sentences])
+    starts = list(accumulate([len(word) + 1 for word in words], initial=0))
+    edges, stops, labels = [], [], []
+    for offset, stop in sentences:
+        for first, end, label in spans_from_tags(tags[offset:stop]) if tags else ():
+            edges.append(starts[offset + first])
+            stops.append(starts[offset + end] - 1)
+            labels.append(label)
+    texts = map(text.__getitem__, map(slice, edges, stops))
+    tokens = Tokens(words, starts[:-1], sentence_offsets, columns, tags)
+    document = Document(text, tokens=tokens, **others)
+    document.entities.extend(
+        entities_from_columns(len(edges), edges, stops, labels, texts, repeat(None))
+    )
+    return document
 
 
 def without_overlaps(entities: Iterable[Entity]) -> list[Entity]:

@@ -40,3 +40,15 @@ def ordered_map(
             yield running.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def read_ahead(items: Iterator[Item], threads: int) -> Iterator[Item]:
+    """The same items, none of them None. With a thread to spare, it makes each next one early."""
+    if threads == 1:
+        yield from items
+        return
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(next, items, None)
+            yield item

@@ -148,3 +148,11 @@ def feature_at(features: Features, token: int, k: int, stop: int) -> tuple[int, 
         return features.sparse_rows + k - stop, splat(features.dense[token, np.uint64(k - stop)])
     value = features.values[np.uint64(k)] if len(features.values) else np.float32(1)
     return int64(features.ids[np.uint64(k)]), splat(value)
+
+
+@routine
+def clear(scores: Floats) -> None:
+    """scores[:] = 0, which Numba would do a number at a time."""
+    for t in range(len(scores)):
+        for lane in range(0, scores.shape[1], LANES):
+            store(scores, t, lane, splat(0))

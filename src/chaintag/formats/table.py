@@ -7,7 +7,7 @@ from enum import Enum
 from itertools import compress, pairwise
 from math import inf
 
-from chaintag.document import Document
+from chaintag.document import Document, document_of_words
 from chaintag.formats.layout import Layout, find_layout
 from chaintag.formats.source import Source
 from chaintag.formats.tags import read_tags
@@ -211,14 +211,12 @@ def _document(
     has_marks: bool,
     source: Source,
 ) -> Document:
-    sentences = [slice(start, end) for start, end in pairwise(offsets)]
-    return Document.from_tokens(
-        [table.columns[layout.word][rows] for rows in sentences],
-        None if tags is None else [tags[rows] for rows in sentences],
-        columns={
-            name: [table.columns[at][rows] for rows in sentences]
-            for name, at in layout.others.items()
-        },
+    rows = slice(offsets[0], offsets[-1])
+    return document_of_words(
+        table.columns[layout.word][rows],
+        [offset - offsets[0] for offset in offsets],
+        None if tags is None else tags[rows],
+        {name: table.columns[at][rows] for name, at in layout.others.items()},
         artificial=not has_marks and layout.document is None,
         source=source.name,
         line=table.lines[offsets[0]],

@@ -6,7 +6,7 @@ import numpy as np
 
 from chaintag.arrays import Flags, Floats, Ids
 from chaintag.chain.forward_backward import Lattice, forward_backward, make_lattice, pair_marginal
-from chaintag.chain.sequences import Sequences
+from chaintag.chain.sequences import Sequences, clear
 from chaintag.chain.transitions import END, START, Transitions
 from chaintag.chain.viterbi import path_score, viterbi
 from chaintag.jit import routine, unsigned
@@ -68,8 +68,7 @@ def sentence_loss(
     gold, fully_known = sequences.labels[first : first + len(scores)], True
     for t in range(len(scores)):
         fully_known &= gold[t] < transitions.labels
-        for lane in range(0, scores.shape[1], LANES):
-            store(gradient, t, lane, splat(0))
+    clear(gradient)
     _add_rows(loss.costs, gold, scores)
 
     if loss.kind == HINGE:

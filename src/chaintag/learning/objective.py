@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from chaintag.arrays import Doubles, Floats, Ids
-from chaintag.chain.sequences import Features, Sequences, add_rows, feature_at
+from chaintag.chain.sequences import Features, Sequences, add_rows, clear, feature_at
 from chaintag.chain.transitions import Transitions, make_transitions
 from chaintag.jit import kernel
 from chaintag.jit.vectors import LANES, aligned_zeros, load, prefetch, store
@@ -144,7 +144,7 @@ def _sum_losses(
         length = sequences.sentence_offsets[sentence + 1] - first
         if length:
             scores, by_token = scratch[:length], scratch[length : 2 * length]
-            scores[:] = 0
+            clear(scores)
             add_rows(sequences.features, first, weights, np.float64(1), scores)
             total += sentence_loss(loss, transitions, sequences, sentence, scores, by_token)
             _spread(part.compact, first, by_token, gradient)

@@ -11,6 +11,7 @@ from chaintag.jit.vectors import aligned_zeros, padded, widened
 from chaintag.learning.losses import make_loss
 from chaintag.learning.problem import Epoch, Problem, Progress, diverged
 from chaintag.learning.steps import SCALE, Rule, State, export, make_pending, take_steps
+from chaintag.parallel import read_ahead
 
 # Kernels get about this many numbers at a time, so that progress shows and Ctrl-C is heard.
 _CHUNK_NUMBERS = 1_000_000
@@ -25,6 +26,7 @@ def train_online(
     average: bool,
     seed: int,
     throughout: bool = False,
+    threads: int = 1,
     progress: Progress = lambda fraction: None,
 ) -> Iterator[Epoch]:
     """Yield each epoch as it ends. Averaging takes the mean of all epochs' ends but the first.
@@ -58,8 +60,11 @@ def train_online(
     chunk = _chunk_size(problem, rule.batch_size, _FEWEST_AVERAGED_CHUNKS if throughout else 0)
     for number in range(1, epochs + 1):
         order, total = random.permutation(sequences.sentences), 0.0
-        for start in range(0, len(order), chunk):
-            part = sequences.take(order[start : start + chunk], problem.dropout, random)
+        starts = range(0, len(order), chunk)
+        parts = (sequences.take(order[at : at + chunk], problem.dropout, random) for at in starts)
+        for start, part in zip(
+            starts, read_ahead(parts, threads if starts[1:] else 1), strict=True
+        ):
             total += take_steps(part, loss, transitions, rule, state, pending)
             if not math.isfinite(total):
                 raise diverged()

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from chaintag.arrays import Doubles, Floats, Ids
-from chaintag.chain.sequences import Features, Sequences, add_rows, feature_at
+from chaintag.chain.sequences import Features, Sequences, add_rows, clear, feature_at
 from chaintag.chain.transitions import Transitions, refresh
 from chaintag.jit import int64, kernel, routine, unsigned
 from chaintag.jit.vectors import (
@@ -94,7 +94,7 @@ def take_steps(
             first, length = offsets[sentence], offsets[sentence + 1] - offsets[sentence]
             if length:
                 scores, gradient = pending.scores[:length], pending.token_gradient[:length]
-                scores[:] = 0
+                clear(scores)
                 add_rows(features, first, state.weights, state.clock[SCALE], scores)
                 _add_shared(state.ties, scores)
                 total += sentence_loss(loss, transitions, sequences, sentence, scores, gradient)

@@ -117,24 +117,25 @@ def prepare(
 
 def _spans(documents: Sequence[Document], batch: TokenBatch) -> list[Span]:
     """The entities in the batch's token positions."""
-    spans: list[Span] = []
-    firsts = batch.sentence_offsets[batch.document_offsets].tolist()
-    openings = set(batch.sentence_offsets.tolist())
-    for document, first in zip(documents, firsts, strict=False):
-        tokens, reached = document.given_tokens(), 0
-        for (start, end, label), entity in sorted(
-            ((tokens.span(entity), entity) for entity in document.entities), key=lambda p: p[0]
-        ):
-            crosses = not openings.isdisjoint(range(first + start + 1, first + end))
-            if not reached <= start < end or crosses or tokens.starts[start] != entity.start:
-                raise document.error(
-                    f"the entity {entity.text!r} overlaps another, or does not lie on the "
-                    "given tokens of one sentence",
-                    "Correct it, or give the document as text and spans alone",
-                )
-            spans.append(Span(first + start, first + end, label))
-            reached = end
-    return spans
+    entities = [(number, entity) for number, d in enumerate(documents) for entity in d.entities]
+    edges = np.array([(number, e.start, e.end) for number, e in entities], np.int64).reshape(-1, 3)
+    edges = edges[:, 1:] + batch.text_offsets[edges[:, :1]]
+    order = np.argsort(edges[:, 0], kind="stable")
+    firsts, stops = batch.starts.searchsorted(edges[order]).T
+    sentences = batch.sentence_offsets.searchsorted([firsts, stops - 1], side="right")
+    is_sound = (np.append(batch.starts, -1)[firsts] == edges[order, 0]) & (
+        sentences[0] == sentences[1]
+    )
+    is_sound[1:] &= stops[:-1] <= firsts[1:]
+    if not is_sound.all():
+        number, entity = entities[order[is_sound.argmin()]]
+        raise documents[number].error(
+            f"the entity {entity.text!r} overlaps another, or does not lie on the "
+            "given tokens of one sentence",
+            "Correct it, or give the document as text and spans alone",
+        )
+    labels = [entities[number][1].label for number in order.tolist()]
+    return list(map(Span, firsts.tolist(), stops.tolist(), labels))
 
 
 def _labels(

@@ -55,6 +55,7 @@ def fit(
             epochs=recipe.epochs_for(count),
             average=recipe.average,
             seed=recipe.seed,
+            threads=threads,
             progress=progress,
         )
     features = len(examples.space.table)

@@ -35,7 +35,7 @@ class Recipe:
     miss_cost: float = 0.0  # added where that label is O
     context_dropout: float = 0.0  # of sentences, which are shown without the rest of the document
     least_count: int = 1  # for a feature of several words or positions to be kept
-    tolerance: float = 1e-6  # a token with a smaller gradient is skipped
+    tolerance: float = 1e-3  # a token with a smaller gradient is skipped
     smallest_weight: float = 0.0  # smaller ones are pruned
     vote_weight: float = 0.0  # the same for both learners, which may share prepared examples
     temperature: float = 1.0

@@ -43,7 +43,7 @@ def main() -> None:
         with larger.open("w") as file:
             file.writelines(with_new_words(columns, copy) for copy in range(COPIES))
         large, small = side_by_side(
-            3, *([CHAINTAG, "train", p, "-o", model] for p in (larger, train))
+            1, *([CHAINTAG, "train", p, "-o", model] for p in (larger, train))
         )
         growth = (
             f"{large.seconds / small.seconds:.1f} × the time and "

@@ -186,3 +186,9 @@ def test_memory_does_not_grow_with_the_file(save, monkeypatch, unit):
         return most
 
     assert peak(4_000_000) < peak(1_000_000) + 1_000_000
+
+
+@pytest.mark.parametrize("word", ["O", "B-52", "-DOCSTART-"])
+def test_one_endless_line_is_text_whatever_words_it_holds(save, word):
+    path = save(f"{word} " + f"The plane was a {word} " * 20_000)
+    assert open_input(path, ReadOptions()).format == "text"

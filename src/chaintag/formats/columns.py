@@ -13,6 +13,7 @@ from chaintag.formats.tags import is_tag
 
 SENTENCE_MARK = "-X-"  # conlleval's
 _BATCH = 10_000  # lines
+_MOST_SPACED_COLUMNS = 200
 _EXTENSIONS = (".conll", ".conllu", ".iob", ".iob2", ".bio", ".tsv")
 _DOCUMENT_COMMENT = re.compile(r"# ?(newdoc|begin document)\b")
 _SURE_COMMENT = re.compile(r"# ?(newdoc\b|newpar\b|(begin|end) document\b|[\w.]+( id)? = )")
@@ -24,7 +25,11 @@ def sniff(source: Source) -> bool:
     """Whether each line is one token, with or without tags."""
     dialect = Dialect(source)
     sample = dialect.sample
-    if source.options.columns or any(map(_is_mark, source.sample)) or has_tags(sample, source):
+    if source.options.columns:
+        return True
+    if dialect.separator == " " and dialect.width > _MOST_SPACED_COLUMNS:
+        return False  # running text, in which some word is bound to look like a tag
+    if any(map(_is_mark, source.sample)) or has_tags(sample, source):
         return True
     is_likely = dialect.header.names or (source.extension in _EXTENSIONS and len(sample) > 1)
     if (is_likely or dialect.names()) and (evenness(sample) > 0.7 or not sample):

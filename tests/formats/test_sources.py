@@ -58,7 +58,7 @@ def test_a_large_file_reads_alike_wherever_its_pieces_end(load, notes):
         (b" \n\n", "no data"),
         (b"[]", "no data"),
         (b"Only some prose, with no labels.", "no labels"),
-        (b"a " * 2000 + b"O\n" + b"b " * 2000 + b"O\n", "past the limit of 1,000"),
+        (b"a\t" * 2000 + b"O\n" + b"b\t" * 2000 + b"O\n", "past the limit of 1,000"),
     ],
     ids=lambda value: str(value)[:20],
 )

@@ -209,7 +209,8 @@ def test_windows_keep_each_subword_once_with_context(length):
 
 class TestEncoder:
     @pytest.fixture(scope="class")
-    def folder(self, tmp_path_factory):
+    @classmethod
+    def folder(cls, tmp_path_factory):
         transformers = pytest.importorskip("transformers")
         folder = tmp_path_factory.mktemp("encoder")
         for kind in (transformers.AutoModel, transformers.AutoTokenizer):

@@ -55,7 +55,8 @@ def split_at_spaces(line: str) -> list[str]:
 
 def _is_mark(line: str) -> bool:
     marks = (DOCUMENT_MARK, SENTENCE_MARK)
-    return line.lstrip(" \t").startswith(marks) and split_at_spaces(line)[0] in marks
+    cells = split_at_spaces(line) if line.lstrip(" \t").startswith(marks) else [""]
+    return cells[0] in marks and len(cells) <= _MOST_SPACED_COLUMNS
 
 
 def _has_quoted_cells(lines: Iterable[str]) -> bool:

@@ -23,20 +23,14 @@ class TokenBatch(NamedTuple):
 
 def batch_of_sentences(sentences: Sequence[Sequence[str]]) -> TokenBatch:
     """One document's given tokens."""
-    sentence_offsets = np.array([0, *accumulate(map(len, sentences))])
     characters = code_points("\0".join(["", *map("\0".join, filter(len, sentences)), ""]))
+    bounds = [0, len(characters), 0, len(sentences), 0, *accumulate(map(len, sentences))]
     # Finding the gaps is quicker than asking each word its length, unless words hold that gap.
-    gaps = (characters == 0).nonzero()[0]
-    if len(gaps) != sentence_offsets[-1] + 1:
+    gaps = np.logical_not(characters).nonzero()[0]
+    if len(gaps) != bounds[-1] + 1:
         gaps = offsets_of([len(word) + 1 for sentence in sentences for word in sentence])
-    return TokenBatch(
-        characters,
-        np.array([0, len(characters)]),
-        gaps[:-1] + 1,
-        gaps[1:],
-        sentence_offsets,
-        np.array([0, len(sentences)]),
-    )
+    offsets = np.array(bounds, np.int64)
+    return TokenBatch(characters, offsets[:2], gaps[:-1] + 1, gaps[1:], offsets[4:], offsets[2:4])
 
 
 def batch_of_documents(documents: Sequence[Document]) -> TokenBatch:

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import Doubles, Floats, Ids
+from chaintag.arrays import Doubles, Floats, Ids, Offsets
 from chaintag.chain.transitions import END, START, Transitions
-from chaintag.jit import routine, unsigned
+from chaintag.jit import routine
 from chaintag.jit.vectors import (
     LANES,
     Vector,
@@ -92,51 +92,65 @@ def _floored(values: Vector) -> Vector:
 
 
 @routine
-def _weighted_sum(weights: Floats, matrix: Floats, rows: Ids, lane: int) -> Vector:
-    """Σ weights[row] matrix[row], in four sums that the processor can work on at once."""
+def _weighted_sum(
+    weights: Floats, matrix: Floats, rows: Ids, offsets: Offsets, block: int
+) -> Vector:
+    """Σ weights[row] matrix[row] over a block's rows, in four sums that can advance at once."""
     a = b = c = d = splat(0)
-    whole = len(rows) & ~3
-    for k in range(0, whole, 4):
+    k, stop, lane = offsets[block], offsets[block + 1], block * LANES
+    while k + 4 <= stop:
         a += _term(weights, matrix, rows, k, lane)
         b += _term(weights, matrix, rows, k + 1, lane)
         c += _term(weights, matrix, rows, k + 2, lane)
         d += _term(weights, matrix, rows, k + 3, lane)
-    for k in range(whole, len(rows)):
-        a += _term(weights, matrix, rows, k, lane)
+        k += 4
+    for rest in range(k, stop):
+        a += _term(weights, matrix, rows, rest, lane)
     return (a + b) + (c + d)
 
 
 @routine
 def _term(weights: Floats, matrix: Floats, rows: Ids, k: int, lane: int) -> Vector:
-    row = unsigned(rows[np.uint64(k)])
+    row = rows[np.uint64(k)]
     return splat(weights[row]) * load(matrix, row, lane)
+
+
+@routine
+def _exponentiate(scores: Floats, padding: Floats, emissions: Floats) -> float:
+    """emissions[t] = exp(scores[t] - their peak). Return the sum of the peaks."""
+    lowest, peaks = splat(-np.inf), 0.0
+    for t in range(len(scores)):
+        highest = lowest
+        for lane in range(0, scores.shape[1], LANES):
+            highest = maximum(load(scores, t, lane) + load(padding, 0, lane), highest)
+        peak = lane_max(highest)
+        peaks += peak
+        for lane in range(0, scores.shape[1], LANES):
+            store(emissions, t, lane, load(scores, t, lane) + load(padding, 0, lane) - splat(peak))
+    # A loop of its own, in which the processor can work on many of these long sums at once.
+    for t in range(len(scores)):
+        for lane in range(0, scores.shape[1], LANES):
+            score = load(emissions, t, lane)
+            emission = exp(maximum(score, splat(_LOG_FLOOR)))
+            store(emissions, t, lane, where_greater(score, lowest, emission, splat(0)))
+    return peaks
 
 
 @routine
 def _forward(scores: Floats, transitions: Transitions, lattice: Lattice) -> float:
     """Return log Z, or -inf if out of range. Leaves exp(score - peak) in `onward`."""
     forward, factors, width = lattice.forward, transitions.factors, scores.shape[1]
-    sources, offsets = transitions.sources, transitions.source_offsets
-    labels, zero, lowest = transitions.labels, splat(0), splat(-np.inf)
-    log_z, scales = 0.0, 1.0
+    sources, offsets, labels = transitions.sources, transitions.source_offsets, transitions.labels
+    log_z, scales = _exponentiate(scores, transitions.padding, lattice.onward), 1.0
     for t in range(len(scores)):
-        highest = lowest
-        for lane in range(0, width, LANES):
-            highest = maximum(load(scores, t, lane) + load(transitions.padding, 0, lane), highest)
-        peak = lane_max(highest)
-
         # forward[t, j] ∝ exp(scores[t, j]) Σ_i forward[t - 1, i] factors[i, j]
-        total = zero
+        total = splat(0)
         for block in range(len(offsets) - 1):
             lane = block * LANES
-            score = load(scores, t, lane) + load(transitions.padding, 0, lane)
-            emission = exp(maximum(score - splat(peak), splat(_LOG_FLOOR)))
-            emission = where_greater(score, lowest, emission, zero)
-            store(lattice.onward, t, lane, emission)
+            emission = load(lattice.onward, t, lane)
             arriving = load(factors, labels + START, lane)
             if t > 0:
-                linked = sources[offsets[block] : offsets[block + 1]]
-                arriving = _weighted_sum(forward[t - 1], factors, linked, lane)
+                arriving = _weighted_sum(forward[t - 1], factors, sources, offsets, block)
             if t == len(scores) - 1:
                 emission = emission * load(factors, labels + END, lane)
             store(forward, t, lane, arriving * emission)
@@ -149,7 +163,6 @@ def _forward(scores: Floats, transitions: Transitions, lattice: Lattice) -> floa
             store(forward, t, lane, _floored(load(forward, t, lane) * splat(inverse)))
 
         # log Z = Σ_t (log scale + peak), with one logarithm for many tokens
-        log_z += peak
         scales *= scale
         if not 1e-200 < scales < 1e200:
             log_z, scales = log_z + math.log(scales), 1.0
@@ -172,8 +185,8 @@ def _backward(length: int, transitions: Transitions, lattice: Lattice) -> bool:
             if t == length - 1:  # whose forward values already hold the end's factors
                 backward, ending = one, load(transitions.factors, transitions.labels + END, lane)
             else:
-                linked = targets[offsets[block] : offsets[block + 1]]
-                backward, ending = _weighted_sum(onward[t + 1], factors_into, linked, lane), one
+                backward = _weighted_sum(onward[t + 1], factors_into, targets, offsets, block)
+                ending = one
 
             # marginals[t, i] = forward[t, i] backward[t, i]
             store(lattice.marginals, t, lane, forward * backward)

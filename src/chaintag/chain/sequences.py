@@ -1,16 +1,19 @@
 """Sentences as integer features: the one input of every learner."""
 
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from chaintag.arrays import Flags, Floats, Ids, Offsets, gather_ranges
-from chaintag.jit import int64, kernel, routine, unsigned
+from chaintag.jit import int64, kernel, routine
 from chaintag.jit.vectors import LANES, Vector, load, prefetch, splat, store
 
 NO_VALUES: Floats = np.empty(0, np.float32)
 NO_DENSE: Floats = np.empty((0, 0), np.float32)
+
+T = TypeVar("T")
+_Three = tuple[T, T, T]
 
 _PREFETCH_DISTANCE = 48
 _DENSE_TOKENS = 1024  # whose rows of a dense block are in memory at once
@@ -70,11 +73,11 @@ class Sequences(NamedTuple):
         """Some sentences in a new order, ready for kernels, less the features that drop out."""
         source = self.features
         tokens, sentence_offsets = gather_ranges(self.sentence_offsets, sentences)
-        drops, droppable = np.zeros(len(tokens), np.bool_), np.empty(0, np.bool_)
+        firsts, stops = self.sentence_offsets[sentences], self.sentence_offsets[sentences + 1]
+        drops, droppable = np.zeros(len(sentences), np.bool_), np.empty(0, np.bool_)
         if dropout and random:
-            chosen = random.random(len(sentences)) < dropout.rate
-            drops, droppable = np.repeat(chosen, np.diff(sentence_offsets)), dropout.features
-        room = int((source.offsets[tokens + 1] - source.offsets[tokens]).sum())
+            drops, droppable = random.random(len(sentences)) < dropout.rate, dropout.features
+        room = int((source.offsets[stops] - source.offsets[firsts]).sum())
         taken = Features(
             np.zeros(len(tokens) + 1, np.int64),
             np.empty(room, np.int32),
@@ -82,23 +85,31 @@ class Sequences(NamedTuple):
             np.empty(room if len(source.values) else 0, np.float32),
             np.asarray(source.dense[tokens], np.float32) if source.dense.shape[1] else NO_DENSE,
         )
-        _copy_features(source._replace(dense=NO_DENSE), tokens, drops, droppable, taken)
+        _copy_features(source._replace(dense=NO_DENSE), firsts, stops, drops, droppable, taken)
         weights = self.sentence_weights[sentences]
         return Sequences(taken, sentence_offsets, self.labels[tokens], self.label_sets, weights)
 
 
 @kernel
 def _copy_features(
-    source: Features, tokens: Offsets, drops: Flags, droppable: Flags, taken: Features
+    source: Features,
+    firsts: Offsets,
+    stops: Offsets,
+    drops: Flags,
+    droppable: Flags,
+    taken: Features,
 ) -> None:
-    size = np.uint64(0)
-    for t in range(len(tokens)):
-        for k in range(source.offsets[tokens[t]], source.offsets[tokens[t] + 1]):
-            feature = taken.ids[size] = source.ids[np.uint64(k)]
-            if len(source.values):
-                taken.values[size] = source.values[k]
-            size += np.uint64(not (drops[t] and droppable[unsigned(feature)]))
-        taken.offsets[t + 1] = size
+    tokens = size = 0
+    for sentence in range(len(firsts)):
+        drops_some = drops[sentence]
+        for t in range(firsts[sentence], stops[sentence]):
+            for k in range(source.offsets[t], source.offsets[t + 1]):
+                feature = taken.ids[size] = source.ids[k]
+                if len(source.values):
+                    taken.values[size] = source.values[k]
+                size += not (drops_some and droppable[feature])
+            tokens += 1
+            taken.offsets[tokens] = size
 
 
 def token_scores(features: Features, weights: Floats) -> Floats:
@@ -118,36 +129,47 @@ def token_scores(features: Features, weights: Floats) -> Floats:
 @kernel
 def add_rows(features: Features, first: int, weights: Floats, scale: float, scores: Floats) -> None:
     """scores[t] += scale Σ value weights[feature], over the features of token `first + t`."""
-    ids, dense, width = features.ids, features.dense, weights.shape[1]
-    last = features.offsets[first + len(scores)] - 1
-    for t in range(len(scores)):
-        start, stop = features.offsets[first + t], features.offsets[first + t + 1]
-        for k in range(start, stop):
-            prefetch(weights, ids[np.uint64(min(k + _PREFETCH_DISTANCE, last))])
-        # Three vectors at a time, which is all of a row of up to 24 labels; narrower rows overlap.
-        for lane in range(0, width, 3 * LANES):
-            second, third = min(lane + LANES, width - LANES), min(lane + 2 * LANES, width - LANES)
-            a = b = c = splat(0)
-            for k in range(start, stop + dense.shape[1]):
-                row, value = feature_at(features, first + t, k, stop)
-                a += load(weights, row, lane) * value
-                b += load(weights, row, second) * value
-                c += load(weights, row, third) * value
-            a = load(scores, t, lane) + a * splat(scale)
-            b = load(scores, t, second) + b * splat(scale)
-            c = load(scores, t, third) + c * splat(scale)
-            store(scores, t, lane, a)
-            store(scores, t, second, b)
-            store(scores, t, third, c)
+    ids, values, dense, width = features.ids, features.values, features.dense, weights.shape[1]
+    # Three vectors at a time, which is all of a row of up to 24 labels; narrower rows overlap.
+    for lane in range(0, width, 3 * LANES):
+        lanes = lane, min(lane + LANES, width - LANES), min(lane + 2 * LANES, width - LANES)
+        for t in range(len(scores)):
+            start, stop = features.offsets[first + t], features.offsets[first + t + 1]
+            sums = splat(0), splat(0), splat(0)
+            for k in range(start, start if len(values) else stop):
+                prefetch(weights, ids[min(k + _PREFETCH_DISTANCE, len(ids) - 1)])
+                sums = _plus(sums, weights, int64(ids[k]), lanes, splat(1))
+            for k in range(start, stop if len(values) else start):
+                prefetch(weights, ids[min(k + _PREFETCH_DISTANCE, len(ids) - 1)])
+                sums = _plus(sums, weights, int64(ids[k]), lanes, splat(values[k]))
+            for k in range(dense.shape[1]):
+                row = features.sparse_rows + k
+                sums = _plus(sums, weights, row, lanes, splat(dense[first + t, k]))
+            scaled = sums[0] * splat(scale), sums[1] * splat(scale), sums[2] * splat(scale)
+            a, b, c = _plus(scaled, scores, t, lanes, splat(1))
+            store(scores, t, lanes[0], a)
+            store(scores, t, lanes[1], b)
+            store(scores, t, lanes[2], c)
+
+
+@routine
+def _plus(
+    sums: _Three[Vector], matrix: Floats, row: int, lanes: _Three[int], factor: Vector
+) -> _Three[Vector]:
+    return (
+        sums[0] + load(matrix, row, lanes[0]) * factor,
+        sums[1] + load(matrix, row, lanes[1]) * factor,
+        sums[2] + load(matrix, row, lanes[2]) * factor,
+    )
 
 
 @routine
 def feature_at(features: Features, token: int, k: int, stop: int) -> tuple[int, Vector]:
     """The row and the value at position k of `ids`; from the token's `stop` on, its dense ones."""
     if k >= stop:
-        return features.sparse_rows + k - stop, splat(features.dense[token, np.uint64(k - stop)])
-    value = features.values[np.uint64(k)] if len(features.values) else np.float32(1)
-    return int64(features.ids[np.uint64(k)]), splat(value)
+        return features.sparse_rows + k - stop, splat(features.dense[token, k - stop])
+    value = features.values[k] if len(features.values) else np.float32(1)
+    return int64(features.ids[k]), splat(value)
 
 
 @routine

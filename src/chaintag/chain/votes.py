@@ -22,9 +22,9 @@ def best_paths_after_votes(
     is no name. `types` [labels] holds each label's type, and -1 for O.
     """
     path, tally = np.empty(len(scores), np.int32), np.zeros((len(scores), len(types)), np.int32)
-    best = np.empty_like(scores)
+    scratch = np.empty((2, *scores.shape), np.float32)
     _decode_twice(
-        scores, sentence_offsets, transitions, names, types, float(weight), tally, best, path
+        scores, sentence_offsets, transitions, names, types, float(weight), tally, scratch, path
     )
     return path
 
@@ -38,12 +38,14 @@ def _decode_twice(
     types: Ids,
     weight: float,
     tally: Ids,
-    best: Floats,
+    scratch: Floats,
     path: Ids,
 ) -> None:
     """tally[name, 0] counts its mentions, and tally[name, 1 + type] their votes."""
-    decode_sentences(scores, sentence_offsets, transitions, best, path)
+    decode_sentences(scores, sentence_offsets, transitions, scratch, path)
     for t in range(len(path) if weight else 0):
+        if path[t] < 0:  # the scores are not finite
+            return
         if names[t] >= 0:
             tally[names[t], 0] += 1
             tally[names[t], 1 + types[path[t]]] += types[path[t]] >= 0
@@ -56,7 +58,7 @@ def _decode_twice(
                 )
         if is_contested:
             decode_sentences(
-                scores, sentence_offsets[sentence : sentence + 2], transitions, best, path
+                scores, sentence_offsets[sentence : sentence + 2], transitions, scratch, path
             )
 
 

@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import CodePoints, Floats, Ids, Keys, Offsets
+from chaintag.arrays import CodePoints, Floats, Ids, Offsets
 from chaintag.chain.sequences import Features
 from chaintag.characters import characters
-from chaintag.features import keys as kernels
-from chaintag.features.keys import EDGE, PLACES, Tokens, Words
+from chaintag.features.context import token_features, token_keys
+from chaintag.features.keys import EDGE, Tokens, Words, drop_absent, window_bundles, word_keys
 from chaintag.features.lexicon import POSITIONS
+from chaintag.features.places import find_places, make_places
 from chaintag.features.space import FeatureSpace
 from chaintag.features.spelling import OTHER, make_spelling, spell
 from chaintag.features.tables import ABSENT, KeyTable, first_positions, hash_slices
@@ -40,46 +41,47 @@ def read(space: FeatureSpace, batch: TokenBatch, columns: Columns, *, grow: bool
     numbers = np.maximum(KeyTable(EDGE_KEY).look_up(hashes, grow=True), EDGE)
     firsts = first_positions(numbers, EDGE + 1)
     words, vectors = _words(space, batch.characters, batch.starts[firsts], batch.ends[firsts], grow)
-    tokens = make_tokens(numbers, column_symbols(space, batch, columns, grow), batch)
-    kernels.find_places(tokens, words, np.zeros_like(words.cases), layout.case_column)
-
-    def features(keys: Keys, offsets: Offsets) -> Features:
-        ids = space.table.look_up(keys[: offsets[-1]], grow=grow)
-        kernels.drop_absent(offsets, ids)
-        return Features(offsets, ids[: offsets[-1]], len(space.table))
-
-    keys = np.empty(len(words.cases) * len(layout.window_templates), np.int64)
-    offsets = np.zeros(len(words.cases) * len(layout.windows) + 1, np.int64)
-    kernels.word_keys(
-        words.attributes, layout.window_templates, len(layout.windows), keys, offsets[1:]
-    )
-    bundles = features(keys, offsets)
+    symbols, names = column_symbols(space, batch, columns, grow), np.empty(count, np.int32)
+    tokens = Tokens(numbers, symbols, names, batch.sentence_offsets, batch.document_offsets)
 
     ids, offsets = np.empty(count * layout.window_reach, np.int32), np.zeros(count + 1, np.int64)
-    kernels.window_bundles(tokens, layout.windows, ids, offsets[1:])
+    window_bundles(tokens, layout.windows, ids, offsets[1:])
+    bundles, own = _bundles(space, words, grow), _own_features(space, tokens, words, grow)
     windows = Features(offsets, ids[: offsets[-1]], len(bundles.offsets) - 1)
+    return Reading(bundles, windows, own, tokens, vectors)
 
+
+def _bundles(space: FeatureSpace, words: Words, grow: bool) -> Features:
+    templates, windows = space.layout.window_templates, len(space.layout.windows)
+    count = len(words.cases)
     keys, offsets = (
-        np.empty(count * layout.most_token_keys, np.int64),
-        np.zeros(count + 1, np.int64),
+        np.empty(count * len(templates), np.int64),
+        np.zeros(count * windows + 1, np.int64),
     )
-    kernels.token_keys(
-        tokens, words, layout.token_templates, layout.scope_offsets, keys, offsets[1:]
-    )
-    return Reading(bundles, windows, features(keys, offsets), tokens, vectors)
+    word_keys(words.attributes, 0, count, templates, windows, keys, offsets[1:])
+    ids = space.table.look_up(keys[: offsets[-1]], grow=grow)
+    drop_absent(offsets, ids)
+    return Features(offsets, ids[: offsets[-1]], len(space.table))
+
+
+def _own_features(space: FeatureSpace, tokens: Tokens, words: Words, grow: bool) -> Features:
+    layout, count = space.layout, len(tokens.words)
+    places = make_places(layout, count)
+    find_places(tokens, words, layout.strips, layout.case_column, places)
+    keys = np.empty(places.sizes @ np.diff(layout.scope_offsets), np.int64)
+    token_keys(places, layout.token_templates, keys)
+    found = space.table.look_up(keys, grow=grow)
+    ids, offsets = np.empty(count * layout.most_token_keys, np.int32), np.zeros(count + 1, np.int64)
+    token_features(places, layout.scope_offsets, found, ids, offsets[1:])
+    return Features(offsets, ids[: offsets[-1]], len(space.table))
 
 
 def make_words(layout: Layout, count: int) -> Words:
     """Room for some words, of which the first is EDGE."""
-    attributes = np.empty((count, layout.identity + len(layout.cuts)), np.int32)
-    words = Words(attributes, np.empty(count, np.int32), np.empty(count, np.int32))
-    words.attributes[EDGE], words.cases[EDGE], words.identities[EDGE] = EDGE, OTHER, EDGE
+    attributes = np.empty((layout.identity + len(layout.cuts), count), np.int32)
+    words = Words(attributes, *np.zeros((3, count), np.int32))
+    words.attributes[:, EDGE], words.cases[EDGE], words.identities[EDGE] = EDGE, OTHER, EDGE
     return words
-
-
-def make_tokens(words: Ids, columns: Ids, batch: TokenBatch) -> Tokens:
-    places, names = np.empty((len(words), PLACES), np.int32), np.empty(len(words), np.int32)
-    return Tokens(words, columns, places, names, batch.sentence_offsets, batch.document_offsets)
 
 
 def column_symbols(space: FeatureSpace, batch: TokenBatch, columns: Columns, grow: bool) -> Ids:
@@ -112,13 +114,11 @@ def _words(
     spelling = make_spelling(len(starts), int((ends - starts).sum()), cuts)
     spell(text, starts, ends, layout.cuts, characters(), spelling, words.cases[1:])
     symbols = space.symbols.look_up(*spelling[:3], grow=grow)
-    words.attributes[1:, layout.identity :] = symbols.reshape(-1, cuts)
-    lower = hash_slices(
-        spelling.characters, spelling.starts[::cuts].copy(), spelling.ends[::cuts].copy()
-    )
+    words.attributes[layout.identity :, 1:] = symbols.reshape(cuts, -1)
+    lower = hash_slices(spelling.characters, spelling.starts[: len(starts)], spelling.ends)
     words.identities[1:] = np.maximum(KeyTable(EDGE_KEY).look_up(lower, grow=True), EDGE)
     if not space.vectors:
         return words, np.empty((0, 0), np.float32)
     vectors, clusters = space.vectors.look_up(text, starts, ends)
-    words.attributes[1:, : layout.identity] = cluster_symbols(space, grow)[clusters]
+    words.attributes[: layout.identity, 1:] = cluster_symbols(space, grow)[clusters].T
     return words, np.pad(vectors, [(1, 0), (0, 0)])

@@ -6,19 +6,19 @@ from chaintag.arrays import Floats, Ids
 from chaintag.chain.sequences import DenseBlock, Features, token_scores
 from chaintag.characters import characters
 from chaintag.features.folding import Cache, Knowns, Scratch, meet_words, score_tokens
+from chaintag.features.places import make_places
 from chaintag.features.reading import (
     EDGE_KEY,
     Columns,
     cluster_symbols,
     column_symbols,
-    make_tokens,
     make_words,
 )
 from chaintag.features.space import FeatureSpace
 from chaintag.features.spelling import make_spelling
 from chaintag.features.tables import KeyTable
 from chaintag.features.vectors import VECTOR_OFFSETS, WordVectors
-from chaintag.jit.vectors import aligned_zeros
+from chaintag.jit.memory import aligned_zeros
 from chaintag.token_batch import TokenBatch
 
 CACHE_BYTES = 48 << 20
@@ -46,8 +46,10 @@ class Scorer:
             layout.window_templates,
             layout.token_templates,
             layout.scope_offsets,
+            layout.strips,
             layout.case_column,
         )
+        self._width = weights.shape[1]
         self._characters = 0  # that the scratch has room for
         self._cluster_symbols = cluster_symbols(space, grow=False)
         word_bytes = len(layout.windows) * weights[0].nbytes + _BYTES_PER_WORD
@@ -61,35 +63,28 @@ class Scorer:
             self._cache = self._new_cache(count)
         if count > len(self._scratch.new_starts) or len(batch.characters) > self._characters:
             self._scratch = self._new_scratch(2 * count, 2 * len(batch.characters))
-        words, symbols = (
-            np.empty(count, np.int32),
-            column_symbols(self._space, batch, columns, grow=False),
-        )
-        tokens = make_tokens(words, symbols, batch)
-        scores = np.zeros((count, self._weights.shape[1]), np.float32)
-
-        known = meet_words(batch, self._cache, self._scratch, words)
+        symbols = column_symbols(self._space, batch, columns, grow=False)
+        names, scores = np.empty(count, np.int32), np.empty((count, self._width), np.float32)
         if self._space.vectors:
-            self._add_vectors(self._space.vectors, batch, known)
-        met = score_tokens(batch, tokens, self._knowns, self._cache, self._scratch, known, scores)
+            self._add_vectors(self._space.vectors, batch)
+        met = score_tokens(batch, symbols, self._knowns, self._cache, self._scratch, names, scores)
         if met > self._most_words or count > _TOKENS or len(batch.characters) > _CHARACTERS:
             self._cache, self._scratch = self._new_cache(_TOKENS), self._new_scratch(0, 0)
         if self._space.encoding:
             block = self._space.encoding.block(batch, cached=cached)
             scores += self._dense_scores(block, self._space.encoder_row)
-        return scores, tokens.names
+        return scores, names
 
     def _new_cache(self, tokens: int) -> Cache:
         """With room for a batch of new words past the bound. Only what is written takes memory."""
-        layout, width = self._space.layout, self._weights.shape[1]
+        layout = self._space.layout
         room, windows = self._most_words + tokens + 1, len(layout.windows)
         return Cache(
             KeyTable(EDGE_KEY, room).table,
             KeyTable(EDGE_KEY, room).table,
             make_words(layout, room),
             np.zeros(1, np.int64),
-            np.zeros(room, np.int32),
-            aligned_zeros(room * windows, width),
+            aligned_zeros(room * windows, self._width),
         )
 
     def _new_scratch(self, tokens: int, size: int) -> Scratch:
@@ -99,20 +94,24 @@ class Scorer:
         offsets = np.empty((tokens + 1) * max(len(layout.windows), 1) + 1, np.int64)
         offsets[0] = 0
         return Scratch(
+            np.empty(tokens, np.int32),
             np.empty(tokens, np.int64),
             np.empty(tokens, np.int64),
             make_spelling(tokens, size, len(layout.cuts)),
+            make_places(layout, tokens),
             np.empty((tokens + 1) * keys, np.int64),
+            np.empty((tokens + 1) * keys, np.int32),
             Features(offsets, ids, 0),
         )
 
-    def _add_vectors(self, source: WordVectors, batch: TokenBatch, known: int) -> None:
+    def _add_vectors(self, source: WordVectors, batch: TokenBatch) -> None:
         """Start the new words' rows with their vectors' scores, and note their clusters."""
+        known = meet_words(batch, self._cache, self._scratch)
         layout, new = self._space.layout, int(self._cache.numbers.size[0]) - known
         starts, ends = self._scratch.new_starts[:new], self._scratch.new_ends[:new]
         vectors, clusters = source.look_up(batch.characters, starts, ends)
         attributes, windows = self._cache.words.attributes, len(layout.windows)
-        attributes[known : known + new, : layout.identity] = self._cluster_symbols[clusters]
+        attributes[: layout.identity, known : known + new] = self._cluster_symbols[clusters].T
         rows = self._cache.rows[known * windows : (known + new) * windows]
         for number, offset in enumerate(VECTOR_OFFSETS):
             first_row = len(self._space.table) + number * vectors.shape[1]

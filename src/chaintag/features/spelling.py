@@ -43,7 +43,7 @@ class Spelling(NamedTuple):
     """The attributes of some words, as stretches of characters."""
 
     characters: CodePoints
-    starts: Offsets  # [words * cuts]
+    starts: Offsets  # [cuts * words]
     ends: Offsets
     forms: Offsets  # scratch: the start and the end of each form of one word
 
@@ -81,8 +81,8 @@ def spell(
                 first = start + position if position >= 0 else end + position
                 fits = start <= first and first + length <= end
                 start, end = first, first + length if fits else first
-            spelling.starts[word * len(cuts) + cut] = start
-            spelling.ends[word * len(cuts) + cut] = end
+            spelling.starts[cut * len(starts) + word] = start
+            spelling.ends[cut * len(starts) + word] = end
 
 
 @routine

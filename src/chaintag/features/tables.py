@@ -14,14 +14,15 @@ from chaintag.arrays import (
     offsets_of,
     text_of,
 )
-from chaintag.jit import int64, kernel, routine, unsigned
+from chaintag.jit import int64, kernel, routine
+from chaintag.jit.memory import aligned_zeros
 from chaintag.jit.vectors import prefetch
 
 ABSENT = -1  # as a key, nothing to look up; as an id, not in the table
 EMPTY_HASH = np.uint64(0x243F6A8885A308D3)
 
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
-_PREFETCH_DISTANCE = 12
+_BLOCK = 256  # keys
 
 
 class Table(NamedTuple):
@@ -33,8 +34,10 @@ class Table(NamedTuple):
 
 
 def make_table(room: int) -> Table:
-    slots = np.zeros(4 << room.bit_length(), np.int32)
-    return Table(slots, np.empty(len(slots) // 4, np.int64), np.zeros(1, np.int64))
+    """Its slots and its keys share their pages."""
+    room = max(room, 1)
+    slots, keys = np.split(aligned_zeros(6 * room, dtype=np.int32), [4 * room])
+    return Table(slots, keys.view(np.int64), np.zeros(1, np.int64))
 
 
 class KeyTable:
@@ -61,18 +64,18 @@ class KeyTable:
 
 
 @routine
-def _home(table: Table, key: int) -> np.uint64:
+def _home(table: Table, key: int) -> int:
     """The top bits of the product, which alone depend on all of the key, scaled to the table."""
     top = (np.uint64(key) * _GOLDEN_RATIO) >> np.uint64(32)
-    return (top * np.uint64(len(table.slots))) >> np.uint64(32)
+    return int64((top * np.uint64(len(table.slots))) >> np.uint64(32))
 
 
 @routine
-def _slot(table: Table, key: int) -> np.uint64:
+def _slot(table: Table, key: int) -> int:
     """By linear probing, the slot that holds a key's id, or the empty one where it belongs."""
     slot = _home(table, key)
-    while table.slots[slot] and table.keys[unsigned(table.slots[slot] - 1)] != key:
-        slot = (slot + np.uint64(1)) & np.uint64(len(table.slots) - 1)
+    while table.slots[slot] and table.keys[table.slots[slot] - 1] != key:
+        slot = slot - 1 if slot else len(table.slots) - 1
     return slot
 
 
@@ -85,19 +88,27 @@ def find(table: Table, key: int) -> int:
 @kernel
 def look_up(table: Table, keys: Keys, grow: bool, ids: Ids) -> int:
     """Write the keys' ids, and return how many: it stops early if the table fills up."""
-    for position in range(len(keys)):
-        if position + 2 * _PREFETCH_DISTANCE < len(keys):
-            prefetch(table.slots, _home(table, keys[position + 2 * _PREFETCH_DISTANCE]))
-            prefetch(table.keys, table.slots[_home(table, keys[position + _PREFETCH_DISTANCE])] - 1)
-        key = keys[position]
-        slot = _slot(table, key)
-        if grow and not table.slots[slot] and key != ABSENT:
-            if table.size[0] == len(table.keys):
-                return position
-            table.keys[table.size[0]] = key
-            table.size[0] += 1
-            table.slots[slot] = table.size[0]
-        ids[position] = table.slots[slot] - 1
+    for start in range(0, len(keys), _BLOCK):
+        block = range(start, min(start + _BLOCK, len(keys)))
+        # Most keys need one probe. Made without a branch, many of those wait for memory at once.
+        for position in block:
+            ids[position] = slot = _home(table, keys[position])
+            prefetch(table.slots, slot)
+        for position in block:
+            ids[position] = table.slots[ids[position]] - 1
+            prefetch(table.keys, ids[position])
+        for position in block:
+            key, first = keys[position], ids[position]
+            is_empty, is_other = first == ABSENT, table.keys[max(first, 0)] != key
+            if (is_empty & grow) | (is_other > is_empty):
+                slot = _slot(table, key)
+                if grow and not table.slots[slot] and key != ABSENT:
+                    if table.size[0] == len(table.keys):
+                        return position
+                    table.keys[table.size[0]] = key
+                    table.size[0] += 1
+                    table.slots[slot] = table.size[0]
+                ids[position] = table.slots[slot] - 1
     return len(keys)
 
 
@@ -119,7 +130,7 @@ def write_hashes(characters: CodePoints, starts: Offsets, ends: Offsets, keys: K
     for item in range(len(starts)):
         state = EMPTY_HASH
         for position in range(starts[item], ends[item]):
-            state = extend_hash(state, characters[np.uint64(position)])
+            state = extend_hash(state, characters[position])
         keys[item] = key_of(state) if starts[item] < ends[item] else ABSENT
 
 

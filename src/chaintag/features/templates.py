@@ -119,13 +119,17 @@ class Layout:
         self.cuts = _table(list(cuts), 3)
 
         windows: dict[tuple[int, int], list[tuple[int, int]]] = {}
+        strips: dict[int, int] = {}
         per_token = []
         for number, (scope, parts) in enumerate(self.templates):
             attribute, anchor, first, last = parts[0]
             if (scope, len(parts), anchor) == (EVERYWHERE, 1, TOKEN) and not _is_column(attribute):
                 windows.setdefault((first, last), []).extend((number, s) for s in slots[attribute])
             else:
-                reads = [(slots[p.attribute][0], p.anchor, p.first) for p in parts]
+                reads = [
+                    (strips.setdefault(slots[p.attribute][0], len(strips)), p.anchor, p.first)
+                    for p in parts
+                ]
                 per_token.append((scope, number, len(parts), *reads[0], *reads[-1]))
         self.windows = _table(list(windows), 2)  # (first, last)
         self.window_numbers = {window: number for number, window in enumerate(windows)}
@@ -133,8 +137,10 @@ class Layout:
         self.window_templates = _table(  # (window, template, attribute)
             [(index, *row) for index, rows in enumerate(windows.values()) for row in rows], 3
         )
-        # (scope, template, parts, then attribute, anchor and offset twice); columns are negative
+        # (scope, template, parts, then strip, anchor and offset twice)
         self.token_templates = _table(sorted(per_token), 9)
+        self.strips = np.array(list(strips), np.int64)  # their attributes; columns are negative
+        self.margin = int(np.abs(self.token_templates[:, 5::3]).max(initial=0))
         self.case_column = (
             self.columns.index(SENTENCE_CASE) if SENTENCE_CASE in self.columns else -1
         )

@@ -17,7 +17,7 @@ from chaintag.features.tables import (
     find,
     key_of,
 )
-from chaintag.jit import int64, kernel, routine, unsigned
+from chaintag.jit import int64, kernel, routine
 
 CONTINUATION = "\x01"  # starts a subword that cannot start a word
 VECTOR_OFFSETS = (-1, 0, 1)  # a token gets the vectors of these neighbours
@@ -86,7 +86,7 @@ def _split(letters: CodePoints, whole_only: bool, vocabulary: Table, ids: Ids) -
     """Cover a word with the longest subwords from the left. Return their number, 0 on failure."""
     count, done = 0, 0
     while done < len(letters):
-        state = extend_hash(EMPTY_HASH, unsigned(_MARK)) if done else EMPTY_HASH
+        state = extend_hash(EMPTY_HASH, np.uint32(_MARK)) if done else EMPTY_HASH
         reached = done
         for position in range(done, min(len(letters), done + _LONGEST_SUBWORD)):
             state = extend_hash(state, letters[position])

@@ -2,6 +2,7 @@
 
 Kernels run without Numba's runtime: they cannot allocate, so callers pass their outputs in, and
 in return no reference is counted in a loop. They do not check bounds either; callers validate.
+A negative index counts from the end only as a lone constant, as in `offsets[-1]`.
 """
 
 from collections.abc import Callable
@@ -12,22 +13,21 @@ import numba
 import numpy as np
 
 from chaintag.jit.cache import KernelCache
-from chaintag.jit.linking import RoutineCompiler
+from chaintag.jit.compilers import KernelCompiler, RoutineCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Casts for kernels. Numba compiles a routine again for each type of integer that it is given, a
-# constant counting as a type of its own; and it checks every signed index for being negative.
+# constant counting as a type of its own.
 boolean = cast(Callable[[Any], bool], np.bool_)
 int64 = cast(Callable[[Any], int], np.int64)
-unsigned = cast(Callable[[Any], int], np.uint32)
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "no_rewrites": True}
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
-    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    dispatcher = numba.njit(nogil=True, pipeline_class=KernelCompiler, **_OPTIONS)(function)
     dispatcher._cache = KernelCache(function)
     return cast(Function, dispatcher)
 

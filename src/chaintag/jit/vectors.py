@@ -5,10 +5,8 @@ here is fused or reordered, so infinities and NaN behave as usual.
 """
 
 import math
-import mmap
 import operator
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, Protocol
 
 import numpy as np
@@ -20,8 +18,6 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 from chaintag.arrays import Floats
 
 LANES = 8
-
-_MAPPED_FROM = 1 << 20  # numbers
 
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _INTEGERS = ir.VectorType(ir.IntType(32), LANES)
@@ -191,20 +187,6 @@ lane_max: Callable[[Vector], float] = _across_lanes(_maximum)
 def padded(labels: int) -> int:
     """The width of a row with one number a label: a whole number of vectors."""
     return -(-labels // LANES) * LANES
-
-
-def aligned_zeros(rows: int, width: int) -> Floats:
-    """A matrix that starts on a cache line. A large one takes memory only as it is written."""
-    line, size = 64 // 4, rows * width
-    if size < _MAPPED_FROM:
-        buffer = np.zeros(size + line, np.float32)
-    else:  # malloc might hand out used memory, and clear all of it
-        pages = mmap.mmap(-1, 4 * size, access=mmap.ACCESS_COPY)
-        with suppress(AttributeError, OSError):
-            pages.madvise(mmap.MADV_HUGEPAGE)
-        buffer = np.frombuffer(pages, np.float32)
-    skip = -(buffer.ctypes.data // 4) % line
-    return buffer[skip : skip + size].reshape(rows, width)
 
 
 def widened(matrix: Floats, width: int, fill: float) -> Floats:

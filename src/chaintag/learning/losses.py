@@ -9,7 +9,7 @@ from chaintag.chain.forward_backward import Lattice, forward_backward, make_latt
 from chaintag.chain.sequences import Sequences, clear
 from chaintag.chain.transitions import END, START, Transitions
 from chaintag.chain.viterbi import path_score, viterbi
-from chaintag.jit import routine, unsigned
+from chaintag.jit import routine
 from chaintag.jit.vectors import LANES, load, splat, store, widened
 from chaintag.learning.problem import HINGE, Problem
 
@@ -73,7 +73,7 @@ def sentence_loss(
 
     if loss.kind == HINGE:
         violator = loss.path[: len(scores)]
-        viterbi(scores, transitions, loss.lattice.forward, violator)
+        viterbi(scores, transitions, loss.lattice.onward, loss.lattice.forward, violator)
         if violator[0] < 0:  # the scores are no longer finite
             return np.nan
         rival = _add_path(loss, transitions, scores, violator, weight, gradient)
@@ -146,7 +146,7 @@ def _add_expectation(
             for lane in range(0, width, LANES):
                 pairs = splat(0)
                 for t in range(first, stop):
-                    arrived = splat(lattice.forward[unsigned(t), unsigned(source)])
+                    arrived = splat(lattice.forward[t, source])
                     pairs += arrived * load(lattice.onward, t + 1, lane)
                 pairs = pairs * load(transitions.factors, source, lane) * splat(weight)
                 store(counts, source, lane, load(counts, source, lane) + pairs)

@@ -7,7 +7,8 @@ import numpy as np
 
 from chaintag.arrays import Floats, Ids
 from chaintag.chain.transitions import make_transitions
-from chaintag.jit.vectors import aligned_zeros, padded, widened
+from chaintag.jit.memory import aligned_zeros
+from chaintag.jit.vectors import padded, widened
 from chaintag.learning.losses import make_loss
 from chaintag.learning.problem import Epoch, Problem, Progress, diverged
 from chaintag.learning.steps import SCALE, Rule, State, export, make_pending, take_steps

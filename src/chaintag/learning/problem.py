@@ -11,7 +11,8 @@ from typing import NamedTuple
 from chaintag.arrays import Flags, Floats, Ids
 from chaintag.chain.sequences import Dropout, Sequences
 from chaintag.errors import ChaintagError
-from chaintag.jit.vectors import aligned_zeros, padded
+from chaintag.jit.memory import aligned_zeros
+from chaintag.jit.vectors import padded
 
 LIKELIHOOD, HINGE = 0, 1
 

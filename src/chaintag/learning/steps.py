@@ -7,10 +7,10 @@ import numpy as np
 from chaintag.arrays import Doubles, Floats, Ids
 from chaintag.chain.sequences import Features, Sequences, add_rows, clear, feature_at
 from chaintag.chain.transitions import Transitions, refresh
-from chaintag.jit import int64, kernel, routine, unsigned
+from chaintag.jit import int64, kernel, routine
+from chaintag.jit.memory import aligned_zeros
 from chaintag.jit.vectors import (
     LANES,
-    aligned_zeros,
     lane_max,
     load,
     maximum,
@@ -113,14 +113,14 @@ def take_steps(
 def _add_shared(ties: Ids, scores: Floats) -> None:
     for t in range(len(scores)):
         for tie in range(len(ties)):
-            scores[t, unsigned(ties[tie, 0])] += scores[t, unsigned(ties[tie, 1])]
+            scores[t, ties[tie, 0]] += scores[t, ties[tie, 1]]
 
 
 @routine
 def _pass_to_shared(ties: Ids, gradient: Floats) -> None:
     for t in range(len(gradient)):
         for tie in range(len(ties)):
-            gradient[t, unsigned(ties[tie, 1])] += gradient[t, unsigned(ties[tie, 0])]
+            gradient[t, ties[tie, 1]] += gradient[t, ties[tie, 0]]
 
 
 @routine
@@ -139,11 +139,13 @@ def _collect(
         if _size(gradient, t) <= rule.tolerance:
             continue
         start, stop = features.offsets[first + t], features.offsets[first + t + 1]
+        for k in range(start, stop):
+            prefetch(pending.slots, features.ids[k])
         for k in range(start, stop + features.dense.shape[1]):
             row, value = feature_at(features, first + t, k, stop)
-            slot = unsigned(pending.slots[unsigned(row)])
+            slot = pending.slots[row]
             if slot >= used or pending.rows[slot] != row:
-                slot, pending.slots[row], pending.rows[used] = unsigned(used), used, row
+                slot, pending.slots[row], pending.rows[used] = used, used, row
                 used += 1
                 prefetch(state.squares, row)
             for lane in range(0, width, LANES):

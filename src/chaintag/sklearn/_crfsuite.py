@@ -12,7 +12,8 @@ import numpy as np
 from chaintag.chain.transitions import MAX_LABELS
 from chaintag.errors import DataError
 from chaintag.files import StrPath
-from chaintag.jit.vectors import aligned_zeros, padded
+from chaintag.jit.memory import aligned_zeros
+from chaintag.jit.vectors import padded
 from chaintag.sklearn._attributes import LARGEST_VALUE, as_text
 from chaintag.sklearn._encoding import Vocabulary
 from chaintag.sklearn._model import Model

@@ -14,7 +14,8 @@ from chaintag.chain.sequences import token_scores
 from chaintag.chain.transitions import MAX_LABELS, all_legal, make_transitions
 from chaintag.chain.viterbi import best_paths
 from chaintag.errors import DataError, UsageError
-from chaintag.jit.vectors import aligned_zeros, padded
+from chaintag.jit.memory import aligned_zeros
+from chaintag.jit.vectors import padded
 from chaintag.schemes import may_follow, scheme_of
 from chaintag.sklearn._encoding import Batch, Vocabulary
 from chaintag.sklearn._inputs import as_series, label_list, side_by_side

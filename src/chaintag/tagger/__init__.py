@@ -100,7 +100,7 @@ class Tagger:
                 raise missing_column(name)
             values[name] = flatten(columns[name], lengths, f"{name} value")
         path = self._decoder.score_tokens(batch, values).path
-        tags = self._model.labels.iob2[path].tolist()
+        tags = self._model.labels.iob2.take(path).tolist()
         return [tags[start:stop] for start, stop in pairwise(batch.sentence_offsets.tolist())]
 
     def marginals(self, text: str | Document) -> list[TokenMarginals]:

@@ -15,7 +15,8 @@ from chaintag.features.tables import KeyTable, Symbols
 from chaintag.features.templates import Layout
 from chaintag.features.vectors import VECTOR_OFFSETS, WordVectors
 from chaintag.files import StrPath
-from chaintag.jit.vectors import LANES, aligned_zeros, padded
+from chaintag.jit.memory import aligned_zeros
+from chaintag.jit.vectors import LANES, padded
 from chaintag.labels import Labels
 from chaintag.storage import Record, opened, require
 from chaintag.text import TokenizerSettings

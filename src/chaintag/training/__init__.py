@@ -14,7 +14,7 @@ from chaintag.errors import DataError, UsageError, warn
 from chaintag.evaluation import score_documents
 from chaintag.files import StrPath
 from chaintag.formats import ReadOptions, read_corpus
-from chaintag.jit.vectors import aligned_zeros
+from chaintag.jit.memory import aligned_zeros
 from chaintag.learning.problem import Epoch, Progress, diverged
 from chaintag.parallel import thread_count
 from chaintag.tagger import Tagger

@@ -1,0 +1,151 @@
+"""Where each token stands: in its sentence, in a run of names, and among its word's mentions."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from chaintag.arrays import Ids, Offsets
+from chaintag.features.keys import EDGE, Tokens, Words
+from chaintag.features.spelling import CAPITALISED, CAPITALS, SMALL, UNCASED
+from chaintag.features.tables import ABSENT
+from chaintag.features.templates import (
+    ANCHORS,
+    DOCUMENT_START,
+    ELSEWHERE,
+    EVERYWHERE,
+    MENTIONS_EACH_SIDE,
+    NAMES,
+    RUN_END,
+    RUN_START,
+    SCOPES,
+    SENTENCE_END,
+    SENTENCE_START,
+    TOKEN,
+    Layout,
+)
+from chaintag.jit import kernel, routine
+
+# The rows of `Places.mentions`.
+EARLIER, LATER = 0, 1  # the same word's nearest mentions in the document, or else the token itself
+FIRST = 2
+RANK = 3  # among the members of the scope ELSEWHERE, or ABSENT
+
+
+class Places(NamedTuple):
+    """The tokens of a batch, laid out for the templates that belong to no window."""
+
+    # [strips, cells]: an attribute of every token, with a margin of EDGE around each sentence,
+    # so that a template may look to either side without a check.
+    strips: Ids
+    margin: int
+    anchors: Ids  # [anchors, tokens]: cells
+    mentions: Ids  # [4, tokens]
+    members: Ids  # [scopes, tokens]: the tokens at which each scope's templates are read
+    sizes: Offsets  # [scopes]: how many they are
+
+
+def make_places(layout: Layout, tokens: int) -> Places:
+    """Room for up to this many tokens."""
+    return Places(
+        np.empty((len(layout.strips), (tokens + 1) * (layout.margin + 1)), np.int32),
+        layout.margin,
+        np.empty((len(ANCHORS), tokens), np.int32),
+        np.empty((RANK + 1, tokens), np.int32),
+        np.empty((len(SCOPES), tokens), np.int32),
+        np.empty(len(SCOPES), np.int64),
+    )
+
+
+@kernel
+def find_places(
+    tokens: Tokens, words: Words, strips: Offsets, case_column: int, places: Places
+) -> None:
+    """Fill in the places, and the tokens' names and sentence cases."""
+    offsets, cell = tokens.sentence_offsets, places.margin
+    for document in range(len(tokens.document_offsets) - 1):
+        first, last = tokens.document_offsets[document], tokens.document_offsets[document + 1]
+        _link_mentions(tokens, words, offsets[first], offsets[last], places.mentions)
+        for t in range(offsets[first], offsets[last]):
+            places.anchors[DOCUMENT_START, t] = cell
+        for sentence in range(first, last):
+            start, stop = offsets[sentence], offsets[sentence + 1]
+            case = _find_anchors(tokens, words, start, stop, cell - start, places)
+            for t in range(start, stop if case_column >= 0 else start):
+                tokens.columns[case_column, t] = case
+            cell += stop - start + places.margin * (start < stop)
+    for strip in range(len(strips)):
+        _fill_strip(
+            tokens, words, strips[strip], places.anchors[TOKEN], places.strips[strip, :cell]
+        )
+    _list_members(tokens, words, places)
+
+
+@routine
+def _link_mentions(tokens: Tokens, words: Words, start: int, stop: int, mentions: Ids) -> None:
+    for t in range(start, stop):
+        identity = words.identities[tokens.words[t]]
+        earlier = min(stop - words.latest[identity], t)
+        words.latest[identity] = stop - t
+        mentions[EARLIER, t], mentions[FIRST, t], mentions[RANK, t] = earlier, t, ABSENT
+        mentions[LATER, t] = mentions[LATER, earlier] = t
+        mentions[FIRST, t] = mentions[FIRST, earlier]
+    for t in range(start, stop):
+        words.latest[words.identities[tokens.words[t]]] = 0
+
+
+@routine
+def _find_anchors(
+    tokens: Tokens, words: Words, start: int, stop: int, shift: int, places: Places
+) -> int:
+    """For one sentence, whose token t is in the cell t + shift. Return the symbol of its case."""
+    anchors, cases, run = places.anchors, 0, start
+    for t in range(start, stop):
+        case = words.cases[tokens.words[t]]
+        cases |= 1 << case
+        is_name = (case >= CAPITALISED) & (case < UNCASED)
+        tokens.names[t] = places.mentions[FIRST, t] | (is_name - 1)  # or else ABSENT
+        anchors[TOKEN, t], anchors[RUN_START, t] = t + shift, run + shift
+        anchors[SENTENCE_START, t], anchors[SENTENCE_END, t] = start + shift, stop - 1 + shift
+        run = max(run, (t + 1) * (not is_name))
+    run = stop - 1
+    for t in range(stop - 1, start - 1, -1):
+        anchors[RUN_END, t] = run + shift
+        run -= (run - t + 1) * (tokens.names[t] == ABSENT)
+
+    kind = 0  # of SENTENCE_CASES
+    if not cases & (1 << CAPITALISED | 1 << CAPITALS):
+        kind = 3 if cases & 1 << SMALL else 0
+    elif not cases & 1 << SMALL:
+        kind = 2 if cases & 1 << CAPITALISED else 1
+    return EDGE + 1 + kind
+
+
+@routine
+def _fill_strip(tokens: Tokens, words: Words, attribute: int, cells: Ids, strip: Ids) -> None:
+    for cell in range(len(strip)):
+        strip[cell] = EDGE
+    for t in range(len(tokens.words)):
+        if attribute < 0:
+            strip[cells[t]] = tokens.columns[-1 - attribute, t]
+        else:
+            strip[cells[t]] = words.attributes[attribute, tokens.words[t]]
+
+
+@routine
+def _list_members(tokens: Tokens, words: Words, places: Places) -> None:
+    """ELSEWHERE holds the mentions that are among the nearest of some name."""
+    members, mentions, sizes, names, others = places.members, places.mentions, places.sizes, 0, 0
+    for t in range(len(tokens.words)):
+        members[EVERYWHERE, t] = members[NAMES, names] = t
+        names += words.cases[tokens.words[t]] >= CAPITALISED
+    for name in range(names):
+        for direction in range(EARLIER, LATER + 1):
+            mention = members[NAMES, name]
+            for _ in range(MENTIONS_EACH_SIDE):
+                if mentions[direction, mention] == mention:
+                    break
+                mention = mentions[direction, mention]
+                if mentions[RANK, mention] == ABSENT:
+                    mentions[RANK, mention], members[ELSEWHERE, others] = others, mention
+                    others += 1
+    sizes[EVERYWHERE], sizes[NAMES], sizes[ELSEWHERE] = len(tokens.words), names, others

@@ -1,0 +1,28 @@
+"""Arrays that kernels read at random."""
+
+import math
+import mmap
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+_LINE, _HUGE_PAGE = 64, 2 << 20  # bytes
+
+
+def aligned_zeros(*shape: int, dtype: DTypeLike = np.float32) -> NDArray[Any]:
+    """An array that starts on a cache line. A large one takes memory only as it is written.
+
+    It asks for huge pages, with which the processor finds a row sooner.
+    """
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    if size < _HUGE_PAGE // 8:
+        buffer = np.zeros(size + _LINE, np.uint8)
+    else:  # malloc might hand out used memory, and clear all of it
+        pages = mmap.mmap(-1, size + -size % _HUGE_PAGE, access=mmap.ACCESS_COPY)
+        with suppress(AttributeError, OSError):
+            pages.madvise(mmap.MADV_HUGEPAGE)
+        buffer = np.frombuffer(pages, np.uint8)
+    skip = -buffer.ctypes.data % _LINE
+    return buffer[skip : skip + size].view(dtype).reshape(shape)

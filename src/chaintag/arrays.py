@@ -1,6 +1,5 @@
 """Names for the array types that pass between layers, and the helpers for flat arrays."""
 
-from codecs import utf_32_le_encode
 from collections.abc import Sequence
 from typing import Any
 
@@ -36,7 +35,7 @@ def code_points(text: str) -> CodePoints:
 
     It is writable, like every other array, or Numba would compile each kernel for both kinds.
     """
-    return np.frombuffer(bytearray(utf_32_le_encode(text, "surrogatepass")[0]), np.uint32)
+    return np.frombuffer(bytearray(text, "utf-32-le", "surrogatepass"), np.uint32)
 
 
 def text_of(points: CodePoints) -> str:

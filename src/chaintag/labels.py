@@ -22,7 +22,7 @@ class Labels:
         self.opens: Flags = np.array([prefix in "BS" for prefix, _ in parts])
         self.continues: Flags = np.array([prefix in "IE" for prefix, _ in parts])
         iob2 = [f"{'B' if prefix in 'BS' else 'I'}-{label}" for prefix, label in parts[1:]]
-        self.iob2 = np.array([OUTSIDE, *iob2], object)
+        self.iob2 = [OUTSIDE, *iob2]
         rows = [[may_follow(a, b, scheme) for b in self.names] for a in [*self.names, None]]
         self.legal: Flags = np.array([*rows, [may_follow(a, None, scheme) for a in self.names]])
 

@@ -1,7 +1,7 @@
 """Tokens as kernels see them, whether a file gave them or the tokeniser found them."""
 
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, chain, pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -19,18 +19,6 @@ class TokenBatch(NamedTuple):
     ends: Offsets  # [tokens], exclusive
     sentence_offsets: Offsets  # [sentences + 1] into tokens
     document_offsets: Offsets  # [documents + 1] into sentences
-
-
-def batch_of_sentences(sentences: Sequence[Sequence[str]]) -> TokenBatch:
-    """One document's given tokens."""
-    characters = code_points("\0".join(["", *map("\0".join, filter(len, sentences)), ""]))
-    bounds = [0, len(characters), 0, len(sentences), 0, *accumulate(map(len, sentences))]
-    # Finding the gaps is quicker than asking each word its length, unless words hold that gap.
-    gaps = np.logical_not(characters).nonzero()[0]
-    if len(gaps) != bounds[-1] + 1:
-        gaps = offsets_of([len(word) + 1 for sentence in sentences for word in sentence])
-    offsets = np.array(bounds, np.int64)
-    return TokenBatch(characters, offsets[:2], gaps[:-1] + 1, gaps[1:], offsets[4:], offsets[2:4])
 
 
 def batch_of_documents(documents: Sequence[Document]) -> TokenBatch:

@@ -11,7 +11,8 @@ from chaintag.features.naming import name_feature
 from chaintag.features.space import FeatureSpace, unpack
 from chaintag.features.tables import KeyTable
 from chaintag.features.templates import Layout
-from chaintag.token_batch import batch_of_documents, batch_of_sentences
+from chaintag.tagger.word_lists import batch_of_sentences
+from chaintag.token_batch import batch_of_documents
 
 
 def extracted(template, *documents, least_count=1):

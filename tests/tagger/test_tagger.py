@@ -1,5 +1,7 @@
 import math
 import pickle
+import sys
+from collections import deque
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import replace
 from itertools import count, islice
@@ -55,6 +57,32 @@ def test_tokens_may_hold_anything(tagger):
     assert tagger.predict(odd)[0][-1] == "B-LOC"
 
 
+def test_sentences_may_be_any_sequences(tagger):
+    sentences = [["Ada", "Lovelace", "lived", "in", "London"], ["Zürich", "😀", "slept"]]
+    expected = tagger.tag(Document.from_tokens(sentences)).tags
+    for convert in (tuple, np.array, deque):
+        assert tagger.predict(list(map(convert, sentences))) == expected
+    assert tagger.predict(tuple(sentences)) == expected
+
+
+@pytest.mark.parametrize("tokens", [1_999, 2_000, 2_001, 60_000])
+@pytest.mark.parametrize("word", ["to", "Copenhagen"])
+def test_predict_takes_a_document_of_any_size(tagger, tokens, word):
+    sentences = [[word] * (tokens - 3), ["Ada", "in", "London"]]
+    assert tagger.predict(sentences) == tagger.tag(Document.from_tokens(sentences)).tags
+
+
+def test_predict_leaves_reference_counts_alone(tagger):
+    sentences = [["We", "saw", "London"]] * 50
+    watched = [sentences, sentences[0], sentences[0][2], tagger.predict(sentences)[0][2]]
+    before = list(map(sys.getrefcount, watched))
+    tags = tagger.predict(sentences)
+    assert sys.getrefcount(watched[3]) >= before[3] + 49
+    assert sys.getrefcount(tags[0]) == sys.getrefcount([[]][0]) + 1
+    del tags
+    assert list(map(sys.getrefcount, watched)) == before
+
+
 def test_other_mentions_vote_on_a_name(tagger):
     sentences = [["Zorbik", "won", "."], *[["He", "sailed", "to", "Zorbik", "."]] * 4]
     document = Document.from_tokens(sentences)
@@ -78,6 +106,9 @@ def test_empty_inputs_keep_their_place(tagger):
         (lambda tagger: tagger.tag_many("text"), r'tag_many\(\["text"\]\)'),
         (lambda tagger: tagger.predict(["Ada", "lives"]), r'predict\(\[\["Ada", "lives"\]\]\)'),
         (lambda tagger: tagger.predict([["Ada", 3]]), "sentence 1"),
+        (lambda tagger: tagger.predict([["Ada"], [b"Bo", "is"], []]), "sentence 2"),
+        (lambda tagger: tagger.predict([["Ada"], None]), "a list of sentences"),
+        (lambda tagger: tagger.predict(iter([["Ada"]])), "a list of sentences"),
         (lambda tagger: tagger.tag(["Ada", "lives"]), "predict"),
         (lambda t: t.tag(replace(Document.from_tokens([["Adam"]]), text="A")), "another text"),
         (lambda tagger: tagger.tag_many([], threads=0), "threads"),

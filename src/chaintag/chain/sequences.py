@@ -1,19 +1,17 @@
 """Sentences as integer features: the one input of every learner."""
 
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from chaintag.arrays import Flags, Floats, Ids, Offsets, gather_ranges
 from chaintag.jit import int64, kernel, routine
-from chaintag.jit.vectors import LANES, Vector, load, prefetch, splat, store
+from chaintag.jit.bands import BAND, Band, band_of, load_band, plus, store_band, times
+from chaintag.jit.vectors import LANES, Vector, prefetch, splat, store
 
 NO_VALUES: Floats = np.empty(0, np.float32)
 NO_DENSE: Floats = np.empty((0, 0), np.float32)
-
-T = TypeVar("T")
-_Three = tuple[T, T, T]
 
 _PREFETCH_DISTANCE = 48
 _DENSE_TOKENS = 1024  # whose rows of a dense block are in memory at once
@@ -129,38 +127,28 @@ def token_scores(features: Features, weights: Floats) -> Floats:
 @kernel
 def add_rows(features: Features, first: int, weights: Floats, scale: float, scores: Floats) -> None:
     """scores[t] += scale Σ value weights[feature], over the features of token `first + t`."""
-    ids, values, dense, width = features.ids, features.values, features.dense, weights.shape[1]
-    # Three vectors at a time, which is all of a row of up to 24 labels; narrower rows overlap.
-    for lane in range(0, width, 3 * LANES):
-        lanes = lane, min(lane + LANES, width - LANES), min(lane + 2 * LANES, width - LANES)
+    ids, values, dense = features.ids, features.values, features.dense
+    for lane in range(0, weights.shape[1], BAND):
         for t in range(len(scores)):
             start, stop = features.offsets[first + t], features.offsets[first + t + 1]
-            sums = splat(0), splat(0), splat(0)
-            for k in range(start, start if len(values) else stop):
-                prefetch(weights, ids[min(k + _PREFETCH_DISTANCE, len(ids) - 1)])
-                sums = _plus(sums, weights, int64(ids[k]), lanes, splat(1))
-            for k in range(start, stop if len(values) else start):
-                prefetch(weights, ids[min(k + _PREFETCH_DISTANCE, len(ids) - 1)])
-                sums = _plus(sums, weights, int64(ids[k]), lanes, splat(values[k]))
+            total = band_of(splat(0))
+            if len(values):
+                for k in range(start, stop):
+                    total = plus(total, times(_row_at(weights, ids, k, lane), splat(values[k])))
+            else:
+                for k in range(start, stop):
+                    total = plus(total, _row_at(weights, ids, k, lane))
             for k in range(dense.shape[1]):
-                row = features.sparse_rows + k
-                sums = _plus(sums, weights, row, lanes, splat(dense[first + t, k]))
-            scaled = sums[0] * splat(scale), sums[1] * splat(scale), sums[2] * splat(scale)
-            a, b, c = _plus(scaled, scores, t, lanes, splat(1))
-            store(scores, t, lanes[0], a)
-            store(scores, t, lanes[1], b)
-            store(scores, t, lanes[2], c)
+                row = load_band(weights, features.sparse_rows + k, lane)
+                total = plus(total, times(row, splat(dense[first + t, k])))
+            total = plus(load_band(scores, t, lane), times(total, splat(scale)))
+            store_band(scores, t, lane, total)
 
 
 @routine
-def _plus(
-    sums: _Three[Vector], matrix: Floats, row: int, lanes: _Three[int], factor: Vector
-) -> _Three[Vector]:
-    return (
-        sums[0] + load(matrix, row, lanes[0]) * factor,
-        sums[1] + load(matrix, row, lanes[1]) * factor,
-        sums[2] + load(matrix, row, lanes[2]) * factor,
-    )
+def _row_at(weights: Floats, ids: Ids, k: int, lane: int) -> Band:
+    prefetch(weights, ids[min(k + _PREFETCH_DISTANCE, len(ids) - 1)])
+    return load_band(weights, int64(ids[k]), lane)
 
 
 @routine

@@ -6,6 +6,7 @@ import numpy as np
 
 from chaintag.arrays import Flags, Floats, Ids, Offsets, offsets_of
 from chaintag.jit import kernel
+from chaintag.jit.bands import BAND
 from chaintag.jit.vectors import (
     LANES,
     exp,
@@ -41,6 +42,8 @@ class Transitions(NamedTuple):
     sources: Ids
     target_offsets: Offsets
     targets: Ids
+    band_offsets: Offsets  # and the sources for each band
+    band_sources: Ids
 
 
 def all_legal(labels: int) -> Flags:
@@ -61,8 +64,9 @@ def make_transitions(legal: Flags, weights: Floats | None = None, scale: float =
         np.empty_like(barred),
         np.zeros_like(barred[:labels]),
         np.empty(labels + 2, np.bool_),
-        *_linked_rows(legal[:labels], width),
-        *_linked_rows(legal[:labels].T, width),
+        *_linked_rows(legal[:labels], width, LANES),
+        *_linked_rows(legal[:labels].T, width, LANES),
+        *_linked_rows(legal[:labels], width, BAND),
     )
     weights = np.zeros_like(barred) if weights is None else weights
     refresh(transitions, weights, float(scale), 0, labels + 2)
@@ -76,9 +80,9 @@ def barred_rows(allowed: Flags) -> Floats:
     return rows
 
 
-def _linked_rows(legal: Flags, width: int) -> tuple[Offsets, Ids]:
-    lanes = range(0, width, LANES)
-    rows = [np.flatnonzero(legal[:, lane : lane + LANES].any(axis=1)) for lane in lanes]
+def _linked_rows(legal: Flags, width: int, step: int) -> tuple[Offsets, Ids]:
+    lanes = range(0, width, step)
+    rows = [np.flatnonzero(legal[:, lane : lane + step].any(axis=1)) for lane in lanes]
     return offsets_of(list(map(len, rows))), np.concatenate(rows).astype(np.int32)
 
 

@@ -5,7 +5,8 @@ import numpy as np
 from chaintag.arrays import Floats, Ids, Offsets
 from chaintag.chain.transitions import END, START, Transitions
 from chaintag.jit import int64, kernel, routine
-from chaintag.jit.vectors import LANES, lane_max, load, maximum, splat, store
+from chaintag.jit.bands import BAND, band_of, greater, load_band, plus, store_band
+from chaintag.jit.vectors import lane_max, maximum, splat
 
 
 def best_paths(scores: Floats, sentence_offsets: Offsets, transitions: Transitions) -> Ids:
@@ -34,8 +35,8 @@ def viterbi(
 
     Loss-augmented decoding is this, on scores to which the costs have been added.
     """
-    labels, links, lowest = transitions.labels, transitions.scores, splat(-np.inf)
-    sources, offsets = transitions.sources, transitions.source_offsets
+    labels, links, lowest = transitions.labels, transitions.scores, band_of(splat(-np.inf))
+    sources, offsets = transitions.band_sources, transitions.band_offsets
 
     # arriving[t, j] = max_i (best[t - 1, i] + links[i, j])
     # best[t, j] = arriving[t, j] + scores[t, j],
@@ -43,19 +44,20 @@ def viterbi(
     peak = splat(0)
     for t in range(len(scores)):
         highest = lowest
-        for block in range(len(offsets) - 1):
-            lane = block * LANES
-            top = load(links, labels + START, lane)
+        for band in range(len(offsets) - 1):
+            lane = band * BAND
+            top = load_band(links, labels + START, lane)
             if t > 0:
                 top = lowest
-                for k in range(offsets[block], offsets[block + 1]):
-                    through = splat(best[t - 1, sources[k]]) + load(links, sources[k], lane)
-                    top = maximum(through, top)
-            total = top - peak + load(scores, t, lane)
-            store(arriving, t, lane, top)
-            store(best, t, lane, total)
-            highest = maximum(total, highest)
-        peak = splat(lane_max(highest))
+                for k in range(offsets[band], offsets[band + 1]):
+                    source = int64(sources[k])
+                    before = band_of(splat(best[t - 1, source]))
+                    top = greater(plus(before, load_band(links, source, lane)), top)
+            total = plus(plus(top, band_of(splat(0) - peak)), load_band(scores, t, lane))
+            store_band(arriving, t, lane, top)
+            store_band(best, t, lane, total)
+            highest = greater(total, highest)
+        peak = splat(lane_max(maximum(highest[0], maximum(highest[1], highest[2]))))
 
     last, label, score = len(scores) - 1, -1, np.float32(-np.inf)
     for ending in range(labels):
@@ -66,7 +68,7 @@ def viterbi(
     for t in range(last, -1, -1):
         path[t] = label
         if t > 0 and label >= 0:
-            k, stop = offsets[label // LANES], offsets[label // LANES + 1] - 1
+            k, stop = offsets[label // BAND], offsets[label // BAND + 1] - 1
             while k < stop and (
                 best[t - 1, sources[k]] + links[sources[k], label] != arriving[t, label]
             ):

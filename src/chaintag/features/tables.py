@@ -22,7 +22,7 @@ ABSENT = -1  # as a key, nothing to look up; as an id, not in the table
 EMPTY_HASH = np.uint64(0x243F6A8885A308D3)
 
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
-_BLOCK = 256  # keys
+_AHEAD = 48  # keys
 
 
 class Table(NamedTuple):
@@ -34,7 +34,6 @@ class Table(NamedTuple):
 
 
 def make_table(room: int) -> Table:
-    """Its slots and its keys share their pages."""
     room = max(room, 1)
     slots, keys = np.split(aligned_zeros(6 * room, dtype=np.int32), [4 * room])
     return Table(slots, keys.view(np.int64), np.zeros(1, np.int64))
@@ -45,7 +44,7 @@ class KeyTable:
 
     def __init__(self, keys: Keys | None = None, room: int = 0) -> None:
         keys = np.empty(0, np.int64) if keys is None else keys
-        self.table = make_table(max(room, len(keys)))
+        self.table = make_table(max(room, 2 * len(keys)))
         self.look_up(keys, grow=True)
 
     def __len__(self) -> int:
@@ -59,7 +58,7 @@ class KeyTable:
         """The keys' ids. New keys are added if `grow`; else the table is safe to share."""
         ids, done = np.empty(len(keys), np.int32), 0
         while (done := done + look_up(self.table, keys[done:], grow, ids[done:])) < len(keys):
-            self.table = KeyTable(self.keys, room=max(2 * len(self), 1024)).table
+            self.table = KeyTable(self.keys, room=1024).table
         return ids
 
 
@@ -88,27 +87,29 @@ def find(table: Table, key: int) -> int:
 @kernel
 def look_up(table: Table, keys: Keys, grow: bool, ids: Ids) -> int:
     """Write the keys' ids, and return how many: it stops early if the table fills up."""
-    for start in range(0, len(keys), _BLOCK):
-        block = range(start, min(start + _BLOCK, len(keys)))
-        # Most keys need one probe. Made without a branch, many of those wait for memory at once.
-        for position in block:
-            ids[position] = slot = _home(table, keys[position])
+    # Three stages, far enough apart for memory to answer: find the slot, read it, check its key.
+    for position in range(-2 * _AHEAD, len(keys)):
+        early, middle = position + 2 * _AHEAD, position + _AHEAD
+        if early < len(keys):
+            ids[early] = slot = _home(table, keys[early])
             prefetch(table.slots, slot)
-        for position in block:
-            ids[position] = table.slots[ids[position]] - 1
-            prefetch(table.keys, ids[position])
-        for position in block:
-            key, first = keys[position], ids[position]
-            is_empty, is_other = first == ABSENT, table.keys[max(first, 0)] != key
-            if (is_empty & grow) | (is_other > is_empty):
-                slot = _slot(table, key)
-                if grow and not table.slots[slot] and key != ABSENT:
-                    if table.size[0] == len(table.keys):
-                        return position
-                    table.keys[table.size[0]] = key
-                    table.size[0] += 1
-                    table.slots[slot] = table.size[0]
-                ids[position] = table.slots[slot] - 1
+        if 0 <= middle < len(keys):
+            ids[middle] = first = table.slots[ids[middle]] - 1
+            prefetch(table.keys, first)
+        if position < 0:
+            continue
+        # Whether a key is there is hard to foresee, so the only branch is for the rare rest.
+        key, first = keys[position], ids[position]
+        is_empty, is_other = first == ABSENT, table.keys[max(first, 0)] != key
+        if (is_empty & grow) | (is_other > is_empty):
+            slot = _slot(table, key)
+            if grow and not table.slots[slot] and key != ABSENT:
+                if table.size[0] == len(table.keys):
+                    return position
+                table.keys[table.size[0]] = key
+                table.size[0] += 1
+                table.slots[slot] = table.size[0]
+            ids[position] = table.slots[slot] - 1
     return len(keys)
 
 

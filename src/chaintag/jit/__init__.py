@@ -27,9 +27,7 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "no
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
-    dispatcher = numba.njit(nogil=True, pipeline_class=KernelCompiler, **_OPTIONS)(function)
-    dispatcher._cache = KernelCache(function)
-    return cast(Function, dispatcher)
+    return cast(Function, _dispatcher(function, nogil=True))
 
 
 def direct_kernel(function: Function) -> Function:
@@ -37,7 +35,27 @@ def direct_kernel(function: Function) -> Function:
 
     Only its first call works them out, which for many arrays takes longer than a short sentence.
     """
-    dispatcher: Any = kernel(function)
+    return _direct(function, _dispatcher(function, nogil=True))
+
+
+def python_kernel(function: Function) -> Function:
+    """A direct kernel that holds the GIL, so that it may use `jit.objects`."""
+    return _direct(function, _dispatcher(function, nogil=False))
+
+
+def routine(function: Function) -> Function:
+    """Compile a function that only kernels may call: it has no entry point for Python."""
+    register = numba.extending.register_jitable(pipeline_class=RoutineCompiler, **_OPTIONS)
+    return cast(Function, register(function))
+
+
+def _dispatcher(function: Callable[..., Any], *, nogil: bool) -> Any:
+    dispatcher = numba.njit(nogil=nogil, pipeline_class=KernelCompiler, **_OPTIONS)(function)
+    dispatcher._cache = KernelCache(function)
+    return dispatcher
+
+
+def _direct(function: Function, dispatcher: Any) -> Function:
     compiled: list[Callable[..., Any]] = []
 
     @wraps(function)
@@ -47,9 +65,3 @@ def direct_kernel(function: Function) -> Function:
         return compiled[0](*arguments)
 
     return cast(Function, call)
-
-
-def routine(function: Function) -> Function:
-    """Compile a function that only kernels may call: it has no entry point for Python."""
-    register = numba.extending.register_jitable(pipeline_class=RoutineCompiler, **_OPTIONS)
-    return cast(Function, register(function))

@@ -2,10 +2,9 @@
 
 import copy
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
-from chaintag.document import Document, Entity, flatten, sentence_lengths
+from chaintag.document import Document, Entity, flatten
 from chaintag.errors import UsageError
 from chaintag.files import StrPath
 from chaintag.schemes import OUTSIDE
@@ -14,7 +13,7 @@ from chaintag.tagger.alternatives import Labelling, TokenMarginals
 from chaintag.tagger.batches import as_document, missing_column
 from chaintag.tagger.decoder import Decoder, check_confidence
 from chaintag.tagger.model import Model, open_model
-from chaintag.token_batch import batch_of_sentences
+from chaintag.tagger.word_lists import batch_of_sentences, tag_lists
 
 if TYPE_CHECKING:
     from chaintag.evaluation import Scores
@@ -87,21 +86,15 @@ class Tagger:
 
         `columns` has the other columns that the model needs, as in `{"pos": [["NNP", "VBZ"]]}`.
         """
-        lengths = sentence_lengths(sentences, "predict")
-        try:
-            batch, values = batch_of_sentences(sentences), {}
-        except TypeError:
-            flatten(sentences, lengths, "token")  # names the token that is no string
-            raise
+        batch, values = batch_of_sentences(sentences), {}
         for name in self._model.space.input_columns:
             if not isinstance(columns, Mapping | None):
                 raise UsageError(f'columns is a dict: columns={{"{name}": [[...], [...]]}}')
             if columns is None or name not in columns:
                 raise missing_column(name)
-            values[name] = flatten(columns[name], lengths, f"{name} value")
+            values[name] = flatten(columns[name], list(map(len, sentences)), f"{name} value")
         path = self._decoder.score_tokens(batch, values).path
-        tags = self._model.labels.iob2.take(path).tolist()
-        return [tags[start:stop] for start, stop in pairwise(batch.sentence_offsets.tolist())]
+        return tag_lists(path, batch.sentence_offsets, self._model.labels.iob2)
 
     def marginals(self, text: str | Document) -> list[TokenMarginals]:
         """Each token, with the probability of each IOB2 tag."""

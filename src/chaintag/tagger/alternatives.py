@@ -13,6 +13,7 @@ from chaintag.document import Document, Entity
 from chaintag.errors import UsageError
 from chaintag.tagger.batches import entities_on
 from chaintag.tagger.decoder import Decoder
+from chaintag.tagger.word_lists import tag_lists
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,8 @@ def marginals(decoder: Decoder, document: Document) -> list[TokenMarginals]:
     scored, labels = decoder.score([document]), decoder.model.labels
     by_label = decoder.posterior(scored).marginals[:, : len(labels)].astype(np.float64)
     tags = list(dict.fromkeys(labels.iob2))
-    by_tag = np.stack([by_label[:, labels.iob2 == tag].sum(axis=1) for tag in tags], axis=1)
+    members = [[own == tag for own in labels.iob2] for tag in tags]
+    by_tag = np.stack([by_label[:, chosen].sum(axis=1) for chosen in members], axis=1)
     by_tag /= by_tag.sum(axis=1, keepdims=True)
     rows = zip(
         scored.batch.starts.tolist(), scored.batch.ends.tolist(), by_tag.tolist(), strict=True
@@ -75,7 +77,7 @@ def best_labellings(decoder: Decoder, document: Document, n: int) -> list[Labell
             choice, path[start:stop] = choice
         confidences = decoder.posterior(scored, path).span_probabilities
         [entities] = entities_on(path, labels, [document], scored.batch, confidences)
-        tags = [labels.iob2[path[start:stop]].tolist() for start, stop in sentences]
+        tags = tag_lists(path, scored.batch.sentence_offsets, labels.iob2)
         bounded = min(log_probability, 0.0)
         labellings.append(Labelling(entities, tags, math.exp(bounded), bounded))
     return labellings

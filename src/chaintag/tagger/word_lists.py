@@ -1,0 +1,94 @@
+"""Lists of tokens to a batch, and a path to lists of tags.
+
+In plain Python these two steps would add a quarter to the time of `predict`.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from chaintag.arrays import CodePoints, Ids, Offsets
+from chaintag.document import flatten, sentence_lengths
+from chaintag.jit import objects, python_kernel
+from chaintag.token_batch import TokenBatch
+
+_USUAL_ROOM = 2_000, 16_000  # tokens and characters
+
+
+def batch_of_sentences(sentences: Sequence[Sequence[str]]) -> TokenBatch:
+    """One document's given tokens."""
+    if batch := _batch_of_lists(sentences):
+        return batch
+    lengths = sentence_lengths(sentences, "predict")
+    if batch := _batch_of_lists([list(sentence) for sentence in sentences]):
+        return batch
+    flatten(sentences, lengths, "token")  # names the token that is no string
+    raise TypeError("a token is not a string")
+
+
+def _batch_of_lists(sentences: Any) -> TokenBatch | None:
+    """None for anything but a list of lists of strings."""
+    tokens, size = _USUAL_ROOM
+    while isinstance(sentences, list):
+        offsets, bounds = np.empty(len(sentences) + 1, np.int64), np.empty(tokens + 1, np.int64)
+        characters = np.empty(size, np.uint32)
+        tokens, size = _copy_words(id(sentences), offsets, bounds, characters)
+        if tokens < 0:
+            break
+        if tokens < len(bounds) and size <= len(characters):
+            texts, documents = np.array((0, size)), np.array((0, len(offsets) - 1))
+            starts, ends = bounds[:tokens], bounds[1 : tokens + 1]
+            return TokenBatch(characters[:size], texts, starts, ends, offsets, documents)
+    return None
+
+
+@python_kernel
+def _copy_words(
+    sentences: int, offsets: Offsets, bounds: Offsets, characters: CodePoints
+) -> tuple[int, int]:
+    """Write what fits, and return how many tokens and characters there are; -1 for a wrong type."""
+    if objects.list_size(sentences) != len(offsets) - 1:  # another thread has changed it
+        return -1, -1
+    tokens = size = offsets[0] = bounds[0] = 0
+    for sentence in range(len(offsets) - 1):
+        words = objects.list_item(sentences, sentence)
+        for position in range(objects.list_size(words)):
+            word = objects.list_item(words, position)
+            length = objects.string_length(word)
+            if length < 0:
+                break
+            tokens, size = tokens + 1, size + length
+            if tokens < len(bounds) and size <= len(characters):
+                address = characters.ctypes.data + (size - length) * characters.itemsize
+                objects.copy_string(word, address, length, 0)
+                bounds[tokens] = size
+        if objects.error_is_set():
+            objects.clear_error()
+            return -1, -1
+        offsets[sentence + 1] = tokens
+    return tokens, size
+
+
+def tag_lists(path: Ids, sentence_offsets: Offsets, tags: list[str]) -> list[list[str]]:
+    """For each sentence, the tags of its labels."""
+    sentences: list[list[str]] = [[]] * (len(sentence_offsets) - 1)
+    if not _fill_lists(path, sentence_offsets, id(tags), id(sentences)):
+        raise MemoryError
+    return sentences
+
+
+@python_kernel
+def _fill_lists(path: Ids, offsets: Offsets, tags: int, sentences: int) -> bool:
+    for sentence in range(len(offsets) - 1):
+        start, stop = offsets[sentence], offsets[sentence + 1]
+        own = objects.new_list(stop - start)
+        if not own:
+            objects.clear_error()
+            return False
+        for t in range(start, stop):
+            tag = objects.list_item(tags, path[t])
+            objects.add_reference(tag)
+            objects.set_item(own, t - start, tag)
+        objects.set_item(sentences, sentence, own)
+    return True

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
-from itertools import accumulate, chain, pairwise, repeat
+from dataclasses import dataclass, field, replace
+from itertools import accumulate, chain, pairwise
 from typing import Any, TypeVar
 
 from chaintag.errors import DataError, UsageError
@@ -26,11 +25,22 @@ class Entity:
     confidence: float | None = None
 
 
-def entities_from_columns(count: int, *columns: Iterable[Any]) -> list[Entity]:
-    """Entities from a column for each field. A frozen class's own constructor is far slower."""
-    entities = list(map(Entity.__new__, repeat(Entity, count)))
-    for each, values in zip(fields(Entity), columns, strict=True):
-        deque(map(getattr(Entity, each.name).__set__, entities, values), maxlen=0)
+class _Unfrozen:
+    __slots__ = Entity.__slots__
+
+
+def entities_in(text: str, rows: Iterable[tuple[int, int, str, float | None]]) -> list[Entity]:
+    """From each one's start, end, label and confidence, unchecked.
+
+    They are filled in and then frozen, which takes a third of the time of Entity's constructor.
+    """
+    entities = []
+    for start, end, label, confidence in rows:
+        entity: Any = _Unfrozen()
+        entity.start, entity.end, entity.label = start, end, label
+        entity.text, entity.confidence = text[start:end], confidence
+        entity.__class__ = Entity
+        entities.append(entity)
     return entities
 
 
@@ -179,18 +189,14 @@ def document_of_words(
     sentences = [(start, stop) for start, stop in pairwise(sentence_offsets) if start < stop]
     text = "\n".join([" ".join(words[start:stop]) for start, stop in sentences])
     starts = list(accumulate([len(word) + 1 for word in words], initial=0))
-    edges, stops, labels = [], [], []
-    for offset, stop in sentences:
-        for first, end, label in spans_from_tags(tags[offset:stop]) if tags else ():
-            edges.append(starts[offset + first])
-            stops.append(starts[offset + end] - 1)
-            labels.append(label)
-    texts = map(text.__getitem__, map(slice, edges, stops))
+    spans = [
+        (starts[offset + first], starts[offset + end] - 1, label, None)
+        for offset, stop in sentences
+        for first, end, label in spans_from_tags(tags[offset:stop] if tags else ())
+    ]
     tokens = Tokens(words, starts[:-1], sentence_offsets, columns, tags)
     document = Document(text, tokens=tokens, **others)
-    document.entities.extend(
-        entities_from_columns(len(edges), edges, stops, labels, texts, repeat(None))
-    )
+    document.entities.extend(entities_in(text, spans))
     return document
 
 

@@ -16,7 +16,6 @@ class Labels:
         self.names = all_tags(types, scheme)
         self.numbers = {name: number for number, name in enumerate(self.names)}
         parts = [split_tag(name) for name in self.names]
-        self.type_names = np.array([label for _, label in parts], object)
         self.type_numbers: Ids = np.arange(-1, len(self.names) - 1, dtype=np.int32) % len(types)
         self.type_numbers[0] = -1
         self.opens: Flags = np.array([prefix in "BS" for prefix, _ in parts])

@@ -4,18 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import Doubles, Flags, Floats, Ids, Offsets
+from chaintag.arrays import Doubles, Flags, Floats, Ids, Offsets, longest
 from chaintag.chain.forward_backward import Lattice, forward_backward, make_lattice, pair_marginal
 from chaintag.chain.transitions import END, START, Transitions
 from chaintag.jit import int64, kernel, routine
-from chaintag.jit.vectors import LANES, load, store
+from chaintag.jit.vectors import LANES, load, splat, store
 
 
 class Posterior(NamedTuple):
     """Probabilities for a batch of sentences."""
 
     log_z: Doubles  # [sentences]
-    marginals: Floats  # [tokens, width]
+    marginals: Floats  # [tokens, width]; empty if a path was given
     span_probabilities: Doubles  # [tokens]: of the path's span that ends with this token
 
 
@@ -25,17 +25,31 @@ def posterior(
     transitions: Transitions,
     path: Ids | None = None,
     continues: Flags | None = None,
+    scale: float = 1,
 ) -> Posterior:
     """Run forward-backward on every sentence, or only on those where a given path has a span.
 
+    The scores count `scale` times.
     A span starts at a label other than 0, and runs on through the labels flagged in `continues`.
     """
+    tokens, width = scores.shape
+    marginals = np.empty((tokens if path is None else 0, width), np.float32)
     if path is None or continues is None:
         path, continues = np.empty(0, np.int32), np.empty(0, np.bool_)
-    tokens, width = scores.shape
-    result = Posterior(np.zeros(len(sentence_offsets) - 1), np.empty_like(scores), np.empty(tokens))
-    lattice = make_lattice(int(np.diff(sentence_offsets).max(initial=0)), width)
-    _infer_sentences(scores, sentence_offsets, transitions, path, continues, lattice, result)
+    result = Posterior(np.zeros(len(sentence_offsets) - 1), marginals, np.empty(tokens))
+    lattice = make_lattice(longest(sentence_offsets), width)
+    scaled = np.empty_like(lattice.marginals)
+    _infer_sentences(
+        scores,
+        float(scale),
+        sentence_offsets,
+        transitions,
+        path,
+        continues,
+        scaled,
+        lattice,
+        result,
+    )
     return result
 
 
@@ -56,10 +70,12 @@ def path_log_probabilities(
 @kernel
 def _infer_sentences(
     scores: Floats,
+    scale: float,
     sentence_offsets: Offsets,
     transitions: Transitions,
     path: Ids,
     continues: Flags,
+    scaled: Floats,
     lattice: Lattice,
     result: Posterior,
 ) -> None:
@@ -69,10 +85,13 @@ def _infer_sentences(
         for t in range(len(labels)):
             wanted |= labels[t] != 0
         if wanted:
-            own_scores, spans = scores[start:stop], result.span_probabilities[start:stop]
+            own_scores, spans = scaled[: stop - start], result.span_probabilities[start:stop]
+            for t in range(stop - start):
+                for lane in range(0, scores.shape[1], LANES):
+                    store(own_scores, t, lane, load(scores, start + t, lane) * splat(scale))
             result.log_z[sentence], in_logs = forward_backward(own_scores, transitions, lattice)
             _span_probabilities(own_scores, transitions, lattice, in_logs, labels, continues, spans)
-            for t in range(stop - start):
+            for t in range(stop - start if len(result.marginals) else 0):
                 for lane in range(0, scores.shape[1], LANES):
                     store(result.marginals, start + t, lane, load(lattice.marginals, t, lane))
 

@@ -2,25 +2,33 @@
 
 import numpy as np
 
-from chaintag.arrays import Floats, Ids, Offsets
+from chaintag.arrays import Floats, Ids, Offsets, longest
 from chaintag.chain.transitions import END, START, Transitions
 from chaintag.jit import int64, kernel, routine
 from chaintag.jit.bands import BAND, band_of, greater, load_band, plus, store_band
 from chaintag.jit.vectors import lane_max, maximum, splat
 
+_FEW_TOKENS = 1000  # room for them all costs less than finding the longest sentence
+
 
 def best_paths(scores: Floats, sentence_offsets: Offsets, transitions: Transitions) -> Ids:
     """The best label of each token; -1 throughout a sentence that has no legal path."""
-    path, scratch = np.empty(len(scores), np.int32), np.empty((2, *scores.shape), np.float32)
+    path, scratch = np.empty(len(scores), np.int32), make_scratch(scores, sentence_offsets)
     decode_sentences(scores, sentence_offsets, transitions, scratch, path)
     return path
+
+
+def make_scratch(scores: Floats, sentence_offsets: Offsets) -> Floats:
+    """What `decode_sentences` needs: two rows for each token of the longest sentence."""
+    tokens, width = scores.shape
+    room = tokens if tokens < _FEW_TOKENS else longest(sentence_offsets)
+    return np.empty((2, room, width), np.float32)
 
 
 @kernel
 def decode_sentences(
     scores: Floats, sentence_offsets: Offsets, transitions: Transitions, scratch: Floats, path: Ids
 ) -> None:
-    """`scratch` is [2, longest sentence, width]."""
     for sentence in range(len(sentence_offsets) - 1):
         start, stop = sentence_offsets[sentence], sentence_offsets[sentence + 1]
         if start < stop:

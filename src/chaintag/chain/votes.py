@@ -4,7 +4,7 @@ import numpy as np
 
 from chaintag.arrays import Floats, Ids, Offsets
 from chaintag.chain.transitions import Transitions
-from chaintag.chain.viterbi import decode_sentences
+from chaintag.chain.viterbi import decode_sentences, make_scratch
 from chaintag.jit import direct_kernel, routine
 
 
@@ -19,10 +19,10 @@ def best_paths_after_votes(
     """Decode, add the votes to the scores, and decode again.
 
     `names` [tokens] holds one token's position for all the mentions of a name, and -1 where there
-    is no name. `types` [labels] holds each label's type, and -1 for O.
+    is no name. `types` [labels] holds each label's type, and -1 for O; the last is the highest.
     """
-    path, tally = np.empty(len(scores), np.int32), np.zeros((len(scores), len(types)), np.int32)
-    scratch = np.empty((2, *scores.shape), np.float32)
+    path, tally = np.empty(len(scores), np.int32), np.zeros((len(scores), types[-1] + 2), np.int32)
+    scratch = make_scratch(scores, sentence_offsets)
     _decode_twice(
         scores, sentence_offsets, transitions, names, types, float(weight), tally, scratch, path
     )

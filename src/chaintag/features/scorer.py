@@ -23,8 +23,8 @@ from chaintag.token_batch import TokenBatch
 
 CACHE_BYTES = 48 << 20
 
-# After a larger batch than this, its arrays are let go.
-_TOKENS, _CHARACTERS = 50_000, 400_000
+# A larger batch than this gets arrays of its own, which are then let go.
+_TOKENS, _CHARACTERS = 60_000, 400_000
 _BYTES_PER_WORD = 200  # besides its scores
 
 
@@ -50,26 +50,26 @@ class Scorer:
             layout.case_column,
         )
         self._width = weights.shape[1]
-        self._characters = 0  # that the scratch has room for
         self._cluster_symbols = cluster_symbols(space, grow=False)
         word_bytes = len(layout.windows) * weights[0].nbytes + _BYTES_PER_WORD
         self._most_words = CACHE_BYTES // word_bytes
-        self._cache, self._scratch = self._new_cache(_TOKENS), self._new_scratch(0, 0)
+        self._cache = self._new_cache(_TOKENS)
+        self._scratch = self._new_scratch(_TOKENS, _CHARACTERS)
 
     def scores(self, batch: TokenBatch, columns: Columns, *, cached: bool) -> tuple[Floats, Ids]:
         """What `extract` gives, but with each token's features already summed into scores."""
-        count = len(batch.starts)
+        count, size, scratch = len(batch.starts), len(batch.characters), self._scratch
         if count > _TOKENS:
             self._cache = self._new_cache(count)
-        if count > len(self._scratch.new_starts) or len(batch.characters) > self._characters:
-            self._scratch = self._new_scratch(2 * count, 2 * len(batch.characters))
+        if count > _TOKENS or size > _CHARACTERS:
+            scratch = self._new_scratch(count, size)
         symbols = column_symbols(self._space, batch, columns, grow=False)
         names, scores = np.empty(count, np.int32), np.empty((count, self._width), np.float32)
         if self._space.vectors:
-            self._add_vectors(self._space.vectors, batch)
-        met = score_tokens(batch, symbols, self._knowns, self._cache, self._scratch, names, scores)
-        if met > self._most_words or count > _TOKENS or len(batch.characters) > _CHARACTERS:
-            self._cache, self._scratch = self._new_cache(_TOKENS), self._new_scratch(0, 0)
+            self._add_vectors(self._space.vectors, batch, scratch)
+        met = score_tokens(batch, symbols, self._knowns, self._cache, scratch, names, scores)
+        if met > self._most_words or count > _TOKENS:
+            self._cache = self._new_cache(_TOKENS)
         if self._space.encoding:
             block = self._space.encoding.block(batch, cached=cached)
             scores += self._dense_scores(block, self._space.encoder_row)
@@ -88,7 +88,7 @@ class Scorer:
         )
 
     def _new_scratch(self, tokens: int, size: int) -> Scratch:
-        layout, self._characters = self._space.layout, size
+        layout = self._space.layout
         keys = max(len(layout.cuts), len(layout.window_templates), layout.most_token_keys)
         ids = np.empty((tokens + 1) * max(keys, layout.window_reach), np.int32)
         offsets = np.empty((tokens + 1) * max(len(layout.windows), 1) + 1, np.int64)
@@ -104,11 +104,11 @@ class Scorer:
             Features(offsets, ids, 0),
         )
 
-    def _add_vectors(self, source: WordVectors, batch: TokenBatch) -> None:
+    def _add_vectors(self, source: WordVectors, batch: TokenBatch, scratch: Scratch) -> None:
         """Start the new words' rows with their vectors' scores, and note their clusters."""
-        known = meet_words(batch, self._cache, self._scratch)
+        known = meet_words(batch, self._cache, scratch)
         layout, new = self._space.layout, int(self._cache.numbers.size[0]) - known
-        starts, ends = self._scratch.new_starts[:new], self._scratch.new_ends[:new]
+        starts, ends = scratch.new_starts[:new], scratch.new_ends[:new]
         vectors, clusters = source.look_up(batch.characters, starts, ends)
         attributes, windows = self._cache.words.attributes, len(layout.windows)
         attributes[: layout.identity, known : known + new] = self._cluster_symbols[clusters].T

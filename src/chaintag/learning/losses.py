@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import Flags, Floats, Ids
+from chaintag.arrays import Flags, Floats, Ids, longest
 from chaintag.chain.forward_backward import Lattice, forward_backward, make_lattice, pair_marginal
 from chaintag.chain.sequences import Sequences, clear
 from chaintag.chain.transitions import END, START, Transitions
@@ -32,14 +32,14 @@ class Loss(NamedTuple):
 
 def make_loss(problem: Problem, sequences: Sequences, negligible: float = 0) -> Loss:
     """The problem's loss, with room for the longest of these sentences."""
-    longest, width = int(np.diff(sequences.sentence_offsets).max(initial=0)), problem.shape[1]
+    tokens, width = longest(sequences.sentence_offsets), problem.shape[1]
     return Loss(
         problem.loss,
         widened(problem.costs, width, 0),
         problem.learns_transitions,
         max(negligible, _NEGLIGIBLE),
-        make_lattice(longest, width),
-        np.empty(longest, np.int32),
+        make_lattice(tokens, width),
+        np.empty(tokens, np.int32),
         np.zeros((problem.labels + 2, width), np.float32),
         np.zeros(problem.labels + 2, np.bool_),
     )

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, pairwise, repeat
+from itertools import chain, islice, repeat
 
 import numpy as np
 
-from chaintag.arrays import Doubles, Ids
-from chaintag.document import Document, Entity, entities_from_columns
+from chaintag.arrays import Doubles, Flags, Ids, Offsets
+from chaintag.document import Document, Entity, entities_in
 from chaintag.errors import DataError, UsageError
 from chaintag.features.reading import Columns
+from chaintag.jit import python_kernel
 from chaintag.labels import Labels
 from chaintag.text import TokenizerSettings, align, segment
 from chaintag.token_batch import TokenBatch, batch_of_documents
@@ -79,20 +80,39 @@ def entities_on(
     confidences: Doubles | None = None,
 ) -> list[list[Entity]]:
     """Each document's entities. `confidences` holds each one's at its last token."""
-    firsts, lasts = labels.spans(path)
-    bounds = firsts.searchsorted(batch.sentence_offsets[batch.document_offsets])
-    origins = np.repeat(batch.text_offsets[:-1], bounds[1:] - bounds[:-1])
-    starts, ends = batch.starts[firsts], batch.ends[lasts]
-    text = "".join([document.text for document in documents])
-    entities = entities_from_columns(
-        len(firsts),
-        (starts - origins).tolist(),
-        (ends - origins).tolist(),
-        labels.type_names[path[firsts]].tolist(),
-        [text[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)],
+    spans, counts = np.empty((4, len(path)), np.int64), np.empty(len(documents), np.int64)
+    found = _find_spans(path, labels.continues, labels.type_numbers, batch, spans, counts)
+    starts, ends, types, lasts = spans[:, :found]
+    rows = zip(
+        starts.tolist(),
+        ends.tolist(),
+        map(labels.types.__getitem__, types.tolist()),
         repeat(None) if confidences is None else confidences[lasts].tolist(),
+        strict=False,
     )
-    return [entities[first:stop] for first, stop in pairwise(bounds.tolist())]
+    return [
+        entities_in(document.text, islice(rows, count))
+        for document, count in zip(documents, counts.tolist(), strict=True)
+    ]
+
+
+@python_kernel
+def _find_spans(
+    path: Ids, continues: Flags, types: Ids, batch: TokenBatch, spans: Offsets, counts: Offsets
+) -> int:
+    """Write each entity's start, end, type and last token, and each document's number of them."""
+    found = 0
+    for document in range(len(counts)):
+        first, stop = batch.document_offsets[document], batch.document_offsets[document + 1]
+        origin, before = batch.text_offsets[document], found
+        for t in range(batch.sentence_offsets[first], batch.sentence_offsets[stop]):
+            if path[t] > 0:
+                if not continues[path[t]] or found == before:
+                    spans[0, found], spans[2, found] = batch.starts[t] - origin, types[path[t]]
+                    found += 1
+                spans[1, found - 1], spans[3, found - 1] = batch.ends[t] - origin, t
+        counts[document] = found - before
+    return found
 
 
 def with_entities(document: Document, entities: list[Entity]) -> Document:
@@ -100,6 +120,13 @@ def with_entities(document: Document, entities: list[Entity]) -> Document:
     tokens = document.tokens
     if tokens and tokens.source_tags is not None:
         tokens = replace(tokens, source_tags=None)
-    tagged = replace(document, entities=[], tokens=tokens)
+    tagged = Document(
+        document.text,
+        tokens=tokens,
+        artificial=document.artificial,
+        meta=document.meta,
+        source=document.source,
+        line=document.line,
+    )
     tagged.entities.extend(entities)  # they come from this text, and need no checking
     return tagged

@@ -26,7 +26,7 @@ from chaintag.text import align
 from chaintag.token_batch import TokenBatch, batch_of_documents
 
 # Characters times labels. Larger batches keep threads apart, and smaller ones take less memory.
-_BATCH_CELLS = 2_400_000
+_BATCH_CELLS = 1_400_000
 
 
 class Scored(NamedTuple):
@@ -78,7 +78,8 @@ class Decoder:
     def posterior(self, scored: Scored, path: Ids | None = None) -> Posterior:
         """Marginals, or with a path the probabilities of its entities alone."""
         offsets, continues = scored.batch.sentence_offsets, self.model.labels.continues
-        return posterior(self.temper(scored), offsets, self.tempered, path, continues)
+        scale = 1 / self.model.temperature
+        return posterior(scored.scores, offsets, self.tempered, path, continues, scale)
 
     def entities(self, documents: Sequence[Document], scored: Scored) -> list[list[Entity]]:
         path = scored.path

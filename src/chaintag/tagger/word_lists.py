@@ -11,8 +11,10 @@ import numpy as np
 from chaintag.arrays import CodePoints, Ids, Offsets
 from chaintag.document import flatten, sentence_lengths
 from chaintag.jit import objects, python_kernel
+from chaintag.jit.vectors import prefetch_address
 from chaintag.token_batch import TokenBatch
 
+_LENGTH_FIELD = 16  # of a string, in bytes; only a hint for the cache
 _USUAL_ROOM = 2_000, 16_000  # tokens and characters
 
 
@@ -53,7 +55,10 @@ def _copy_words(
     tokens = size = offsets[0] = bounds[0] = 0
     for sentence in range(len(offsets) - 1):
         words = objects.list_item(sentences, sentence)
-        for position in range(objects.list_size(words)):
+        count = objects.list_size(words)
+        for position in range(count):
+            prefetch_address(objects.list_item(words, position) + _LENGTH_FIELD)
+        for position in range(count):
             word = objects.list_item(words, position)
             length = objects.string_length(word)
             if length < 0:

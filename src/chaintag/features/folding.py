@@ -94,7 +94,7 @@ def score_tokens(
     first, cache.folded[0] = cache.folded[0], met
     ends = scratch.features.offsets[1:]
     word_keys(
-        cache.words.attributes, first, met, knowns.window_templates, windows, scratch.keys, ends
+        cache.words.attributes[first:met], knowns.window_templates, windows, scratch.keys, ends
     )
     _add_weights(knowns, scratch, cache.rows[first * windows : met * windows])
 
@@ -133,10 +133,10 @@ def _spell_new_words(
     )
     write_hashes(spelling.characters, spelling.starts[: len(keys)], spelling.ends, keys)
     look_up(knowns.symbols, keys, boolean(False), ids)
-    for cut in range(cuts):
-        attribute = words.attributes[len(words.attributes) - cuts + cut]
-        for word in range(new):
-            attribute[known + word] = ids[cut * new + word]
+    for word in range(new):
+        attributes = words.attributes[known + word, -cuts:]
+        for cut in range(cuts):
+            attributes[cut] = ids[cut * new + word]
     look_up(cache.identities, keys[:new], boolean(True), ids)  # the first cut is the lower case
     for word in range(new):
         words.identities[known + word] = max(ids[word], EDGE)

@@ -15,7 +15,7 @@ SENTENCE_CASES = ("ordinary", "capitals", "capitalised", "small")  # the symbols
 class Words(NamedTuple):
     """What is known of each distinct word."""
 
-    attributes: Ids  # [attributes, words]: symbols
+    attributes: Ids  # [words, attributes]: symbols
     cases: Ids  # [words]
     identities: Ids  # [words]: equal for words with the same lower case, known to the model or not
     latest: Ids  # [identities]: all 0 but while `find_places` uses it
@@ -32,20 +32,12 @@ class Tokens(NamedTuple):
 
 
 @kernel
-def word_keys(
-    attributes: Ids,
-    first: int,
-    stop: int,
-    templates: Offsets,
-    windows: int,
-    keys: Keys,
-    ends: Offsets,
-) -> None:
+def word_keys(attributes: Ids, templates: Offsets, windows: int, keys: Keys, ends: Offsets) -> None:
     """The keys that each word gives from each window: a bundle of them for each such pair."""
     size = 0
-    for word in range(stop - first):
+    for word in range(len(attributes)):
         for row in range(len(templates)):
-            symbol = attributes[templates[row, 2], first + word]
+            symbol = attributes[word, templates[row, 2]]
             keys[size] = templates[row, 1] << 2 * SYMBOL_BITS | symbol
             size += symbol != ABSENT
             ends[word * windows + templates[row, 0]] = size

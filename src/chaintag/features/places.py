@@ -128,7 +128,7 @@ def _fill_strip(tokens: Tokens, words: Words, attribute: int, cells: Ids, strip:
         if attribute < 0:
             strip[cells[t]] = tokens.columns[-1 - attribute, t]
         else:
-            strip[cells[t]] = words.attributes[attribute, tokens.words[t]]
+            strip[cells[t]] = words.attributes[tokens.words[t], attribute]
 
 
 @routine

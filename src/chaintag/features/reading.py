@@ -16,6 +16,7 @@ from chaintag.features.space import FeatureSpace
 from chaintag.features.spelling import OTHER, make_spelling, spell
 from chaintag.features.tables import ABSENT, KeyTable, first_positions, hash_slices
 from chaintag.features.templates import Layout
+from chaintag.jit.memory import reserve
 from chaintag.token_batch import TokenBatch
 
 Columns = Mapping[str, list[str]]
@@ -58,7 +59,7 @@ def _bundles(space: FeatureSpace, words: Words, grow: bool) -> Features:
         np.empty(count * len(templates), np.int64),
         np.zeros(count * windows + 1, np.int64),
     )
-    word_keys(words.attributes, 0, count, templates, windows, keys, offsets[1:])
+    word_keys(words.attributes, templates, windows, keys, offsets[1:])
     ids = space.table.look_up(keys[: offsets[-1]], grow=grow)
     drop_absent(offsets, ids)
     return Features(offsets, ids[: offsets[-1]], len(space.table))
@@ -78,9 +79,9 @@ def _own_features(space: FeatureSpace, tokens: Tokens, words: Words, grow: bool)
 
 def make_words(layout: Layout, count: int) -> Words:
     """Room for some words, of which the first is EDGE."""
-    attributes = np.empty((layout.identity + len(layout.cuts), count), np.int32)
+    attributes = reserve(count * (layout.identity + len(layout.cuts)), np.int32).reshape(count, -1)
     words = Words(attributes, *np.zeros((3, count), np.int32))
-    words.attributes[:, EDGE], words.cases[EDGE], words.identities[EDGE] = EDGE, OTHER, EDGE
+    words.attributes[EDGE], words.cases[EDGE], words.identities[EDGE] = EDGE, OTHER, EDGE
     return words
 
 
@@ -114,11 +115,11 @@ def _words(
     spelling = make_spelling(len(starts), int((ends - starts).sum()), cuts)
     spell(text, starts, ends, layout.cuts, characters(), spelling, words.cases[1:])
     symbols = space.symbols.look_up(*spelling[:3], grow=grow)
-    words.attributes[layout.identity :, 1:] = symbols.reshape(cuts, -1)
+    words.attributes[1:, layout.identity :] = symbols.reshape(cuts, -1).T
     lower = hash_slices(spelling.characters, spelling.starts[: len(starts)], spelling.ends)
     words.identities[1:] = np.maximum(KeyTable(EDGE_KEY).look_up(lower, grow=True), EDGE)
     if not space.vectors:
         return words, np.empty((0, 0), np.float32)
     vectors, clusters = space.vectors.look_up(text, starts, ends)
-    words.attributes[: layout.identity, 1:] = cluster_symbols(space, grow)[clusters].T
+    words.attributes[1:, : layout.identity] = cluster_symbols(space, grow)[clusters]
     return words, np.pad(vectors, [(1, 0), (0, 0)])

@@ -18,13 +18,14 @@ from chaintag.features.space import FeatureSpace
 from chaintag.features.spelling import make_spelling
 from chaintag.features.tables import KeyTable
 from chaintag.features.vectors import VECTOR_OFFSETS, WordVectors
-from chaintag.jit.memory import aligned_zeros
+from chaintag.jit.memory import aligned_zeros, reserve
 from chaintag.token_batch import TokenBatch
 
 CACHE_BYTES = 48 << 20
 
 # A larger batch than this gets arrays of its own, which are then let go.
 _TOKENS, _CHARACTERS = 60_000, 400_000
+_FEWEST_WORDS = 16_000
 _BYTES_PER_WORD = 200  # besides its scores
 
 
@@ -63,6 +64,8 @@ class Scorer:
             self._cache = self._new_cache(count)
         if count > _TOKENS or size > _CHARACTERS:
             scratch = self._new_scratch(count, size)
+        if self._cache.numbers.size[0] + count > len(self._cache.numbers.keys):
+            self._cache = _with_larger_tables(self._cache, count)
         symbols = column_symbols(self._space, batch, columns, grow=False)
         names, scores = np.empty(count, np.int32), np.empty((count, self._width), np.float32)
         if self._space.vectors:
@@ -80,8 +83,8 @@ class Scorer:
         layout = self._space.layout
         room, windows = self._most_words + tokens + 1, len(layout.windows)
         return Cache(
-            KeyTable(EDGE_KEY, room).table,
-            KeyTable(EDGE_KEY, room).table,
+            KeyTable(EDGE_KEY).table,
+            KeyTable(EDGE_KEY).table,
             make_words(layout, room),
             np.zeros(1, np.int64),
             aligned_zeros(room * windows, self._width),
@@ -90,7 +93,7 @@ class Scorer:
     def _new_scratch(self, tokens: int, size: int) -> Scratch:
         layout = self._space.layout
         keys = max(len(layout.cuts), len(layout.window_templates), layout.most_token_keys)
-        ids = np.empty((tokens + 1) * max(keys, layout.window_reach), np.int32)
+        ids = reserve((tokens + 1) * max(keys, layout.window_reach), np.int32)
         offsets = np.empty((tokens + 1) * max(len(layout.windows), 1) + 1, np.int64)
         offsets[0] = 0
         return Scratch(
@@ -99,8 +102,8 @@ class Scorer:
             np.empty(tokens, np.int64),
             make_spelling(tokens, size, len(layout.cuts)),
             make_places(layout, tokens),
-            np.empty((tokens + 1) * keys, np.int64),
-            np.empty((tokens + 1) * keys, np.int32),
+            reserve((tokens + 1) * keys, np.int64),
+            reserve((tokens + 1) * keys, np.int32),
             Features(offsets, ids, 0),
         )
 
@@ -111,7 +114,7 @@ class Scorer:
         starts, ends = scratch.new_starts[:new], scratch.new_ends[:new]
         vectors, clusters = source.look_up(batch.characters, starts, ends)
         attributes, windows = self._cache.words.attributes, len(layout.windows)
-        attributes[: layout.identity, known : known + new] = self._cluster_symbols[clusters].T
+        attributes[known : known + new, : layout.identity] = self._cluster_symbols[clusters]
         rows = self._cache.rows[known * windows : (known + new) * windows]
         for number, offset in enumerate(VECTOR_OFFSETS):
             first_row = len(self._space.table) + number * vectors.shape[1]
@@ -122,3 +125,13 @@ class Scorer:
     def _dense_scores(self, vectors: DenseBlock, first_row: int) -> Floats:
         offsets, ids = np.zeros(vectors.shape[0] + 1, np.int64), np.empty(0, np.int32)
         return token_scores(Features(offsets, ids, first_row, dense=vectors), self._weights)
+
+
+def _with_larger_tables(cache: Cache, tokens: int) -> Cache:
+    """Even a few words are spread over all of a table, so it starts small."""
+    room = 2 * int(cache.numbers.size[0]) + tokens + _FEWEST_WORDS
+    numbers, identities = (
+        KeyTable(table.keys[: table.size[0]], room).table
+        for table in (cache.numbers, cache.identities)
+    )
+    return cache._replace(numbers=numbers, identities=identities)

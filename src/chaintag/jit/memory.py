@@ -1,4 +1,4 @@
-"""Arrays that kernels read at random."""
+"""Large arrays, placed for speed."""
 
 import math
 import mmap
@@ -17,7 +17,7 @@ def aligned_zeros(*shape: int, dtype: DTypeLike = np.float32) -> NDArray[Any]:
     It asks for huge pages, with which the processor finds a row sooner.
     """
     size = math.prod(shape) * np.dtype(dtype).itemsize
-    if size < _HUGE_PAGE // 8:
+    if size < _HUGE_PAGE:
         buffer = np.zeros(size + _LINE, np.uint8)
     else:  # malloc might hand out used memory, and clear all of it
         pages = mmap.mmap(-1, size + -size % _HUGE_PAGE, access=mmap.ACCESS_COPY)
@@ -26,3 +26,9 @@ def aligned_zeros(*shape: int, dtype: DTypeLike = np.float32) -> NDArray[Any]:
         buffer = np.frombuffer(pages, np.uint8)
     skip = -buffer.ctypes.data % _LINE
     return buffer[skip : skip + size].view(dtype).reshape(shape)
+
+
+def reserve(size: int, dtype: DTypeLike) -> NDArray[Any]:
+    """Room for a worst case that seldom comes: of NumPy's, a first write would clear megabytes."""
+    pages = mmap.mmap(-1, max(size, 1) * np.dtype(dtype).itemsize, access=mmap.ACCESS_COPY)
+    return np.frombuffer(pages, dtype, size)

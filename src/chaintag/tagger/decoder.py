@@ -26,7 +26,7 @@ from chaintag.text import align
 from chaintag.token_batch import TokenBatch, batch_of_documents
 
 # Characters times labels. Larger batches keep threads apart, and smaller ones take less memory.
-_BATCH_CELLS = 1_400_000
+_BATCH_CELLS = 1_000_000
 
 
 class Scored(NamedTuple):

@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from chaintag import Document
 from chaintag.errors import DataError
@@ -9,8 +11,8 @@ from chaintag.features.extraction import discover
 from chaintag.features.lexicon import POSITIONS, Lexicon
 from chaintag.features.naming import name_feature
 from chaintag.features.space import FeatureSpace, unpack
-from chaintag.features.tables import KeyTable
-from chaintag.features.templates import Layout
+from chaintag.features.tables import ABSENT, KeyTable
+from chaintag.features.templates import ANCHORS, Layout
 from chaintag.tagger.word_lists import batch_of_sentences
 from chaintag.token_batch import batch_of_documents
 
@@ -23,8 +25,11 @@ def extracted(template, *documents, least_count=1):
 
 
 def values(template, *documents, least_count=1):
+    return first_symbols(*extracted(template, *documents, least_count=least_count))
+
+
+def first_symbols(space, features):
     """For each token, the first symbol of each of its features."""
-    space, features = extracted(template, *documents, least_count=least_count)
     symbols = [space.symbols[s].replace("\0edge", "|") for s in unpack(space.table.keys)[1]]
     return [[symbols[f] for f in ids] for ids in np.split(features.ids, features.offsets[1:-1])]
 
@@ -72,6 +77,45 @@ def test_other_mentions_are_sought_in_the_document_alone():
     assert found == [[], ["by"], [], ["Mr", "by"], [], ["by", "Mr"], [], []]
 
 
+def by_definition(scope, anchor, offset, document):
+    """For each token of one document, what `word[anchor+offset]` reads in a scope."""
+    spots = [(sentence, at) for sentence in document for at in range(len(sentence))]
+    words = [sentence[at] for sentence, at in spots]
+
+    def reads(t):
+        sentence, at = spots[0] if anchor == "document_start" else spots[t]
+        step = {"run_start": -1, "run_end": 1}.get(anchor)
+        while step and 0 <= at + step < len(sentence) and sentence[at + step].isupper():
+            at += step
+        at = {"sentence_start": 0, "sentence_end": len(sentence) - 1}.get(anchor, at) + offset
+        return sentence[at] if 0 <= at < len(sentence) else "|"
+
+    def sources(t):
+        same = [other for other, word in enumerate(words) if word.lower() == words[t].lower()]
+        place = same.index(t)
+        return same[:place][::-1][:5] + same[place + 1 :][:5] if scope == "elsewhere: " else [t]
+
+    return [
+        list(dict.fromkeys(map(reads, sources(t)))) if word.isupper() or not scope else []
+        for t, word in enumerate(words)
+    ]
+
+
+@given(
+    st.sampled_from(["", "names: ", "elsewhere: "]),
+    st.sampled_from(ANCHORS),
+    st.integers(-4, 4),
+    st.lists(st.lists(st.lists(st.sampled_from("aAAbBc"), max_size=9), max_size=5), max_size=3),
+)
+def test_every_scope_and_anchor_meets_its_definition(scope, anchor, offset, documents):
+    documents = [[["a"]], *documents]
+    batch = batch_of_documents(list(map(Document.from_tokens, documents)))
+    layout = Layout([f"{scope}word[{anchor}{offset:+}]"])
+    assert first_symbols(*discover(FeatureSpace(layout), batch, {}, 1)) == [
+        found for document in documents for found in by_definition(scope, anchor, offset, document)
+    ]
+
+
 def test_only_compound_features_need_to_repeat():
     assert values("word[0]", "a b a b c", least_count=2) == [[word] for word in "ababc"]
     assert values("word[0] word[1]", "a b a b c", least_count=2) == [["a"], [], ["a"], [], []]
@@ -98,6 +142,15 @@ def test_a_table_numbers_keys_as_they_arrive():
     table = KeyTable()
     assert table.look_up(keys, grow=True).tolist() == expected
     assert table.look_up(np.array([1, keys[0]])).tolist() == [-1, 0]
+
+
+@given(st.lists(st.integers(ABSENT, 300), max_size=400), st.integers(0, 40))
+def test_a_small_table_fills_up_and_grows(keys, room):
+    known = [key for key in dict.fromkeys(keys) if key != ABSENT]
+    table, asked = KeyTable(room=room), np.arange(ABSENT, 301)
+    table.look_up(np.array(keys, np.int64), grow=True)
+    expected = [known.index(key) if key in known else ABSENT for key in asked]
+    assert table.look_up(asked).tolist() == expected
 
 
 @pytest.mark.parametrize(

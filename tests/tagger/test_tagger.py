@@ -93,6 +93,15 @@ def test_other_mentions_vote_on_a_name(tagger):
     assert with_votes > without + 0.05
 
 
+@pytest.mark.parametrize("weight", [3e38, np.nan])
+def test_scores_that_overflow_are_an_error(tagger, weight):
+    weights = tagger._model.weights.copy()
+    weights[: len(tagger._model.space.table)] = weight
+    broken = chaintag.Tagger(replace(tagger._model, weights=weights))
+    with pytest.raises(ChaintagError, match="not finite"):
+        broken.predict([["Ada", "met", "Ada"], ["Ada"]])
+
+
 def test_empty_inputs_keep_their_place(tagger):
     assert [len(d.entities) for d in tagger.tag_many(["", TEXT, " \n", TEXT])] == [0, 2, 0, 2]
     assert tagger.predict([[], ["London"], []]) == [[], ["B-LOC"], []]

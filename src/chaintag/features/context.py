@@ -18,9 +18,8 @@ def token_keys(places: Places, templates: Offsets, keys: Keys) -> int:
     """Template after template, write its key at each member of its scope. Return their number."""
     size = 0
     for row in range(len(templates)):
-        scope, number, parts, one, one_anchor, one_offset, two, two_anchor, two_offset = templates[
-            row
-        ]
+        scope, number, parts = templates[row, :3]
+        one, one_anchor, one_offset, two, two_anchor, two_offset = templates[row, 3:]
         pair_mask = -1 if parts == 2 else 0
         for member in range(places.sizes[scope]):
             t = places.members[scope, member]

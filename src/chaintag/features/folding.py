@@ -11,14 +11,7 @@ from chaintag.arrays import Floats, Ids, Keys, Offsets
 from chaintag.chain.sequences import Features, add_rows, clear
 from chaintag.characters import Characters
 from chaintag.features.context import token_features, token_keys
-from chaintag.features.keys import (
-    EDGE,
-    Tokens,
-    Words,
-    drop_absent,
-    window_bundles,
-    word_keys,
-)
+from chaintag.features.keys import EDGE, Tokens, Words, drop_absent, window_bundles, word_keys
 from chaintag.features.places import Places, find_places
 from chaintag.features.spelling import Spelling, spell
 from chaintag.features.tables import Table, look_up, write_hashes
@@ -59,7 +52,7 @@ class Scratch(NamedTuple):
     spelling: Spelling
     places: Places
     keys: Keys
-    found: Ids
+    found: Ids  # beside the keys
     features: Features
 
 
@@ -117,20 +110,9 @@ def _spell_new_words(
 ) -> None:
     words, spelling, ids = cache.words, scratch.spelling, scratch.features.ids
     new, cuts = met - known, len(knowns.cuts)
-    starts, ends, keys = (
-        scratch.new_starts[:new],
-        scratch.new_ends[:new],
-        scratch.keys[: new * cuts],
-    )
-    spell(
-        batch.characters,
-        starts,
-        ends,
-        knowns.cuts,
-        knowns.characters,
-        spelling,
-        words.cases[known:],
-    )
+    starts, ends, cases = scratch.new_starts[:new], scratch.new_ends[:new], words.cases[known:]
+    spell(batch.characters, starts, ends, knowns.cuts, knowns.characters, spelling, cases)
+    keys = scratch.keys[: new * cuts]
     write_hashes(spelling.characters, spelling.starts[: len(keys)], spelling.ends, keys)
     look_up(knowns.symbols, keys, boolean(False), ids)
     for word in range(new):

@@ -1,4 +1,4 @@
-"""The kernels that apply templates to words and tokens. They know only integers."""
+"""The kernels for templates that belong to a window. They know only integers."""
 
 from typing import NamedTuple
 

@@ -7,13 +7,7 @@ from chaintag.chain.sequences import DenseBlock, Features, token_scores
 from chaintag.characters import characters
 from chaintag.features.folding import Cache, Knowns, Scratch, meet_words, score_tokens
 from chaintag.features.places import make_places
-from chaintag.features.reading import (
-    EDGE_KEY,
-    Columns,
-    cluster_symbols,
-    column_symbols,
-    make_words,
-)
+from chaintag.features.reading import EDGE_KEY, Columns, cluster_symbols, column_symbols, make_words
 from chaintag.features.space import FeatureSpace
 from chaintag.features.spelling import make_spelling
 from chaintag.features.tables import KeyTable
@@ -25,7 +19,7 @@ CACHE_BYTES = 48 << 20
 
 # A larger batch than this gets arrays of its own, which are then let go.
 _TOKENS, _CHARACTERS = 60_000, 400_000
-_FEWEST_WORDS = 16_000
+_FEWEST_WORDS = 16_000  # that its tables have room for
 _BYTES_PER_WORD = 200  # besides its scores
 
 

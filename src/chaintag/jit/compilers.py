@@ -46,6 +46,9 @@ class _KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
         module.data_layout = self._codegen._data_layout
 
     def _optimize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            if function.linkage == llvm.Linkage.linkonce_odr:  # a callee, not the kernel itself
+                function.linkage = "internal"  # so that it loses the arguments that it never uses
         options = llvm.create_pipeline_tuning_options(speed_level=3)
         options.loop_unrolling = options.loop_vectorization = options.loop_interleaving = False
         passes = llvm.create_pass_builder(self._codegen._tm, options)

@@ -29,6 +29,6 @@ def aligned_zeros(*shape: int, dtype: DTypeLike = np.float32) -> NDArray[Any]:
 
 
 def reserve(size: int, dtype: DTypeLike) -> NDArray[Any]:
-    """Room for a worst case that seldom comes: of NumPy's, a first write would clear megabytes."""
+    """Room for a worst case that seldom comes, which takes memory a small page at a time."""
     pages = mmap.mmap(-1, max(size, 1) * np.dtype(dtype).itemsize, access=mmap.ACCESS_COPY)
     return np.frombuffer(pages, dtype, size)

@@ -147,7 +147,7 @@ def _collect(
             if slot >= used or pending.rows[slot] != row:
                 slot, pending.slots[row], pending.rows[used] = used, used, row
                 used += 1
-                prefetch(state.squares, row)
+                prefetch(state.squares if len(state.squares) else state.weights, row)
             for lane in range(0, width, LANES):
                 part = load(gradient, t, lane) * value
                 store(pending.gradient, slot, lane, load(pending.gradient, slot, lane) + part)

@@ -21,7 +21,7 @@ import chaintag
 from chaintag import Document, Entity
 from chaintag.evaluation import score_documents
 
-REPEATS = 11
+REPEATS = 21
 TRANSFORMER, TRANSFORMER_DOCUMENTS = "dslim/bert-base-NER", 20
 SPLITS = [corpus("conll2003/eng.testa"), corpus("conll2003/eng.testb")]
 CLINGS_LEFT = re.compile(r"[.,;:!?%)]|'s|n't")

@@ -64,6 +64,13 @@ def test_sentences_may_be_any_sequences(tagger):
         assert tagger.predict(list(map(convert, sentences))) == expected
     assert tagger.predict(tuple(sentences)) == expected
 
+    class Backwards(list):
+        def __iter__(self):
+            return reversed(self)
+
+    assert tagger.predict([Backwards(sentence[::-1]) for sentence in sentences]) == expected
+    assert tagger.predict(Backwards(sentences[::-1])) == expected
+
 
 @pytest.mark.parametrize("tokens", [1_999, 2_000, 2_001, 60_000])
 @pytest.mark.parametrize("word", ["to", "Copenhagen"])

@@ -127,7 +127,7 @@ def _exponentiate(scores: Floats, padding: Floats, emissions: Floats) -> float:
         peaks += peak
         for lane in range(0, scores.shape[1], LANES):
             store(emissions, t, lane, load(scores, t, lane) + load(padding, 0, lane) - splat(peak))
-    # A loop of its own, in which the processor can work on many of these long sums at once.
+    # A loop of its own, in which the processor can work on many exponentials at once.
     for t in range(len(scores)):
         for lane in range(0, scores.shape[1], LANES):
             score = load(emissions, t, lane)

@@ -33,9 +33,9 @@ def posterior(
     A span starts at a label other than 0, and runs on through the labels flagged in `continues`.
     """
     tokens, width = scores.shape
-    marginals = np.empty((tokens if path is None else 0, width), np.float32)
     if path is None or continues is None:
         path, continues = np.empty(0, np.int32), np.empty(0, np.bool_)
+    marginals = np.empty((0 if len(path) else tokens, width), np.float32)
     result = Posterior(np.zeros(len(sentence_offsets) - 1), marginals, np.empty(tokens))
     lattice = make_lattice(longest(sentence_offsets), width)
     scaled = np.empty_like(lattice.marginals)

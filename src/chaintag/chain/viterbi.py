@@ -5,7 +5,7 @@ import numpy as np
 from chaintag.arrays import Floats, Ids, Offsets, longest
 from chaintag.chain.transitions import END, START, Transitions
 from chaintag.jit import int64, kernel, routine
-from chaintag.jit.bands import BAND, band_of, greater, load_band, plus, store_band
+from chaintag.jit.bands import BAND, band_maximum, band_of, load_band, plus, store_band
 from chaintag.jit.vectors import lane_max, maximum, splat
 
 _FEW_TOKENS = 1000  # room for them all costs less than finding the longest sentence
@@ -60,11 +60,11 @@ def viterbi(
                 for k in range(offsets[band], offsets[band + 1]):
                     source = int64(sources[k])
                     before = band_of(splat(best[t - 1, source]))
-                    top = greater(plus(before, load_band(links, source, lane)), top)
+                    top = band_maximum(plus(before, load_band(links, source, lane)), top)
             total = plus(plus(top, band_of(splat(0) - peak)), load_band(scores, t, lane))
             store_band(arriving, t, lane, top)
             store_band(best, t, lane, total)
-            highest = greater(total, highest)
+            highest = band_maximum(total, highest)
         peak = splat(lane_max(maximum(highest[0], maximum(highest[1], highest[2]))))
 
     last, label, score = len(scores) - 1, -1, np.float32(-np.inf)

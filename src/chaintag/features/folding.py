@@ -58,7 +58,10 @@ class Scratch(NamedTuple):
 
 @kernel
 def meet_words(batch: TokenBatch, cache: Cache, scratch: Scratch) -> int:
-    """Number the tokens' words, and list those that have no rows yet. Return the first of them."""
+    """Number the tokens' words, and list those that have no rows yet. Return the first of them.
+
+    It may be called again before `score_tokens`, with the same result.
+    """
     words, keys = scratch.words[: len(batch.starts)], scratch.keys[: len(batch.starts)]
     write_hashes(batch.characters, batch.starts, batch.ends, keys)
     look_up(cache.numbers, keys, boolean(True), words)

@@ -84,13 +84,13 @@ def find_places(
 def _link_mentions(tokens: Tokens, words: Words, start: int, stop: int, mentions: Ids) -> None:
     for t in range(start, stop):
         identity = words.identities[tokens.words[t]]
-        earlier = min(stop - words.latest[identity], t)
-        words.latest[identity] = stop - t
+        earlier = min(stop - words.last_seen[identity], t)
+        words.last_seen[identity] = stop - t
         mentions[EARLIER, t], mentions[FIRST, t], mentions[RANK, t] = earlier, t, ABSENT
         mentions[LATER, t] = mentions[LATER, earlier] = t
         mentions[FIRST, t] = mentions[FIRST, earlier]
     for t in range(start, stop):
-        words.latest[words.identities[tokens.words[t]]] = 0
+        words.last_seen[words.identities[tokens.words[t]]] = 0
 
 
 @routine
@@ -98,12 +98,14 @@ def _find_anchors(
     tokens: Tokens, words: Words, start: int, stop: int, shift: int, places: Places
 ) -> int:
     """For one sentence, whose token t is in the cell t + shift. Return the symbol of its case."""
+    # Names come unforeseeably, so arithmetic stands in for branches: a token that is no name gets
+    # ABSENT as its name, and moves the edge of the run past itself.
     anchors, cases, run = places.anchors, 0, start
     for t in range(start, stop):
         case = words.cases[tokens.words[t]]
         cases |= 1 << case
         is_name = (case >= CAPITALISED) & (case < UNCASED)
-        tokens.names[t] = places.mentions[FIRST, t] | (is_name - 1)  # or else ABSENT
+        tokens.names[t] = places.mentions[FIRST, t] | (is_name - 1)
         anchors[TOKEN, t], anchors[RUN_START, t] = t + shift, run + shift
         anchors[SENTENCE_START, t], anchors[SENTENCE_END, t] = start + shift, stop - 1 + shift
         run = max(run, (t + 1) * (not is_name))

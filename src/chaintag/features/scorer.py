@@ -19,7 +19,8 @@ CACHE_BYTES = 48 << 20
 
 # A larger batch than this gets arrays of its own, which are then let go.
 _TOKENS, _CHARACTERS = 60_000, 400_000
-_FEWEST_WORDS = 16_000  # that its tables have room for
+_FIRST_ROOM = 2_000, 16_000  # tokens and characters, until a batch needs more
+_SPARE_WORDS = 16_000  # added whenever the cache's tables grow
 _BYTES_PER_WORD = 200  # besides its scores
 
 
@@ -49,15 +50,14 @@ class Scorer:
         word_bytes = len(layout.windows) * weights[0].nbytes + _BYTES_PER_WORD
         self._most_words = CACHE_BYTES // word_bytes
         self._cache = self._new_cache(_TOKENS)
-        self._scratch = self._new_scratch(_TOKENS, _CHARACTERS)
+        self._scratch, self._room = self._new_scratch(*_FIRST_ROOM), _FIRST_ROOM
 
     def scores(self, batch: TokenBatch, columns: Columns, *, cached: bool) -> tuple[Floats, Ids]:
         """What `extract` gives, but with each token's features already summed into scores."""
-        count, size, scratch = len(batch.starts), len(batch.characters), self._scratch
+        count = len(batch.starts)
+        scratch = self._scratch_for(count, len(batch.characters))
         if count > _TOKENS:
             self._cache = self._new_cache(count)
-        if count > _TOKENS or size > _CHARACTERS:
-            scratch = self._new_scratch(count, size)
         if self._cache.numbers.size[0] + count > len(self._cache.numbers.keys):
             self._cache = _with_larger_tables(self._cache, count)
         symbols = column_symbols(self._space, batch, columns, grow=False)
@@ -83,6 +83,14 @@ class Scorer:
             np.zeros(1, np.int64),
             aligned_zeros(room * windows, self._width),
         )
+
+    def _scratch_for(self, tokens: int, size: int) -> Scratch:
+        if tokens > _TOKENS or size > _CHARACTERS:
+            return self._new_scratch(tokens, size)
+        if tokens > self._room[0] or size > self._room[1]:
+            self._room = _TOKENS, _CHARACTERS
+            self._scratch = self._new_scratch(*self._room)
+        return self._scratch
 
     def _new_scratch(self, tokens: int, size: int) -> Scratch:
         layout = self._space.layout
@@ -123,7 +131,7 @@ class Scorer:
 
 def _with_larger_tables(cache: Cache, tokens: int) -> Cache:
     """Even a few words are spread over all of a table, so it starts small."""
-    room = 2 * int(cache.numbers.size[0]) + tokens + _FEWEST_WORDS
+    room = 2 * int(cache.numbers.size[0]) + tokens + _SPARE_WORDS
     numbers, identities = (
         KeyTable(table.keys[: table.size[0]], room).table
         for table in (cache.numbers, cache.identities)

@@ -35,6 +35,7 @@ class Table(NamedTuple):
 
 def make_table(room: int) -> Table:
     room = max(room, 1)
+    # Four slots and the two halves of a key for each entry, in one block of pages.
     slots, keys = np.split(aligned_zeros(6 * room, dtype=np.int32), [4 * room])
     return Table(slots, keys.view(np.int64), np.zeros(1, np.int64))
 
@@ -88,6 +89,7 @@ def find(table: Table, key: int) -> int:
 def look_up(table: Table, keys: Keys, grow: bool, ids: Ids) -> int:
     """Write the keys' ids, and return how many: it stops early if the table fills up."""
     # Three stages, far enough apart for memory to answer: find the slot, read it, check its key.
+    # Each leaves its result in `ids`.
     for position in range(-2 * _AHEAD, len(keys)):
         early, middle = position + 2 * _AHEAD, position + _AHEAD
         if early < len(keys):
@@ -100,8 +102,8 @@ def look_up(table: Table, keys: Keys, grow: bool, ids: Ids) -> int:
             continue
         # Whether a key is there is hard to foresee, so the only branch is for the rare rest.
         key, first = keys[position], ids[position]
-        is_empty, is_other = first == ABSENT, table.keys[max(first, 0)] != key
-        if (is_empty & grow) | (is_other > is_empty):
+        holds_another = (first != ABSENT) & (table.keys[max(first, 0)] != key)
+        if holds_another | (grow & (first == ABSENT)):
             slot = _slot(table, key)
             if grow and not table.slots[slot] and key != ABSENT:
                 if table.size[0] == len(table.keys):

@@ -140,7 +140,8 @@ class Layout:
         # (scope, template, parts, then strip, anchor and offset twice)
         self.token_templates = _table(sorted(per_token), 9)
         self.strips = np.array(list(strips), np.int64)  # their attributes; columns are negative
-        self.margin = int(np.abs(self.token_templates[:, 5::3]).max(initial=0))
+        offsets = self.token_templates[:, [5, 8]]
+        self.margin = int(np.abs(offsets).max(initial=0))
         self.case_column = (
             self.columns.index(SENTENCE_CASE) if SENTENCE_CASE in self.columns else -1
         )

@@ -49,5 +49,5 @@ def times(band: Band, factor: Vector) -> Band:
 
 
 @routine
-def greater(a: Band, b: Band) -> Band:
+def band_maximum(a: Band, b: Band) -> Band:
     return maximum(a[0], b[0]), maximum(a[1], b[1]), maximum(a[2], b[2])

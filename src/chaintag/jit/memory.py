@@ -20,7 +20,7 @@ def aligned_zeros(*shape: int, dtype: DTypeLike = np.float32) -> NDArray[Any]:
     if size < _HUGE_PAGE:
         buffer = np.zeros(size + _LINE, np.uint8)
     else:  # malloc might hand out used memory, and clear all of it
-        pages = mmap.mmap(-1, size + -size % _HUGE_PAGE, access=mmap.ACCESS_COPY)
+        pages = _fresh_pages(size + -size % _HUGE_PAGE)
         with suppress(AttributeError, OSError):
             pages.madvise(mmap.MADV_HUGEPAGE)
         buffer = np.frombuffer(pages, np.uint8)
@@ -30,5 +30,11 @@ def aligned_zeros(*shape: int, dtype: DTypeLike = np.float32) -> NDArray[Any]:
 
 def reserve(size: int, dtype: DTypeLike) -> NDArray[Any]:
     """Room for a worst case that seldom comes, which takes memory a small page at a time."""
-    pages = mmap.mmap(-1, max(size, 1) * np.dtype(dtype).itemsize, access=mmap.ACCESS_COPY)
-    return np.frombuffer(pages, dtype, size)
+    return np.frombuffer(_fresh_pages(max(size, 1) * np.dtype(dtype).itemsize), dtype, size)
+
+
+def _fresh_pages(size: int) -> mmap.mmap:
+    try:
+        return mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
+    except OSError as error:
+        raise MemoryError(f"cannot allocate {size:,} bytes") from error

@@ -32,10 +32,10 @@ def batch_of_sentences(sentences: Sequence[Sequence[str]]) -> TokenBatch:
 def _batch_of_lists(sentences: Any) -> TokenBatch | None:
     """None for anything but a list of lists of strings."""
     tokens, size = _USUAL_ROOM
-    while isinstance(sentences, list):
+    while type(sentences) is list:
         offsets, bounds = np.empty(len(sentences) + 1, np.int64), np.empty(tokens + 1, np.int64)
         characters = np.empty(size, np.uint32)
-        tokens, size = _copy_words(id(sentences), offsets, bounds, characters)
+        tokens, size = _copy_words(id(sentences), id(list), offsets, bounds, characters)
         if tokens < 0:
             break
         if tokens < len(bounds) and size <= len(characters):
@@ -47,7 +47,7 @@ def _batch_of_lists(sentences: Any) -> TokenBatch | None:
 
 @python_kernel
 def _copy_words(
-    sentences: int, offsets: Offsets, bounds: Offsets, characters: CodePoints
+    sentences: int, list_type: int, offsets: Offsets, bounds: Offsets, characters: CodePoints
 ) -> tuple[int, int]:
     """Write what fits, and return how many tokens and characters there are; -1 for a wrong type."""
     if objects.list_size(sentences) != len(offsets) - 1:  # another thread has changed it
@@ -55,6 +55,8 @@ def _copy_words(
     tokens = size = offsets[0] = bounds[0] = 0
     for sentence in range(len(offsets) - 1):
         words = objects.list_item(sentences, sentence)
+        if objects.type_of(words) != list_type:  # a subclass may iterate in its own way
+            return -1, -1
         count = objects.list_size(words)
         for position in range(count):
             prefetch_address(objects.list_item(words, position) + _LENGTH_FIELD)
@@ -62,15 +64,13 @@ def _copy_words(
             word = objects.list_item(words, position)
             length = objects.string_length(word)
             if length < 0:
-                break
+                objects.clear_error()
+                return -1, -1
             tokens, size = tokens + 1, size + length
             if tokens < len(bounds) and size <= len(characters):
                 address = characters.ctypes.data + (size - length) * characters.itemsize
                 objects.copy_string(word, address, length, 0)
                 bounds[tokens] = size
-        if objects.error_is_set():
-            objects.clear_error()
-            return -1, -1
         offsets[sentence + 1] = tokens
     return tokens, size
 

@@ -24,7 +24,7 @@ def measured(*arguments: object) -> Any:
     return json.loads(run(sys.executable, HERE / "rates.py", *arguments).output)
 
 
-def training(folder: Path, train: str, test: str, preset: str, repeats: int = 3) -> Trained:
+def training(folder: Path, train: str, test: str, preset: str, repeats: int = 5) -> Trained:
     kind = "classic" if preset == "classic" else "usual"
     model, peer_model = (folder / f"{Path(train).parent}-{preset}.{end}" for end in "ab")
     command = [CHAINTAG, "train", corpus(train), "--preset", preset, "-o", model]

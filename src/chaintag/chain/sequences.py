@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from chaintag.arrays import Flags, Floats, Ids, Offsets, gather_ranges
 from chaintag.jit import int64, kernel, routine
 from chaintag.jit.bands import BAND, Band, band_of, load_band, plus, store_band, times
-from chaintag.jit.vectors import LANES, Vector, prefetch, splat, store
+from chaintag.jit.memory import copy, prefetch
+from chaintag.jit.vectors import LANES, Vector, splat, store
 
 NO_VALUES: Floats = np.empty(0, np.float32)
 NO_DENSE: Floats = np.empty((0, 0), np.float32)
@@ -99,15 +100,24 @@ def _copy_features(
 ) -> None:
     tokens = size = 0
     for sentence in range(len(firsts)):
-        drops_some = drops[sentence]
-        for t in range(firsts[sentence], stops[sentence]):
-            for k in range(source.offsets[t], source.offsets[t + 1]):
-                feature = taken.ids[size] = source.ids[k]
-                if len(source.values):
-                    taken.values[size] = source.values[k]
-                size += not (drops_some and droppable[feature])
-            tokens += 1
-            taken.offsets[tokens] = size
+        first, stop = firsts[sentence], stops[sentence]
+        ends = taken.offsets[tokens + 1 :]
+        if drops[sentence]:
+            for t in range(first, stop):
+                for k in range(source.offsets[t], source.offsets[t + 1]):
+                    feature = taken.ids[size] = source.ids[k]
+                    if len(source.values):
+                        taken.values[size] = source.values[k]
+                    size += not droppable[feature]
+                ends[t - first] = size
+        else:
+            start, end = source.offsets[first], source.offsets[stop]
+            copy(source.ids[start:end], taken.ids[size:])
+            copy(source.values[start:end], taken.values[size:])
+            for t in range(first, stop):
+                ends[t - first] = source.offsets[t + 1] - start + size
+            size += end - start
+        tokens += stop - first
 
 
 def token_scores(features: Features, weights: Floats) -> Floats:

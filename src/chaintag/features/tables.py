@@ -15,8 +15,7 @@ from chaintag.arrays import (
     text_of,
 )
 from chaintag.jit import int64, kernel, routine
-from chaintag.jit.memory import aligned_zeros
-from chaintag.jit.vectors import prefetch
+from chaintag.jit.memory import aligned_zeros, prefetch
 
 ABSENT = -1  # as a key, nothing to look up; as an id, not in the table
 EMPTY_HASH = np.uint64(0x243F6A8885A308D3)

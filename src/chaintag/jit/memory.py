@@ -1,11 +1,16 @@
-"""Large arrays, placed for speed."""
+"""Memory for kernels: placing large arrays, fetching rows early, and copying."""
 
 import math
 import mmap
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
 from numpy.typing import DTypeLike, NDArray
 
 _LINE, _HUGE_PAGE = 64, 2 << 20  # bytes
@@ -41,3 +46,46 @@ def _fresh_pages(size: int) -> mmap.mmap:
         return mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
     except OSError as error:
         raise MemoryError(f"cannot allocate {size:,} bytes") from error
+
+
+def _emit_prefetch(builder: Any, address: Any) -> None:
+    read_to_keep = [cgutils.int32_t(option) for option in (0, 3, 1)]
+    signature = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+    function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
+    builder.call(function, [builder.inttoptr(address, cgutils.voidptr_t), *read_to_keep])
+
+
+def _prefetch_address(_: Any, address: Any) -> Any:
+    def generate(_context: Any, builder: Any, _signature: Any, operands: Any) -> None:
+        _emit_prefetch(builder, operands[0])
+
+    return types.void(types.intp), generate
+
+
+def _prefetch(_: Any, array: Any, row: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, operands: Any) -> None:
+        fields = context.make_array(array)(context, builder, operands[0])
+        size = builder.extract_value(fields.strides, 0)
+        first = builder.add(
+            builder.ptrtoint(fields.data, size.type), builder.mul(operands[1], size)
+        )
+        last = builder.sub(builder.add(first, size), size.type(1))
+        for address in (first, last)[: array.ndim]:
+            _emit_prefetch(builder, address)
+
+    return types.void(array, types.intp), generate
+
+
+def _copy(_: Any, source: Any, target: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, operands: Any) -> None:
+        old, new = (context.make_array(source)(context, builder, array) for array in operands)
+        cgutils.raw_memcpy(builder, new.data, old.data, old.nitems, old.itemsize)
+
+    return (types.void(source, source), generate) if source.layout == "C" else None
+
+
+# prefetch(array, row) starts to bring both ends of array[row] into the processor's cache.
+prefetch: Callable[[Any, Any], None] = intrinsic(_prefetch)
+prefetch_address: Callable[[int], None] = intrinsic(_prefetch_address)
+# copy(source, target) is target[: len(source)] = source.
+copy: Callable[[Any, Any], None] = intrinsic(_copy)

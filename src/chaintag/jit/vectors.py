@@ -101,26 +101,6 @@ def _store(_: Any, matrix: Any, row: Any, lane: Any, vector: Any) -> Any:
     return (signature, generate) if _is_matrix(matrix) else None
 
 
-def _prefetch_address(builder: Any, address: Any) -> Any:
-    read_to_keep = [cgutils.int32_t(option) for option in (0, 3, 1)]
-    pointer = builder.inttoptr(address, cgutils.voidptr_t)
-    _call(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, *read_to_keep)
-
-
-def _prefetch(_: Any, array: Any, row: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
-        fields = context.make_array(signature.args[0])(context, builder, operands[0])
-        size = builder.extract_value(fields.strides, 0)
-        first = builder.mul(operands[1], size)
-        last = builder.sub(builder.add(first, size), size.type(1))
-        data = builder.ptrtoint(fields.data, size.type)
-        for byte in (first, last)[: array.ndim]:
-            _prefetch_address(builder, builder.add(data, byte))
-        return context.get_dummy_value()
-
-    return types.void(array, types.intp), generate
-
-
 def _call(builder: Any, name: str, result: Any, *operands: Any) -> Any:
     signature = ir.FunctionType(result, [operand.type for operand in operands])
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), operands)
@@ -171,9 +151,6 @@ def _exp(builder: Any, x: Any) -> Any:
 # load(matrix, row, lane) is matrix[row, lane : lane + LANES].
 load: Callable[[Floats, Any, int], Vector] = intrinsic(_load)
 store: Callable[[Floats, Any, int, Vector], None] = intrinsic(_store)
-# prefetch(array, row) starts to bring both ends of array[row] into the processor's cache.
-prefetch: Callable[[Any, Any], None] = intrinsic(_prefetch)
-prefetch_address: Callable[[int], None] = _instruction(types.void(types.intp), _prefetch_address)
 splat: Callable[[Any], Vector] = _instruction(_VECTOR(types.float32), _splat)
 maximum: Callable[[Vector, Vector], Vector] = _instruction(_VECTOR(_VECTOR, _VECTOR), _maximum)
 # where_greater(a, b, then, otherwise), lane by lane.

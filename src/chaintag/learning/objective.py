@@ -10,8 +10,8 @@ from chaintag.arrays import Doubles, Floats, Ids
 from chaintag.chain.sequences import Features, Sequences, add_rows, clear, feature_at
 from chaintag.chain.transitions import Transitions, make_transitions
 from chaintag.jit import kernel
-from chaintag.jit.memory import aligned_zeros
-from chaintag.jit.vectors import LANES, load, prefetch, store
+from chaintag.jit.memory import aligned_zeros, prefetch
+from chaintag.jit.vectors import LANES, load, store
 from chaintag.learning.losses import Loss, make_loss, sentence_loss
 from chaintag.learning.problem import Problem
 from chaintag.parallel import ordered_map

@@ -8,17 +8,8 @@ from chaintag.arrays import Doubles, Floats, Ids
 from chaintag.chain.sequences import Features, Sequences, add_rows, clear, feature_at
 from chaintag.chain.transitions import Transitions, refresh
 from chaintag.jit import int64, kernel, routine
-from chaintag.jit.memory import aligned_zeros
-from chaintag.jit.vectors import (
-    LANES,
-    lane_max,
-    load,
-    maximum,
-    prefetch,
-    splat,
-    sqrt,
-    store,
-)
+from chaintag.jit.memory import aligned_zeros, prefetch
+from chaintag.jit.vectors import LANES, lane_max, load, maximum, splat, sqrt, store
 from chaintag.learning.losses import Loss, sentence_loss
 
 SCALE, STEPS = 0, 1  # the slots of State.clock
@@ -52,7 +43,8 @@ class Pending(NamedTuple):
 
     gradient: Floats  # [slots, width]
     rows: Ids  # [slots]: the row of weights in each slot
-    slots: Ids  # [rows]: each row's slot, valid only if that slot points back
+    slots: Ids  # [rows]: each row's slot plus one, or 0
+    tokens: Ids  # [longest sentence]: those whose gradient counts
     scores: Floats  # [longest sentence, width]
     token_gradient: Floats
 
@@ -62,6 +54,7 @@ def make_pending(rows: int, width: int, longest_sentence: int) -> Pending:
         aligned_zeros(rows, width),
         np.zeros(rows, np.int32),
         np.zeros(rows, np.int32),
+        np.empty(longest_sentence, np.int32),
         aligned_zeros(longest_sentence, width),
         aligned_zeros(longest_sentence, width),
     )
@@ -134,20 +127,24 @@ def _collect(
     used: int,
 ) -> int:
     """Pass each token's gradient on to its features. Return the number of slots in use."""
-    width = gradient.shape[1]
+    width, count = gradient.shape[1], 0
     for t in range(len(gradient)):
-        if _size(gradient, t) <= rule.tolerance:
-            continue
+        pending.tokens[count] = t
+        count += not _size(gradient, t) <= rule.tolerance  # NaN counts, so that it is noticed
+    for t in pending.tokens[:count]:
+        for position in range(features.offsets[first + t], features.offsets[first + t + 1]):
+            prefetch(pending.slots, features.ids[position])
+    upcoming = state.squares if len(state.squares) else state.weights
+    for t in pending.tokens[:count]:
         start, stop = features.offsets[first + t], features.offsets[first + t + 1]
-        for k in range(start, stop):
-            prefetch(pending.slots, features.ids[k])
-        for k in range(start, stop + features.dense.shape[1]):
-            row, value = feature_at(features, first + t, k, stop)
-            slot = pending.slots[row]
-            if slot >= used or pending.rows[slot] != row:
-                slot, pending.slots[row], pending.rows[used] = used, used, row
-                used += 1
-                prefetch(state.squares if len(state.squares) else state.weights, row)
+        for position in range(start, stop + features.dense.shape[1]):
+            row, value = feature_at(features, first + t, position, stop)
+            prefetch(upcoming, row)
+            is_new = pending.slots[row] == 0  # too hard to foresee for a branch
+            pending.rows[used] = row
+            used += is_new
+            pending.slots[row] += used * is_new
+            slot = pending.slots[row] - 1
             for lane in range(0, width, LANES):
                 part = load(gradient, t, lane) * value
                 store(pending.gradient, slot, lane, load(pending.gradient, slot, lane) + part)
@@ -194,6 +191,7 @@ def _apply(rule: Rule, state: State, pending: Pending, used: int, sentences: int
     rate, share = splat(step / clock[SCALE]), splat(1 / sentences)
     for slot in range(used):
         row = pending.rows[slot]
+        pending.slots[row] = 0
         for lane in range(0, width, LANES):
             gradient = load(pending.gradient, slot, lane) * share
             store(pending.gradient, slot, lane, splat(0))

@@ -11,7 +11,7 @@ import numpy as np
 from chaintag.arrays import CodePoints, Ids, Offsets
 from chaintag.document import flatten, sentence_lengths
 from chaintag.jit import objects, python_kernel
-from chaintag.jit.vectors import prefetch_address
+from chaintag.jit.memory import prefetch_address
 from chaintag.token_batch import TokenBatch
 
 _LENGTH_FIELD = 16  # of a string, in bytes; only a hint for the cache

@@ -15,7 +15,7 @@ from chaintag.features.keys import EDGE, Tokens, Words, drop_absent, window_bund
 from chaintag.features.places import Places, find_places
 from chaintag.features.spelling import Spelling, spell
 from chaintag.features.tables import Table, look_up, write_hashes
-from chaintag.jit import boolean, direct_kernel, int64, kernel, routine
+from chaintag.jit import boolean, direct_kernel, int64, routine
 from chaintag.token_batch import TokenBatch
 
 
@@ -56,12 +56,15 @@ class Scratch(NamedTuple):
     features: Features
 
 
-@kernel
+@direct_kernel
 def meet_words(batch: TokenBatch, cache: Cache, scratch: Scratch) -> int:
-    """Number the tokens' words, and list those that have no rows yet. Return the first of them.
+    """The first step of `score_tokens`, for a caller with something to add to the new words."""
+    return _meet_words(batch, cache, scratch)
 
-    It may be called again before `score_tokens`, with the same result.
-    """
+
+@routine
+def _meet_words(batch: TokenBatch, cache: Cache, scratch: Scratch) -> int:
+    """Number the tokens' words, and list those that have no rows yet. Return the first of them."""
     words, keys = scratch.words[: len(batch.starts)], scratch.keys[: len(batch.starts)]
     write_hashes(batch.characters, batch.starts, batch.ends, keys)
     look_up(cache.numbers, keys, boolean(True), words)
@@ -84,7 +87,7 @@ def score_tokens(
     scores: Floats,
 ) -> int:
     """Write the tokens' names and scores. Return how many words have now been met."""
-    known = meet_words(batch, cache, scratch)
+    known = _meet_words(batch, cache, scratch)
     met, windows = int64(cache.numbers.size[0]), len(knowns.windows)
     _spell_new_words(batch, knowns, cache, scratch, known, met)
     first, cache.folded[0] = cache.folded[0], met

@@ -22,6 +22,7 @@ _TOKENS, _CHARACTERS = 60_000, 400_000
 _FIRST_ROOM = 2_000, 16_000  # tokens and characters, until a batch needs more
 _SPARE_WORDS = 16_000  # added whenever the cache's tables grow
 _BYTES_PER_WORD = 200  # besides its scores
+_NO_IDS = np.empty(0, np.int32)
 
 
 class Scorer:
@@ -47,6 +48,9 @@ class Scorer:
         )
         self._width = weights.shape[1]
         self._cluster_symbols = cluster_symbols(space, grow=False)
+        blocks = np.split(weights[len(space.table) : space.encoder_row], len(VECTOR_OFFSETS))
+        self._vector_weights = aligned_zeros(len(blocks[0]), len(blocks) * self._width)
+        np.concatenate(blocks, axis=1, out=self._vector_weights)
         word_bytes = len(layout.windows) * weights[0].nbytes + _BYTES_PER_WORD
         self._most_words = CACHE_BYTES // word_bytes
         self._cache = self._new_cache(_TOKENS)
@@ -69,7 +73,7 @@ class Scorer:
             self._cache = self._new_cache(_TOKENS)
         if self._space.encoding:
             block = self._space.encoding.block(batch, cached=cached)
-            scores += self._dense_scores(block, self._space.encoder_row)
+            scores += _dense_scores(block, self._weights, self._space.encoder_row)
         return scores, names
 
     def _new_cache(self, tokens: int) -> Cache:
@@ -118,15 +122,15 @@ class Scorer:
         attributes, windows = self._cache.words.attributes, len(layout.windows)
         attributes[known : known + new, : layout.identity] = self._cluster_symbols[clusters]
         rows = self._cache.rows[known * windows : (known + new) * windows]
+        scores = _dense_scores(vectors, self._vector_weights, 0)
         for number, offset in enumerate(VECTOR_OFFSETS):
-            first_row = len(self._space.table) + number * vectors.shape[1]
-            rows[layout.window_numbers[offset, offset] :: windows] = self._dense_scores(
-                vectors, first_row
-            )
+            own = scores[:, number * self._width : (number + 1) * self._width]
+            rows[layout.window_numbers[offset, offset] :: windows] = own
 
-    def _dense_scores(self, vectors: DenseBlock, first_row: int) -> Floats:
-        offsets, ids = np.zeros(vectors.shape[0] + 1, np.int64), np.empty(0, np.int32)
-        return token_scores(Features(offsets, ids, first_row, dense=vectors), self._weights)
+
+def _dense_scores(vectors: DenseBlock, weights: Floats, first_row: int) -> Floats:
+    offsets = np.zeros(vectors.shape[0] + 1, np.int64)
+    return token_scores(Features(offsets, _NO_IDS, first_row, dense=vectors), weights)
 
 
 def _with_larger_tables(cache: Cache, tokens: int) -> Cache:

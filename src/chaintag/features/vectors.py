@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from chaintag.arrays import CodePoints, Floats, Ids, Offsets
-from chaintag.chain.sequences import Features, token_scores
 from chaintag.characters import LOWER, UPPER, Characters, characters
 from chaintag.features.spelling import lower_case, normalise
 from chaintag.features.tables import (
@@ -17,7 +16,9 @@ from chaintag.features.tables import (
     find,
     key_of,
 )
-from chaintag.jit import int64, kernel, routine
+from chaintag.jit import direct_kernel, int64, routine
+from chaintag.jit.memory import prefetch
+from chaintag.jit.vectors import LANES, load, splat, store
 
 CONTINUATION = "\x01"  # starts a subword that cannot start a word
 VECTOR_OFFSETS = (-1, 0, 1)  # a token gets the vectors of these neighbours
@@ -39,18 +40,43 @@ class WordVectors:
 
     def look_up(self, text: CodePoints, starts: Offsets, ends: Offsets) -> tuple[Floats, Ids]:
         """Each word's mean vector and its first subword's clusters; 0 and ABSENT if unknown."""
-        lengths = ends - starts
-        offsets, ids = np.zeros(len(starts) + 1, np.int64), np.zeros(lengths.sum() + 1, np.int32)
-        plain = np.empty(lengths.max(initial=0), np.uint32)
-        tables = characters(), self.vocabulary.table
+        count, size = len(starts), int((ends - starts).sum())
+        offsets, ids = np.zeros(count + 1, np.int64), np.empty(size + 1, np.int32)
+        plain, tables = np.empty(size, np.uint32), (characters(), self.vocabulary.table)
         _find_words(text, starts, ends, self.has_subwords, *tables, plain, ids, offsets[1:])
-        counts = np.diff(offsets)[:, None]
-        vectors = token_scores(Features(offsets, ids, len(self.table)), self.table)
-        vectors *= (self.unit / np.maximum(counts, 1)).astype(np.float32)
-        return vectors, np.where(counts > 0, self.clusters[ids[offsets[:-1]]], ABSENT)
+        vectors = np.empty((count, self.table.shape[1]), np.float32)
+        clusters = np.empty((count, self.clusters.shape[1]), np.int32)
+        _average(offsets, ids, self.table, self.unit, self.clusters, vectors, clusters)
+        return vectors, clusters
 
 
-@kernel
+@direct_kernel
+def _average(
+    offsets: Offsets,
+    ids: Ids,
+    table: Floats,
+    unit: float,
+    known: Ids,
+    vectors: Floats,
+    clusters: Ids,
+) -> None:
+    """Write the mean of each word's subwords, and the clusters of its first."""
+    for word in range(len(vectors)):
+        first, stop = offsets[word], offsets[word + 1]
+        for k in range(stop, offsets[min(word + 2, len(vectors))]):
+            for lane in range(0, table.shape[1], 2 * LANES):
+                prefetch(table[ids[k]], lane)
+        factor = splat(unit / max(stop - first, 1))
+        for lane in range(0, table.shape[1], LANES):
+            total = splat(0)
+            for k in range(first, stop):
+                total += load(table, ids[k], lane)
+            store(vectors, word, lane, total * factor)
+        for level in range(clusters.shape[1]):
+            clusters[word, level] = known[ids[first], level] if first < stop else ABSENT
+
+
+@direct_kernel
 def _find_words(
     text: CodePoints,
     starts: Offsets,

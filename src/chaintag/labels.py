@@ -18,7 +18,6 @@ class Labels:
         parts = [split_tag(name) for name in self.names]
         self.type_numbers: Ids = np.arange(-1, len(self.names) - 1, dtype=np.int32) % len(types)
         self.type_numbers[0] = -1
-        self.opens: Flags = np.array([prefix in "BS" for prefix, _ in parts])
         self.continues: Flags = np.array([prefix in "IE" for prefix, _ in parts])
         iob2 = [f"{'B' if prefix in 'BS' else 'I'}-{label}" for prefix, label in parts[1:]]
         self.iob2 = [OUTSIDE, *iob2]
@@ -27,12 +26,6 @@ class Labels:
 
     def __len__(self) -> int:
         return len(self.names)
-
-    def spans(self, path: Ids) -> tuple[Offsets, Offsets]:
-        """The first and the last token of each entity on a legal path."""
-        ends = path > 0
-        ends[:-1] &= ~self.continues[path[1:]]
-        return self.opens[path].nonzero()[0], ends.nonzero()[0]
 
     def path(self, tokens: int, spans: Sequence[Span]) -> Ids:
         """The labels of `tokens` tokens that hold these spans."""

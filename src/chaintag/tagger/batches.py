@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice, repeat
+from typing import NamedTuple
 
 import numpy as np
 
@@ -72,6 +73,17 @@ def missing_column(name: str, source: str = "", line: int | None = None) -> Data
     )
 
 
+class Spans(NamedTuple):
+    """The entities on a path, an array for each field."""
+
+    counts: Offsets  # [documents]: how many each has
+    firsts: Offsets  # tokens of the batch
+    lasts: Offsets
+    starts: Offsets  # characters of the document
+    ends: Offsets
+    types: Offsets
+
+
 def entities_on(
     path: Ids,
     labels: Labels,
@@ -80,37 +92,44 @@ def entities_on(
     confidences: Doubles | None = None,
 ) -> list[list[Entity]]:
     """Each document's entities. `confidences` holds each one's at its last token."""
-    spans, counts = np.empty((4, len(path)), np.int64), np.empty(len(documents), np.int64)
-    found = _find_spans(path, labels.continues, labels.type_numbers, batch, spans, counts)
-    starts, ends, types, lasts = spans[:, :found]
+    spans = spans_on(path, labels, batch)
     rows = zip(
-        starts.tolist(),
-        ends.tolist(),
-        map(labels.types.__getitem__, types.tolist()),
-        repeat(None) if confidences is None else confidences[lasts].tolist(),
+        spans.starts.tolist(),
+        spans.ends.tolist(),
+        map(labels.types.__getitem__, spans.types.tolist()),
+        repeat(None) if confidences is None else confidences[spans.lasts].tolist(),
         strict=False,
     )
     return [
         entities_in(document.text, islice(rows, count))
-        for document, count in zip(documents, counts.tolist(), strict=True)
+        for document, count in zip(documents, spans.counts.tolist(), strict=True)
     ]
+
+
+def spans_on(path: Ids, labels: Labels, batch: TokenBatch) -> Spans:
+    counts = np.empty(len(batch.document_offsets) - 1, np.int64)
+    fields = np.empty((len(Spans._fields) - 1, len(path)), np.int64)
+    found = _find_spans(path, labels.continues, labels.type_numbers, batch, counts, fields)
+    return Spans(counts, *fields[:, :found])
 
 
 @python_kernel
 def _find_spans(
-    path: Ids, continues: Flags, types: Ids, batch: TokenBatch, spans: Offsets, counts: Offsets
+    path: Ids, continues: Flags, types: Ids, batch: TokenBatch, counts: Offsets, fields: Offsets
 ) -> int:
-    """Write each entity's start, end, type and last token, and each document's number of them."""
+    """Fill in the arrays of Spans from a legal path, and return the number of entities."""
+    firsts, lasts, starts, ends, own_types = fields[0], fields[1], fields[2], fields[3], fields[4]
     found = 0
     for document in range(len(counts)):
         first, stop = batch.document_offsets[document], batch.document_offsets[document + 1]
         origin, before = batch.text_offsets[document], found
         for t in range(batch.sentence_offsets[first], batch.sentence_offsets[stop]):
             if path[t] > 0:
-                if not continues[path[t]] or found == before:
-                    spans[0, found], spans[2, found] = batch.starts[t] - origin, types[path[t]]
+                if not continues[path[t]]:
+                    firsts[found], starts[found] = t, batch.starts[t] - origin
+                    own_types[found] = types[path[t]]
                     found += 1
-                spans[1, found - 1], spans[3, found - 1] = batch.ends[t] - origin, t
+                lasts[found - 1], ends[found - 1] = t, batch.ends[t] - origin
         counts[document] = found - before
     return found
 

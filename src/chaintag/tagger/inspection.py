@@ -12,7 +12,7 @@ from chaintag.chain.transitions import END, START
 from chaintag.document import Document
 from chaintag.features.extraction import extract
 from chaintag.features.naming import name_feature
-from chaintag.tagger.batches import columns_of
+from chaintag.tagger.batches import columns_of, spans_on
 from chaintag.tagger.decoder import Decoder
 from chaintag.tagger.model import Model
 
@@ -67,7 +67,8 @@ def explain(decoder: Decoder, document: Document) -> list[dict[str, Any]]:
     votes = scored.scores - decoder.without_votes(batch, columns)[0]
     explained = []
     [entities] = decoder.entities([document], scored)
-    for entity, first, last in zip(entities, *model.labels.spans(path), strict=True):
+    spans = spans_on(path, model.labels, batch)
+    for entity, first, last in zip(entities, spans.firsts, spans.lasts, strict=True):
         is_first, is_last = np.isin([first, last + 1], batch.sentence_offsets)
         before, after = None if is_first else path[first - 1], None if is_last else path[last + 1]
         own = path[first : last + 1]

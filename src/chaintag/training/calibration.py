@@ -8,6 +8,7 @@ import numpy as np
 
 from chaintag.document import Document
 from chaintag.evaluation.matching import key
+from chaintag.tagger.batches import spans_on
 from chaintag.tagger.decoder import Decoder
 from chaintag.tagger.model import Model
 
@@ -21,7 +22,7 @@ def calibrated(model: Model, dev: Sequence[Document]) -> Model:
     decoder = Decoder(model)
     scored = decoder.score(dev, cached=True)
     path = scored.path
-    lasts = model.labels.spans(path)[1]
+    lasts = spans_on(path, model.labels, scored.batch).lasts
     golds = [set(map(key, document.entities)) for document in dev]
     found = zip(golds, decoder.entities(dev, scored), strict=True)
     is_right = np.array([key(entity) in gold for gold, entities in found for entity in entities])

@@ -3,8 +3,9 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from functools import partial
+from typing import Generic, TypeVar
 
 from chaintag.errors import UsageError
 
@@ -25,21 +26,46 @@ def thread_count(threads: int | None) -> int:
 def ordered_map(
     function: Callable[[Item], Result], items: Iterable[Item], threads: int
 ) -> Iterator[Result]:
-    """Like `map`, and as lazy but for a few items of read-ahead."""
+    """Like `map`, and as lazy but for a few items of read-ahead. The caller is one of the threads.
+
+    If it only waited, it would push another off its core whenever it woke.
+    """
     if threads == 1:
         yield from map(function, items)
         return
-    pool = ThreadPoolExecutor(threads)
+    pool = ThreadPoolExecutor(threads - 1)
     try:
-        running: deque[Future[Result]] = deque()
+        tasks: deque[_Task[Result]] = deque()
         for item in items:
-            running.append(pool.submit(function, item))
-            if len(running) > 2 * threads:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
+            tasks.append(_Task(partial(function, item), pool))
+            if len(tasks) > 2 * threads:
+                yield _finish_first(tasks)
+        while tasks:
+            yield _finish_first(tasks)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+class _Task(Generic[Result]):
+    def __init__(self, work: Callable[[], Result], pool: Executor) -> None:
+        self._work, self.future = work, pool.submit(work)
+
+    def take_over(self) -> None:
+        """Do it on this thread, unless another has begun."""
+        if self.future.cancel():
+            self.future = Future()
+            try:
+                self.future.set_result(self._work())
+            except Exception as error:  # raised in its turn, after the results before it
+                self.future.set_exception(error)
+
+
+def _finish_first(tasks: deque[_Task[Result]]) -> Result:
+    for task in tasks:
+        if tasks[0].future.done():
+            break
+        task.take_over()
+    return tasks.popleft().future.result()
 
 
 def read_ahead(items: Iterator[Item], threads: int) -> Iterator[Item]:

@@ -5,6 +5,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import chaintag
+from chaintag import jit
+
+jit.checks_every_call = True
 
 # A first call may compile a kernel, and a run must not depend on luck.
 settings.register_profile(

@@ -23,11 +23,6 @@ def offsets_of(lengths: Sequence[int] | NDArray[Any]) -> Offsets:
     return np.add.accumulate(offsets, out=offsets)
 
 
-def longest(offsets: Offsets) -> int:
-    """The length of the longest item."""
-    return int((offsets[1:] - offsets[:-1]).max(initial=0))
-
-
 def gather_ranges(offsets: Offsets, items: NDArray[Any]) -> tuple[Offsets, Offsets]:
     """The flat positions of the chosen items' contents, and their offsets once gathered."""
     lengths = offsets[items + 1] - offsets[items]

@@ -10,7 +10,6 @@ from text.splitting import PIECES, VARIANTS, any_settings, any_text, split, spli
 
 from chaintag.characters import SPACE, characters
 from chaintag.text import TokenizerSettings, segment
-from chaintag.text.kernel import split_texts
 from chaintag.text.rules import rules_for
 from chaintag.text.sentences import LONGEST_SENTENCE
 from chaintag.text.tokens import LONGEST_TOKEN
@@ -110,7 +109,6 @@ def test_tokens_cover_all_but_white_space(text, chosen):
 @given(st.lists(any_text, max_size=4), any_settings)
 def test_texts_do_not_affect_each_other(texts, chosen):
     assert split_many(texts, chosen) == [split_many([text], chosen)[0] for text in texts]
-    assert len(split_texts.signatures) == 1
 
 
 @pytest.mark.parametrize("chosen", VARIANTS)

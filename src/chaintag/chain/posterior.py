@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import Doubles, Flags, Floats, Ids, Offsets, longest
+from chaintag.arrays import Doubles, Flags, Floats, Ids, Offsets
 from chaintag.chain.forward_backward import Lattice, forward_backward, make_lattice, pair_marginal
+from chaintag.chain.sequences import longest
 from chaintag.chain.transitions import END, START, Transitions
-from chaintag.jit import int64, kernel, routine
+from chaintag.jit import direct_kernel, int64, routine
 from chaintag.jit.vectors import LANES, load, splat, store
 
 
@@ -67,7 +68,7 @@ def path_log_probabilities(
     return totals - posterior(scores, sentence_offsets, transitions).log_z
 
 
-@kernel
+@direct_kernel
 def _infer_sentences(
     scores: Floats,
     scale: float,

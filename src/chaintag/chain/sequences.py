@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chaintag.arrays import Flags, Floats, Ids, Offsets, gather_ranges
-from chaintag.jit import int64, kernel, routine
+from chaintag.jit import int64, kernel, python_kernel, routine
 from chaintag.jit.bands import BAND, Band, band_of, load_band, plus, store_band, times
 from chaintag.jit.memory import copy, prefetch
 from chaintag.jit.vectors import LANES, Vector, splat, store
@@ -120,6 +120,15 @@ def _copy_features(
         tokens += stop - first
 
 
+@python_kernel
+def longest(offsets: Offsets) -> int:
+    """The length of the longest item. NumPy would let go of the GIL, and then wait for it."""
+    most = 0
+    for item in range(len(offsets) - 1):
+        most = max(most, offsets[item + 1] - offsets[item])
+    return most
+
+
 def token_scores(features: Features, weights: Floats) -> Floats:
     """Each token's score for each label: [tokens, width]."""
     scores = np.zeros((len(features.offsets) - 1, weights.shape[1]), np.float32)
@@ -132,6 +141,12 @@ def token_scores(features: Features, weights: Floats) -> Floats:
         part = features._replace(offsets=features.offsets[start : stop + 1], dense=dense)
         add_rows(part, 0, weights, 1.0, scores[start:stop])
     return scores
+
+
+def dense_scores(block: DenseBlock, weights: Floats, first_row: int) -> Floats:
+    """The same for a dense block alone, whose weights start at `first_row`."""
+    offsets, ids = np.zeros(block.shape[0] + 1, np.int64), np.empty(0, np.int32)
+    return token_scores(Features(offsets, ids, first_row, dense=block), weights)
 
 
 @kernel

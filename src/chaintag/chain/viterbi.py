@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from chaintag.arrays import Floats, Ids, Offsets, longest
+from chaintag.arrays import Floats, Ids, Offsets
+from chaintag.chain.sequences import longest
 from chaintag.chain.transitions import END, START, Transitions
 from chaintag.jit import int64, kernel, routine
 from chaintag.jit.bands import BAND, band_maximum, band_of, load_band, plus, store_band
 from chaintag.jit.vectors import lane_max, maximum, splat
-
-_FEW_TOKENS = 1000  # room for them all costs less than finding the longest sentence
 
 
 def best_paths(scores: Floats, sentence_offsets: Offsets, transitions: Transitions) -> Ids:
@@ -20,9 +19,7 @@ def best_paths(scores: Floats, sentence_offsets: Offsets, transitions: Transitio
 
 def make_scratch(scores: Floats, sentence_offsets: Offsets) -> Floats:
     """What `decode_sentences` needs: two rows for each token of the longest sentence."""
-    tokens, width = scores.shape
-    room = tokens if tokens < _FEW_TOKENS else longest(sentence_offsets)
-    return np.empty((2, room, width), np.float32)
+    return np.empty((2, longest(sentence_offsets), scores.shape[1]), np.float32)
 
 
 @kernel

@@ -24,6 +24,8 @@ int64 = cast(Callable[[Any], int], np.int64)
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "no_rewrites": True}
 
+checks_every_call = False  # the tests set it, to hold direct kernels to their first types
+
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
@@ -60,8 +62,11 @@ def _direct(function: Function, dispatcher: Any) -> Function:
 
     @wraps(function)
     def call(*arguments: Any) -> Any:
-        if not compiled:
-            compiled.append(dispatcher.compile(tuple(map(numba.typeof, arguments))))
+        if not compiled or checks_every_call:
+            types = tuple(map(numba.typeof, arguments))
+            if dispatcher.signatures not in ([], [types]):
+                raise TypeError(f"{function.__name__} takes {dispatcher.signatures}, not {types}")
+            compiled[:] = [dispatcher.compile(types)]
         return compiled[0](*arguments)
 
     return cast(Function, call)

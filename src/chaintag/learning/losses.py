@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import Flags, Floats, Ids, longest
+from chaintag.arrays import Flags, Floats, Ids
 from chaintag.chain.forward_backward import Lattice, forward_backward, make_lattice, pair_marginal
-from chaintag.chain.sequences import Sequences, clear
+from chaintag.chain.sequences import Sequences, clear, longest
 from chaintag.chain.transitions import END, START, Transitions
 from chaintag.chain.viterbi import path_score, viterbi
 from chaintag.jit import routine

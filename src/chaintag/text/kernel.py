@@ -2,13 +2,13 @@
 
 from chaintag.arrays import Bytes, CodePoints, Offsets
 from chaintag.characters import DIGIT, INVISIBLE, SPACE
-from chaintag.jit import kernel, routine
+from chaintag.jit import direct_kernel, routine
 from chaintag.text.rules import Rules, role_at
 from chaintag.text.sentences import Passage, find_sentences
 from chaintag.text.tokens import LONGEST_TOKEN, token_length
 
 
-@kernel
+@direct_kernel
 def split_texts(
     rules: Rules,
     characters: CodePoints,

@@ -1,0 +1,17 @@
+import numpy as np
+import pytest
+
+from chaintag.arrays import offsets_of
+from chaintag.chain.sequences import longest
+
+
+@pytest.mark.parametrize(("lengths", "most"), [([], 0), ([0], 0), ([5, 0, 2], 5), ([1, 3], 3)])
+def test_longest(lengths, most):
+    assert longest(offsets_of(lengths)) == most
+
+
+@pytest.mark.parametrize("offsets", [np.arange(4, dtype=np.int32), np.arange(8)[::2]])
+def test_the_tests_catch_a_direct_kernel_called_with_other_types(offsets):
+    longest(offsets_of([1]))
+    with pytest.raises(TypeError, match="longest takes"):
+        longest(offsets)

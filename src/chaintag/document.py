@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, chain, pairwise
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from chaintag.errors import DataError, UsageError
 from chaintag.schemes import Span, spans_from_tags, tags_from_spans
@@ -23,25 +23,6 @@ class Entity:
     label: str
     text: str = ""
     confidence: float | None = None
-
-
-class _Unfrozen:
-    __slots__ = Entity.__slots__
-
-
-def entities_in(text: str, rows: Iterable[tuple[int, int, str, float | None]]) -> list[Entity]:
-    """From each one's start, end, label and confidence, unchecked.
-
-    They are filled in and then frozen, which takes a third of the time of Entity's constructor.
-    """
-    entities = []
-    for start, end, label, confidence in rows:
-        entity: Any = _Unfrozen()
-        entity.start, entity.end, entity.label = start, end, label
-        entity.text, entity.confidence = text[start:end], confidence
-        entity.__class__ = Entity
-        entities.append(entity)
-    return entities
 
 
 @dataclass(frozen=True, slots=True)
@@ -178,6 +159,18 @@ class Document:
         )
 
 
+class _Unfrozen:
+    __slots__ = Document.__slots__
+
+
+def unchecked_document(*fields: Any) -> Document:
+    """From all the fields in order. Filled in and then frozen, it takes a third of the time."""
+    new: Any = _Unfrozen()
+    new.text, new.entities, new.tokens, new.artificial, new.meta, new.source, new.line = fields
+    new.__class__ = Document
+    return cast(Document, new)
+
+
 def document_of_words(
     words: Sequence[str],
     sentence_offsets: Sequence[int],
@@ -190,13 +183,13 @@ def document_of_words(
     text = "\n".join([" ".join(words[start:stop]) for start, stop in sentences])
     starts = list(accumulate([len(word) + 1 for word in words], initial=0))
     spans = [
-        (starts[offset + first], starts[offset + end] - 1, label, None)
+        (starts[offset + first], starts[offset + end] - 1, label)
         for offset, stop in sentences
         for first, end, label in spans_from_tags(tags[offset:stop] if tags else ())
     ]
     tokens = Tokens(words, starts[:-1], sentence_offsets, columns, tags)
     document = Document(text, tokens=tokens, **others)
-    document.entities.extend(entities_in(text, spans))
+    document.entities.extend([Entity(a, b, label, text[a:b]) for a, b, label in spans])
     return document
 
 

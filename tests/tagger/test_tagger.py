@@ -1,11 +1,13 @@
+import json
 import math
 import pickle
 import sys
 from collections import deque
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from dataclasses import replace
+from dataclasses import FrozenInstanceError, astuple, replace
 from itertools import count, islice
 from multiprocessing import get_context
+from operator import attrgetter
 
 import numpy as np
 import pytest
@@ -15,7 +17,6 @@ from hypothesis import strategies as st
 import chaintag
 from chaintag import ChaintagError, ChaintagWarning, Document, Entity
 from chaintag.evaluation.matching import key
-from chaintag.features import scorer
 from chaintag.tagger.inspection import describe, explain
 
 TEXT = "Ada Lovelace lived in London."
@@ -90,6 +91,34 @@ def test_predict_leaves_reference_counts_alone(tagger):
     assert list(map(sys.getrefcount, watched)) == before
 
 
+def test_a_tagged_document_is_like_one_made_by_hand(tagger):
+    first, second = tagger.tag_many(["😀 " + TEXT, ""])
+    made = Document(first.text, [Entity(*astuple(entity)) for entity in first.entities])
+    assert (first, hash(first), len(made.entities)) == (made, hash(made), 2)
+    assert (astuple(second), repr(second)) == (astuple(Document("")), repr(Document("")))
+    assert first.meta is not second.meta
+    assert pickle.loads(pickle.dumps(first)) == made
+    for frozen in first, first.entities[0]:
+        with pytest.raises(FrozenInstanceError):
+            frozen.text = "another"
+
+
+def test_entities_own_their_fields_and_no_more(tagger):
+    text = "\n" * 300 + TEXT  # small integers are shared
+    label = tagger.tag(text).entities[0].label
+    before = sys.getrefcount(label), sys.getrefcount(text)
+    found = tagger.tag(text).entities
+    made = [Entity(*json.loads(json.dumps(astuple(entity)))) for entity in found]
+
+    def counts(entities):
+        fields = attrgetter("start", "end", "text", "confidence")
+        return [list(map(sys.getrefcount, [entity, *fields(entity)])) for entity in entities]
+
+    assert counts(found) == counts(made) != []
+    del found
+    assert (sys.getrefcount(label), sys.getrefcount(text)) == before
+
+
 def test_other_mentions_vote_on_a_name(tagger):
     sentences = [["Zorbik", "won", "."], *[["He", "sailed", "to", "Zorbik", "."]] * 4]
     document = Document.from_tokens(sentences)
@@ -141,23 +170,14 @@ def test_wrong_calls_show_the_right_one(tagger, call, advice):
         call(tagger)
 
 
-def test_a_result_depends_on_its_document_alone(model, split, monkeypatch):
+def test_a_result_depends_on_its_document_alone(model, split):
     inputs = [*split[1], *(document.text for document in split[1])] * 3
     alone = [chaintag.load(model).tag(text) for text in inputs[: len(inputs) // 3]] * 3
     tagger = chaintag.load(model)
     assert list(tagger.tag_many(inputs)) == alone
     assert list(tagger.tag_many(inputs[::-1], threads=3)) == alone[::-1]
-    monkeypatch.setattr(scorer, "CACHE_BYTES", 200_000)
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(tagger.tag, inputs)) == alone
-
-
-def test_ever_new_words_do_not_fill_memory(model, monkeypatch):
-    monkeypatch.setattr(scorer, "CACHE_BYTES", 200_000)
-    tagger = chaintag.load(model)
-    for number in range(50):
-        tagger.tag(" ".join(f"w{number}x{word}" for word in range(100)))
-        assert [idle._cache.folded[0] < 300 for idle in tagger._decoder._idle] == [True]
 
 
 def test_tag_many_is_lazy(tagger):

@@ -1,4 +1,4 @@
-"""The steps of `reading`, strung together in one kernel for tagging.
+"""The steps of `reading` that concern a word alone, strung together in one kernel for tagging.
 
 A short document would spend most of its time going back and forth between Python and the steps.
 """
@@ -7,19 +7,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import Floats, Ids, Keys, Offsets
+from chaintag.arrays import CodePoints, Floats, Ids, Keys, Offsets
 from chaintag.chain.sequences import Features, add_rows, clear
 from chaintag.characters import Characters
-from chaintag.features.context import token_features, token_keys
-from chaintag.features.keys import EDGE, Tokens, Words, drop_absent, window_bundles, word_keys
-from chaintag.features.places import Places, find_places
+from chaintag.features.keys import EDGE, Words, drop_absent, word_keys
 from chaintag.features.spelling import Spelling, spell
 from chaintag.features.tables import Table, look_up, write_hashes
 from chaintag.jit import boolean, direct_kernel, int64, routine
 from chaintag.token_batch import TokenBatch
 
+WORDS_AT_ONCE = 256  # so that their scratch space stays in the processor's cache
 
-class Knowns(NamedTuple):
+
+class WordModel(NamedTuple):
     """What never changes: a model's tables, and those of its Layout."""
 
     characters: Characters
@@ -27,48 +27,62 @@ class Knowns(NamedTuple):
     features: Table
     weights: Floats
     cuts: Offsets
-    windows: Offsets
-    window_templates: Offsets
-    token_templates: Offsets
-    scope_offsets: Offsets
-    strips: Offsets
-    case_column: int
+    templates: Offsets
+    windows: int
+    strips: Offsets  # the attributes that tokens read, which alone are kept
 
 
-class Cache(NamedTuple):
-    """The words met so far."""
+class Folded(NamedTuple):
+    """The words met so far. Once a word is folded, nothing about it changes."""
 
     numbers: Table  # from their hashes
     identities: Table  # from the hashes of their lower case
     words: Words
-    folded: Offsets  # [1]: how many of them have their rows
+    done: Offsets  # [1]: how many of them are folded
     rows: Floats  # [words * windows, width]: the sum of each bundle's weights
 
 
-class Scratch(NamedTuple):
-    words: Ids  # of the tokens
+class WordScratch(NamedTuple):
+    numbers: Ids  # of the tokens' words
     new_starts: Offsets  # where the batch first has each word that is new
     new_ends: Offsets
+    attributes: Ids  # of EDGE, and then of the new words
     spelling: Spelling
-    places: Places
     keys: Keys
-    found: Ids  # beside the keys
     features: Features
 
 
 @direct_kernel
-def meet_words(batch: TokenBatch, cache: Cache, scratch: Scratch) -> int:
-    """The first step of `score_tokens`, for a caller with something to add to the new words."""
-    return _meet_words(batch, cache, scratch)
+def meet_words(batch: TokenBatch, windows: int, folded: Folded, scratch: WordScratch) -> int:
+    """The first step of `fold_words`, for a caller with something to add to the new words."""
+    return _meet_words(batch, windows, folded, scratch)
+
+
+@direct_kernel
+def fold_words(batch: TokenBatch, model: WordModel, folded: Folded, scratch: WordScratch) -> None:
+    """Number the tokens' words, and fold the new ones."""
+    known = _meet_words(batch, model.windows, folded, scratch)
+    met = int64(folded.numbers.size[0])
+    for first in range(folded.done[0], met, WORDS_AT_ONCE):
+        stop = min(first + WORDS_AT_ONCE, met)
+        _spell(batch.characters, model, folded, scratch, known, max(first, known), stop)
+        attributes = scratch.attributes[1 + first - known : 1 + stop - known]
+        _add_weights(attributes, model, scratch, folded.rows[first * model.windows :])
+        for word in range(len(attributes)):
+            for strip in range(len(model.strips)):
+                folded.words.attributes[first + word, strip] = attributes[word, model.strips[strip]]
+    folded.done[0] = met
 
 
 @routine
-def _meet_words(batch: TokenBatch, cache: Cache, scratch: Scratch) -> int:
-    """Number the tokens' words, and list those that have no rows yet. Return the first of them."""
-    words, keys = scratch.words[: len(batch.starts)], scratch.keys[: len(batch.starts)]
+def _meet_words(batch: TokenBatch, windows: int, folded: Folded, scratch: WordScratch) -> int:
+    """Number the tokens' words, and list those that are not folded. Return the first of them."""
+    words, keys = scratch.numbers[: len(batch.starts)], scratch.keys[: len(batch.starts)]
     write_hashes(batch.characters, batch.starts, batch.ends, keys)
-    look_up(cache.numbers, keys, boolean(True), words)
-    known, new = max(int64(cache.folded[0]), EDGE + 1), 0
+    before = folded.numbers.size[0]
+    look_up(folded.numbers, keys, boolean(True), words)
+    clear(folded.rows[before * windows : folded.numbers.size[0] * windows])
+    known, new = max(int64(folded.done[0]), EDGE + 1), 0
     for t in range(len(words)):
         words[t] = max(words[t], EDGE)
         scratch.new_starts[new], scratch.new_ends[new] = batch.starts[t], batch.ends[t]
@@ -76,64 +90,38 @@ def _meet_words(batch: TokenBatch, cache: Cache, scratch: Scratch) -> int:
     return known
 
 
-@direct_kernel
-def score_tokens(
-    batch: TokenBatch,
-    columns: Ids,
-    knowns: Knowns,
-    cache: Cache,
-    scratch: Scratch,
-    names: Ids,
-    scores: Floats,
-) -> int:
-    """Write the tokens' names and scores. Return how many words have now been met."""
-    known = _meet_words(batch, cache, scratch)
-    met, windows = int64(cache.numbers.size[0]), len(knowns.windows)
-    _spell_new_words(batch, knowns, cache, scratch, known, met)
-    first, cache.folded[0] = cache.folded[0], met
-    ends = scratch.features.offsets[1:]
-    word_keys(
-        cache.words.attributes[first:met], knowns.window_templates, windows, scratch.keys, ends
-    )
-    _add_weights(knowns, scratch, cache.rows[first * windows : met * windows])
-
-    words = scratch.words[: len(names)]
-    tokens = Tokens(words, columns, names, batch.sentence_offsets, batch.document_offsets)
-    clear(scores)
-    find_places(tokens, cache.words, knowns.strips, knowns.case_column, scratch.places)
-    window_bundles(tokens, knowns.windows, scratch.features.ids, ends)
-    add_rows(scratch.features, int64(0), cache.rows, np.float64(1), scores)
-    count = token_keys(scratch.places, knowns.token_templates, scratch.keys)
-    look_up(knowns.features, scratch.keys[:count], boolean(False), scratch.found)
-    token_features(scratch.places, knowns.scope_offsets, scratch.found, scratch.features.ids, ends)
-    add_rows(scratch.features, int64(0), knowns.weights, np.float64(1), scores)
-    return met
-
-
 @routine
-def _spell_new_words(
-    batch: TokenBatch, knowns: Knowns, cache: Cache, scratch: Scratch, known: int, met: int
+def _spell(
+    text: CodePoints,
+    model: WordModel,
+    folded: Folded,
+    scratch: WordScratch,
+    known: int,
+    first: int,
+    stop: int,
 ) -> None:
-    words, spelling, ids = cache.words, scratch.spelling, scratch.features.ids
-    new, cuts = met - known, len(knowns.cuts)
-    starts, ends, cases = scratch.new_starts[:new], scratch.new_ends[:new], words.cases[known:]
-    spell(batch.characters, starts, ends, knowns.cuts, knowns.characters, spelling, cases)
-    keys = scratch.keys[: new * cuts]
+    """Find the attributes, cases and identities of the words from `first` to `stop`."""
+    words, spelling, ids = folded.words, scratch.spelling, scratch.features.ids
+    count, cuts, skipped = stop - first, len(model.cuts), first - known
+    starts, ends = scratch.new_starts[skipped : skipped + count], scratch.new_ends[skipped:]
+    spell(text, starts, ends, model.cuts, model.characters, spelling, words.cases[first:])
+    keys = scratch.keys[: count * cuts]
     write_hashes(spelling.characters, spelling.starts[: len(keys)], spelling.ends, keys)
-    look_up(knowns.symbols, keys, boolean(False), ids)
-    for word in range(new):
-        attributes = words.attributes[known + word, -cuts:]
+    look_up(model.symbols, keys, boolean(False), ids)
+    for word in range(count):
+        attributes = scratch.attributes[1 + skipped + word, -cuts:]
         for cut in range(cuts):
-            attributes[cut] = ids[cut * new + word]
-    look_up(cache.identities, keys[:new], boolean(True), ids)  # the first cut is the lower case
-    for word in range(new):
-        words.identities[known + word] = max(ids[word], EDGE)
+            attributes[cut] = ids[cut * count + word]
+    look_up(folded.identities, keys[:count], boolean(True), ids)  # the first cut is the lower case
+    for word in range(count):
+        words.identities[first + word] = max(ids[word], EDGE)
 
 
 @routine
-def _add_weights(knowns: Knowns, scratch: Scratch, totals: Floats) -> None:
-    """To each row of `totals`, add the weights of its keys in the scratch."""
-    offsets = scratch.features.offsets[: len(totals) + 1]
-    look_up(knowns.features, scratch.keys[: offsets[-1]], boolean(False), scratch.features.ids)
-    drop_absent(offsets, scratch.features.ids)
-    add_rows(scratch.features, int64(0), knowns.weights, np.float64(1), totals)
+def _add_weights(attributes: Ids, model: WordModel, scratch: WordScratch, rows: Floats) -> None:
+    """To each of some words' rows, add the weights of the features in its bundle."""
+    count, features = len(attributes) * model.windows, scratch.features
+    word_keys(attributes, model.templates, model.windows, scratch.keys, features.offsets[1:])
+    look_up(model.features, scratch.keys[: features.offsets[count]], boolean(False), features.ids)
+    drop_absent(features.offsets[: count + 1], features.ids)
+    add_rows(features, int64(0), model.weights, np.float64(1), rows[:count])

@@ -18,8 +18,6 @@ class Words(NamedTuple):
     attributes: Ids  # [words, attributes]: symbols
     cases: Ids  # [words]
     identities: Ids  # [words]: equal for words with the same lower case, known to the model or not
-    # [identities]: how far before its document's end `find_places` last saw each; otherwise 0
-    last_seen: Ids
 
 
 class Tokens(NamedTuple):

@@ -42,10 +42,11 @@ class Places(NamedTuple):
     mentions: Ids  # [4, tokens]
     members: Ids  # [scopes, tokens]: the tokens at which each scope's templates are read
     sizes: Offsets  # [scopes]: how many they are
+    last_seen: Ids  # [identities]: how far before its document's end each last stood; otherwise 0
 
 
-def make_places(layout: Layout, tokens: int) -> Places:
-    """Room for up to this many tokens."""
+def make_places(layout: Layout, tokens: int, words: int) -> Places:
+    """Room for up to this many tokens, drawn from this many words."""
     return Places(
         np.empty((len(layout.strips), (tokens + 1) * (layout.margin + 1)), np.int32),
         layout.margin,
@@ -53,6 +54,7 @@ def make_places(layout: Layout, tokens: int) -> Places:
         np.empty((RANK + 1, tokens), np.int32),
         np.empty((len(SCOPES), tokens), np.int32),
         np.empty(len(SCOPES), np.int64),
+        np.zeros(words, np.int32),
     )
 
 
@@ -64,7 +66,7 @@ def find_places(
     offsets, cell = tokens.sentence_offsets, places.margin
     for document in range(len(tokens.document_offsets) - 1):
         first, last = tokens.document_offsets[document], tokens.document_offsets[document + 1]
-        _link_mentions(tokens, words, offsets[first], offsets[last], places.mentions)
+        _link_mentions(tokens, words, offsets[first], offsets[last], places)
         for t in range(offsets[first], offsets[last]):
             places.anchors[DOCUMENT_START, t] = cell
         for sentence in range(first, last):
@@ -81,16 +83,17 @@ def find_places(
 
 
 @routine
-def _link_mentions(tokens: Tokens, words: Words, start: int, stop: int, mentions: Ids) -> None:
+def _link_mentions(tokens: Tokens, words: Words, start: int, stop: int, places: Places) -> None:
+    mentions, last_seen = places.mentions, places.last_seen
     for t in range(start, stop):
         identity = words.identities[tokens.words[t]]
-        earlier = min(stop - words.last_seen[identity], t)
-        words.last_seen[identity] = stop - t
+        earlier = min(stop - last_seen[identity], t)
+        last_seen[identity] = stop - t
         mentions[EARLIER, t], mentions[FIRST, t], mentions[RANK, t] = earlier, t, ABSENT
         mentions[LATER, t] = mentions[LATER, earlier] = t
         mentions[FIRST, t] = mentions[FIRST, earlier]
     for t in range(start, stop):
-        words.last_seen[words.identities[tokens.words[t]]] = 0
+        last_seen[words.identities[tokens.words[t]]] = 0
 
 
 @routine

@@ -15,7 +15,6 @@ from chaintag.features.places import find_places, make_places
 from chaintag.features.space import FeatureSpace
 from chaintag.features.spelling import OTHER, make_spelling, spell
 from chaintag.features.tables import ABSENT, KeyTable, first_positions, hash_slices
-from chaintag.features.templates import Layout
 from chaintag.jit.memory import reserve
 from chaintag.token_batch import TokenBatch
 
@@ -67,7 +66,7 @@ def _bundles(space: FeatureSpace, words: Words, grow: bool) -> Features:
 
 def _own_features(space: FeatureSpace, tokens: Tokens, words: Words, grow: bool) -> Features:
     layout, count = space.layout, len(tokens.words)
-    places = make_places(layout, count)
+    places = make_places(layout, count, len(words.cases))
     find_places(tokens, words, layout.strips, layout.case_column, places)
     keys = np.empty(places.sizes @ np.diff(layout.scope_offsets), np.int64)
     token_keys(places, layout.token_templates, keys)
@@ -77,10 +76,10 @@ def _own_features(space: FeatureSpace, tokens: Tokens, words: Words, grow: bool)
     return Features(offsets, ids[: offsets[-1]], len(space.table))
 
 
-def make_words(layout: Layout, count: int) -> Words:
+def make_words(count: int, attributes: int) -> Words:
     """Room for some words, of which the first is EDGE."""
-    attributes = reserve(count * (layout.identity + len(layout.cuts)), np.int32).reshape(count, -1)
-    words = Words(attributes, *np.zeros((3, count), np.int32))
+    table = reserve(count * attributes, np.int32).reshape(count, attributes)
+    words = Words(table, *np.empty((2, count), np.int32))
     words.attributes[EDGE], words.cases[EDGE], words.identities[EDGE] = EDGE, OTHER, EDGE
     return words
 
@@ -111,7 +110,7 @@ def _words(
     space: FeatureSpace, text: CodePoints, starts: Offsets, ends: Offsets, grow: bool
 ) -> tuple[Words, Floats]:
     layout, cuts = space.layout, len(space.layout.cuts)
-    words = make_words(layout, 1 + len(starts))
+    words = make_words(1 + len(starts), layout.identity + cuts)
     spelling = make_spelling(len(starts), int((ends - starts).sum()), cuts)
     spell(text, starts, ends, layout.cuts, characters(), spelling, words.cases[1:])
     symbols = space.symbols.look_up(*spelling[:3], grow=grow)

@@ -1,4 +1,4 @@
-"""Python's lists and strings from inside a kernel, through CPython's stable C interface.
+"""Python's objects from inside a kernel, through CPython's stable C interface.
 
 An object is its `id`, and the caller keeps it alive. Only a `python_kernel` may use these.
 """
@@ -22,13 +22,43 @@ clear_error: Callable[[], None] = _function("PyErr_Clear", 0, types.void)
 # copy_string(string, address, room, 0) writes its code points as uint32.
 copy_string: Callable[[int, int, int, int], int] = _function("PyUnicode_AsUCS4", 4)
 
-new_list: Callable[[int], int] = _function("PyList_New", 1)  # 0 if memory is short
+# Each of these returns a reference of the caller's own, or 0 and sets an error if memory is short.
+new_list: Callable[[int], int] = _function("PyList_New", 1)
+new_instance: Callable[[int, int], int] = _function("PyType_GenericAlloc", 2)  # (type, 0)
+new_integer: Callable[[int], int] = _function("PyLong_FromSsize_t", 1)
+new_substring: Callable[[int, int, int], int] = _function("PyUnicode_Substring", 3)
+new_float: Callable[[float], int] = types.ExternalFunction(
+    "PyFloat_FromDouble", types.intp(types.float64)
+)
+new_reference: Callable[[int], int] = _function("Py_NewRef", 1)
+
+# For an object that can be part of no cycle, and so need not slow the garbage collector.
+untrack: Callable[[int], None] = _function("PyObject_GC_UnTrack", 1, types.void)
+
 list_size: Callable[[int], int] = _function("PyList_Size", 1)
 list_item: Callable[[int, int], int] = _function("PyList_GetItem", 2)  # lends a reference
 set_item: Callable[[int, int, int], int] = _function("PyList_SetItem", 3, types.intc)  # takes one
-add_reference: Callable[[int], None] = _function("Py_IncRef", 1, types.void)
-_drop_reference: Callable[[int], None] = _function("Py_DecRef", 1, types.void)
+
+_append: Callable[[int, int], int] = _function("PyList_Append", 2, types.intc)
+_set_field: Callable[[int, int, int], int] = _function("PyObject_GenericSetAttr", 3, types.intc)
+_drop_reference: Callable[[int], None] = _function("Py_DecRef", 1, types.void)  # 0 is allowed
 _new_reference_to_type: Callable[[int], int] = _function("PyObject_Type", 1)
+
+
+@routine
+def append(items: int, new: int) -> bool:
+    """Hand a new reference over to a list. Return whether it could be made and added."""
+    is_added = new != 0 and _append(items, new) == 0
+    _drop_reference(new)
+    return is_added
+
+
+@routine
+def set_field(instance: int, name: int, new: int) -> bool:
+    """Likewise to a field, even of a frozen dataclass."""
+    is_set = new != 0 and _set_field(instance, name, new) == 0
+    _drop_reference(new)
+    return is_set
 
 
 @routine

@@ -11,8 +11,8 @@ import numpy as np
 from chaintag.chain.posterior import n_best
 from chaintag.document import Document, Entity
 from chaintag.errors import UsageError
-from chaintag.tagger.batches import entities_on
 from chaintag.tagger.decoder import Decoder
+from chaintag.tagger.entities import entities_on
 from chaintag.tagger.word_lists import tag_lists
 
 

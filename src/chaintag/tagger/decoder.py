@@ -20,13 +20,14 @@ from chaintag.features.reading import Columns
 from chaintag.features.scorer import Scorer
 from chaintag.parallel import ordered_map, thread_count
 from chaintag.schemes import OUTSIDE, Span
-from chaintag.tagger.batches import columns_of, entities_on, in_batches, tokens_of, with_entities
+from chaintag.tagger.batches import columns_of, in_batches, tokens_of, with_entities
+from chaintag.tagger.entities import entities_on
 from chaintag.tagger.model import Model
 from chaintag.text import align
 from chaintag.token_batch import TokenBatch, batch_of_documents
 
-# Characters times labels. Larger batches keep threads apart, and smaller ones take less memory.
-_BATCH_CELLS = 1_000_000
+# Characters times labels. Larger batches take less Python, and smaller ones share out better.
+_BATCH_CELLS = 600_000
 
 
 class Scored(NamedTuple):
@@ -38,25 +39,19 @@ class Scored(NamedTuple):
 
 
 class Decoder:
-    """Safe to share between threads: each call borrows a scorer of its own."""
+    """Safe to share between threads."""
 
     def __init__(self, model: Model) -> None:
         self.model = model
         self.transitions = make_transitions(model.labels.legal, model.weights)
         self.tempered = make_transitions(model.labels.legal, model.weights, 1 / model.temperature)
         self._batch_characters = _BATCH_CELLS // max(model.weights.shape[1], 24)
-        self._idle: list[Scorer] = []
+        self._scorer = Scorer(model.space, model.weights)
 
     def without_votes(
         self, batch: TokenBatch, columns: Columns, *, cached: bool = False
     ) -> tuple[Floats, Ids]:
-        try:
-            scorer = self._idle.pop()
-        except IndexError:
-            scorer = Scorer(self.model.space, self.model.weights)
-        result = scorer.scores(batch, columns, cached=cached)
-        self._idle.append(scorer)
-        return result
+        return self._scorer.scores(batch, columns, cached=cached)
 
     def score_tokens(self, batch: TokenBatch, columns: Columns, *, cached: bool = False) -> Scored:
         scores, names = self.without_votes(batch, columns, cached=cached)

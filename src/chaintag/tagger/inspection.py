@@ -12,8 +12,9 @@ from chaintag.chain.transitions import END, START
 from chaintag.document import Document
 from chaintag.features.extraction import extract
 from chaintag.features.naming import name_feature
-from chaintag.tagger.batches import columns_of, spans_on
+from chaintag.tagger.batches import columns_of
 from chaintag.tagger.decoder import Decoder
+from chaintag.tagger.entities import spans_on
 from chaintag.tagger.model import Model
 
 _EDGES = ["(start)", "(end)"]

@@ -93,7 +93,6 @@ def _fill_lists(path: Ids, offsets: Offsets, tags: int, sentences: int) -> bool:
             return False
         for t in range(start, stop):
             tag = objects.list_item(tags, path[t])
-            objects.add_reference(tag)
-            objects.set_item(own, t - start, tag)
+            objects.set_item(own, t - start, objects.new_reference(tag))
         objects.set_item(sentences, sentence, own)
     return True

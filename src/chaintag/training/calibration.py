@@ -8,8 +8,8 @@ import numpy as np
 
 from chaintag.document import Document
 from chaintag.evaluation.matching import key
-from chaintag.tagger.batches import spans_on
 from chaintag.tagger.decoder import Decoder
+from chaintag.tagger.entities import spans_on
 from chaintag.tagger.model import Model
 
 _WIDEST_FACTOR = 16

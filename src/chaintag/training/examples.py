@@ -16,7 +16,8 @@ from chaintag.features.extraction import discover, extract
 from chaintag.features.space import FeatureSpace
 from chaintag.labels import Labels
 from chaintag.schemes import OUTSIDE, Span
-from chaintag.tagger.batches import columns_of, entities_on, tokens_of, with_entities
+from chaintag.tagger.batches import columns_of, tokens_of, with_entities
+from chaintag.tagger.entities import entities_on
 from chaintag.tagger.model import Model
 from chaintag.text import TokenizerSettings, align, infer_settings
 from chaintag.token_batch import TokenBatch, batch_of_documents

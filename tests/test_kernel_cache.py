@@ -45,7 +45,7 @@ def test_kernels_compile_once_even_from_several_processes(installed, tmp_path):
     cached.write_bytes(cached.read_bytes()[:-9])
     assert compiles(installed, tmp_path / "cache") == [True]
 
-    with (installed / "jit" / "vectors.py").open("a") as callee:
+    with (installed / "jit" / "simd.py").open("a") as callee:
         callee.write("# changed\n")
     assert compiles(installed, tmp_path / "cache") == [True]
 

@@ -7,13 +7,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from chaintag.comparison import compare
     from chaintag.document import Document, Entity
     from chaintag.errors import ChaintagError, ChaintagWarning
     from chaintag.evaluation import Scores, score
     from chaintag.formats import read
+    from chaintag.jobs.comparison import compare
     from chaintag.tagger import Tagger, load
-    from chaintag.training import train
+    from chaintag.training.train import train
 
 __version__ = "0.1.0"
 
@@ -39,11 +39,11 @@ _MODULES = {
     "Entity": "document",
     "Scores": "evaluation",
     "Tagger": "tagger",
-    "compare": "comparison",
+    "compare": "jobs.comparison",
     "load": "tagger",
     "read": "formats",
     "score": "evaluation",
-    "train": "training",
+    "train": "training.train",
 }
 
 

@@ -10,7 +10,7 @@ from chaintag.chain.posterior import n_best, path_log_probabilities, posterior
 from chaintag.chain.transitions import all_legal, make_transitions
 from chaintag.chain.viterbi import best_paths
 from chaintag.chain.votes import best_paths_after_votes
-from chaintag.jit.vectors import padded, widened
+from chaintag.jit.simd import padded, widened
 from chaintag.labels import Labels
 from chaintag.schemes import spans_from_tags
 

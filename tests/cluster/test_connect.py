@@ -6,8 +6,8 @@ from concurrent.futures import Executor
 import pytest
 
 from chaintag import ChaintagError, ChaintagWarning
-from chaintag.cluster import connect
 from chaintag.errors import DataError, UsageError, warn
+from chaintag.jobs.cluster import connect
 
 
 @pytest.mark.parametrize("address", ["", "8786", "127.0.0.1", "http://127.0.0.1:1", "[::1]:99999"])
@@ -25,7 +25,7 @@ def test_a_missing_extra_is_named(monkeypatch):
 @pytest.mark.parametrize("listens", [False, True])
 def test_a_port_without_a_scheduler(listens, monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr("chaintag.cluster._CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr("chaintag.jobs.cluster._CONNECT_SECONDS", 0.5)
     with socket.socket() as port:
         port.bind(("127.0.0.1", 0))
         if listens:
@@ -42,7 +42,7 @@ def test_a_worker_is_not_a_scheduler(cluster):
 
 
 def test_workers_of_another_release_are_refused(cluster, monkeypatch):
-    monkeypatch.setattr("chaintag.cluster.__version__", "0.0.0")
+    monkeypatch.setattr("chaintag.jobs.cluster.__version__", "0.0.0")
     with pytest.raises(ChaintagError, match=r"lacks chaintag 0\.0\.0"), connect(cluster.address):
         pass
 
@@ -76,7 +76,7 @@ def test_the_life_of_a_cluster(bare_cluster, monkeypatch):
     """One story, as each process takes seconds to start."""
     address = bare_cluster.address
     with monkeypatch.context() as patch:
-        patch.setattr("chaintag.cluster._WORKER_SECONDS", 0.2)
+        patch.setattr("chaintag.jobs.cluster._WORKER_SECONDS", 0.2)
         with pytest.raises(ChaintagError, match="has no workers"), connect(address):
             pass
 

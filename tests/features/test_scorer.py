@@ -11,10 +11,10 @@ import pytest
 import chaintag
 from chaintag import Document
 from chaintag.chain.sequences import token_scores
-from chaintag.features import word_cache
 from chaintag.features.extraction import extract
-from chaintag.features.folding import WORDS_AT_ONCE
-from chaintag.features.scorer import Scorer
+from chaintag.features.scoring import word_cache
+from chaintag.features.scoring.folding import WORDS_AT_ONCE
+from chaintag.features.scoring.scorer import Scorer
 from chaintag.token_batch import batch_of_documents
 
 

@@ -18,7 +18,7 @@ from chaintag.learning.losses import hamming_costs
 from chaintag.learning.objective import Objective
 from chaintag.learning.online import train_online
 from chaintag.learning.problem import HINGE, LIKELIHOOD, Problem
-from chaintag.learning.steps import Rule
+from chaintag.learning.steps import StepRule
 
 FEATURES, DENSE = 4, 2
 
@@ -79,7 +79,7 @@ def final_weights(problem, rule, epochs=1, average=False):
 
 
 def rule(step=0.1, l2=0.0, batch_size=4, adagrad_start=0.0):
-    return Rule(step, l2, batch_size, False, adagrad_start, 0.0)
+    return StepRule(step, l2, batch_size, False, adagrad_start, 0.0)
 
 
 @settings(max_examples=40)

@@ -105,9 +105,9 @@ def test_timed_runs_go_alone_in_the_callers_thread_after_all_others(monkeypatch)
 
     def perform(shared, run):
         events.append((run.part, threading.current_thread()))
-        outcome = runs.perform(shared, run)
+        result = runs.perform(shared, run)
         events.append((run.part, threading.current_thread()))
-        return outcome
+        return result
 
     monkeypatch.setattr(experiments, "perform", perform)
     found = chaintag.compare(TRAIN, DEV, threads=3, **SMALL)

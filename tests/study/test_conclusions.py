@@ -3,7 +3,7 @@
 import pytest
 
 from chaintag.study import analysis, conclusions
-from chaintag.study.outcome import Outcome
+from chaintag.study.run_result import RunResult
 from chaintag.training.presets import recipe_for
 
 
@@ -12,7 +12,7 @@ def made(*f1s, units=20, **settings):
     settings = {"batch_size": 1, "average": False} | settings
     counts = [[[1000, 1000, round(1000 * f1)]] * units for f1 in f1s]
     return [
-        Outcome("variant", "ssvm", seed, 100, 3, settings, f1, f1, f1, 1.0, [], counts[seed])
+        RunResult("variant", "ssvm", seed, 100, 3, settings, f1, f1, f1, 1.0, [], counts[seed])
         for seed, f1 in enumerate(f1s)
     ]
 

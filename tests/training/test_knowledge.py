@@ -14,9 +14,9 @@ from safetensors.numpy import load_file, save_file
 import chaintag
 from chaintag import ChaintagError, ChaintagWarning, Document
 from chaintag.arrays import code_points
-from chaintag.features import vector_sources
-from chaintag.features.encoder import Encoder, _windows
-from chaintag.features.vector_sources import load_vectors
+from chaintag.features.dense import vector_sources
+from chaintag.features.dense.encoder import Encoder, _windows
+from chaintag.features.dense.vector_sources import load_vectors
 from chaintag.tagger.inspection import explain
 
 SMALL_MODEL = "sentence-transformers/all-MiniLM-L6-v2"

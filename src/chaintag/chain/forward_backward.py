@@ -13,7 +13,7 @@ import numpy as np
 from chaintag.arrays import Doubles, Floats, Ids, Offsets
 from chaintag.chain.transitions import END, START, Transitions
 from chaintag.jit import routine
-from chaintag.jit.vectors import (
+from chaintag.jit.simd import (
     LANES,
     Vector,
     exp,

@@ -9,7 +9,7 @@ from chaintag.chain.forward_backward import Lattice, forward_backward, make_latt
 from chaintag.chain.sequences import longest
 from chaintag.chain.transitions import END, START, Transitions
 from chaintag.jit import direct_kernel, int64, routine
-from chaintag.jit.vectors import LANES, load, splat, store
+from chaintag.jit.simd import LANES, load, splat, store
 
 
 class Posterior(NamedTuple):

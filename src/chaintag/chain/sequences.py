@@ -7,9 +7,20 @@ from numpy.typing import NDArray
 
 from chaintag.arrays import Flags, Floats, Ids, Offsets, gather_ranges
 from chaintag.jit import int64, kernel, python_kernel, routine
-from chaintag.jit.bands import BAND, Band, band_of, load_band, plus, store_band, times
 from chaintag.jit.memory import copy, prefetch
-from chaintag.jit.vectors import LANES, Vector, splat, store
+from chaintag.jit.simd import (
+    BAND,
+    LANES,
+    Band,
+    Vector,
+    band_of,
+    load_band,
+    plus,
+    splat,
+    store,
+    store_band,
+    times,
+)
 
 NO_VALUES: Floats = np.empty(0, np.float32)
 NO_DENSE: Floats = np.empty((0, 0), np.float32)

@@ -6,8 +6,8 @@ import numpy as np
 
 from chaintag.arrays import Flags, Floats, Ids, Offsets, offsets_of
 from chaintag.jit import kernel
-from chaintag.jit.bands import BAND
-from chaintag.jit.vectors import (
+from chaintag.jit.simd import (
+    BAND,
     LANES,
     exp,
     lane_max,

@@ -6,8 +6,17 @@ from chaintag.arrays import Floats, Ids, Offsets
 from chaintag.chain.sequences import longest
 from chaintag.chain.transitions import END, START, Transitions
 from chaintag.jit import int64, kernel, routine
-from chaintag.jit.bands import BAND, band_maximum, band_of, load_band, plus, store_band
-from chaintag.jit.vectors import lane_max, maximum, splat
+from chaintag.jit.simd import (
+    BAND,
+    band_maximum,
+    band_of,
+    lane_max,
+    load_band,
+    maximum,
+    plus,
+    splat,
+    store_band,
+)
 
 
 def best_paths(scores: Floats, sentence_offsets: Offsets, transitions: Transitions) -> Ids:

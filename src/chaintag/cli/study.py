@@ -41,7 +41,7 @@ def study(
     reading: "ReadOptions",
 ) -> None:
     """Compare the CRF with the structured SVM on your data, and write a report."""
-    from chaintag.comparison import compare
+    from chaintag.jobs.comparison import compare
 
     with progress_bar("Studying") as progress:
         results = compare(

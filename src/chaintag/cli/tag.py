@@ -26,7 +26,7 @@ from chaintag.files import check_output
 if TYPE_CHECKING:
     from chaintag.document import Document
     from chaintag.formats import ReadOptions
-    from chaintag.per_file import Outcome
+    from chaintag.jobs.per_file import FileStatus
 
 _COLOURS = ("cyan", "yellow", "magenta", "green", "blue", "red")
 
@@ -98,7 +98,7 @@ def tag(
         check_output(output, [model, *paths])
 
     from chaintag.document import Document
-    from chaintag.pipeline import Job
+    from chaintag.jobs.pipeline import Job
     from chaintag.tagger.decoder import Decoder
     from chaintag.tagger.model import open_model
 
@@ -118,10 +118,10 @@ def tag(
         threads=threads or (1 if scheduler else None),  # a worker has a task for each of its cores
     )
     if is_per_file and output:
-        from chaintag.per_file import tag_files
+        from chaintag.jobs.per_file import tag_files
 
-        with closing(tag_files(loaded, job, paths, output, scheduler)) as outcomes:
-            _report(outcomes, len(paths))
+        with closing(tag_files(loaded, job, paths, output, scheduler)) as statuses:
+            _report(statuses, len(paths))
         return
     decoder = Decoder(loaded)
     opened: Iterable[Input] = map(job.open, paths)
@@ -135,14 +135,14 @@ def tag(
         write(job.output(decoder, opened), output)
 
 
-def _report(outcomes: "Iterable[Outcome]", total: int) -> None:
+def _report(statuses: "Iterable[FileStatus]", total: int) -> None:
     """Name each bad file as it fails, and count all at the end."""
     counts = Counter({"tagged": 0})
     with progress_bar("Tagging") as progress:
-        for outcome in outcomes:
-            if outcome.failure:
-                note(f"error: {outcome.failure}")
-            counts[outcome.state] += 1
+        for status in statuses:
+            if status.failure:
+                note(f"error: {status.failure}")
+            counts[status.state] += 1
             progress(counts.total() / total)
     note("Files: " + ", ".join(f"{count:,} {state}" for state, count in counts.items()))
     if counts["failed"]:

@@ -61,7 +61,7 @@ def train(
     ]
     check_output(output, [*inputs, *map(str, filter(None, others))])
 
-    from chaintag import training
+    from chaintag.training import train as training
 
     with progress_bar("Training") as progress:
         tagger = training.train(

@@ -4,12 +4,12 @@ import numpy as np
 
 from chaintag.arrays import Floats, Ids, Offsets
 from chaintag.chain.sequences import NO_DENSE, DenseBlock, Features
-from chaintag.features.dense import NeighbourVectors, SideBySide
+from chaintag.features.dense.blocks import NeighbourVectors, SideBySide
+from chaintag.features.dense.vectors import VECTOR_OFFSETS
 from chaintag.features.keys import EDGE, drop_absent, unbundle
 from chaintag.features.reading import Columns, Reading, read
 from chaintag.features.space import FeatureSpace
 from chaintag.features.tables import ABSENT
-from chaintag.features.vectors import VECTOR_OFFSETS
 from chaintag.token_batch import TokenBatch
 
 

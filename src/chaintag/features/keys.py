@@ -20,7 +20,7 @@ class Words(NamedTuple):
     identities: Ids  # [words]: equal for words with the same lower case, known to the model or not
 
 
-class Tokens(NamedTuple):
+class NumberedTokens(NamedTuple):
     """A batch of tokens, as words."""
 
     words: Ids  # [tokens]
@@ -43,7 +43,7 @@ def word_keys(attributes: Ids, templates: Offsets, windows: int, keys: Keys, end
 
 
 @kernel
-def window_bundles(tokens: Tokens, windows: Offsets, bundles: Ids, ends: Offsets) -> None:
+def window_bundles(tokens: NumberedTokens, windows: Offsets, bundles: Ids, ends: Offsets) -> None:
     """The bundles that each token takes from the words in its windows."""
     size, count = 0, len(windows)
     for sentence in range(len(tokens.sentence_offsets) - 1):

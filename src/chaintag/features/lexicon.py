@@ -5,7 +5,15 @@ import numpy as np
 from chaintag.arrays import CodePoints, Flags, Ids, Keys, Offsets, code_points
 from chaintag.characters import DIGIT, MARK, SPACE, Characters, characters
 from chaintag.features.spelling import lower_case, normalise
-from chaintag.features.tables import ABSENT, EMPTY_HASH, KeyTable, Table, extend_hash, find, key_of
+from chaintag.features.tables import (
+    ABSENT,
+    EMPTY_HASH,
+    HashTable,
+    KeyTable,
+    extend_hash,
+    find,
+    key_of,
+)
 from chaintag.jit import int64, kernel, routine
 from chaintag.token_batch import TokenBatch
 
@@ -80,7 +88,7 @@ def _hash_names(
 def _match(
     batch: TokenBatch,
     tables: Characters,
-    names: Table,
+    names: HashTable,
     is_name: Flags,
     plain: CodePoints,
     found: Ids,

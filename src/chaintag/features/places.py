@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from chaintag.arrays import Ids, Offsets
-from chaintag.features.keys import EDGE, Tokens, Words
+from chaintag.features.keys import EDGE, NumberedTokens, Words
 from chaintag.features.spelling import CAPITALISED, CAPITALS, SMALL, UNCASED
 from chaintag.features.tables import ABSENT
 from chaintag.features.templates import (
@@ -60,7 +60,7 @@ def make_places(layout: Layout, tokens: int, words: int) -> Places:
 
 @kernel
 def find_places(
-    tokens: Tokens, words: Words, strips: Offsets, case_column: int, places: Places
+    tokens: NumberedTokens, words: Words, strips: Offsets, case_column: int, places: Places
 ) -> None:
     """Fill in the places, and the tokens' names and sentence cases."""
     offsets, cell = tokens.sentence_offsets, places.margin
@@ -83,7 +83,9 @@ def find_places(
 
 
 @routine
-def _link_mentions(tokens: Tokens, words: Words, start: int, stop: int, places: Places) -> None:
+def _link_mentions(
+    tokens: NumberedTokens, words: Words, start: int, stop: int, places: Places
+) -> None:
     mentions, last_seen = places.mentions, places.last_seen
     for t in range(start, stop):
         identity = words.identities[tokens.words[t]]
@@ -98,7 +100,7 @@ def _link_mentions(tokens: Tokens, words: Words, start: int, stop: int, places: 
 
 @routine
 def _find_anchors(
-    tokens: Tokens, words: Words, start: int, stop: int, shift: int, places: Places
+    tokens: NumberedTokens, words: Words, start: int, stop: int, shift: int, places: Places
 ) -> int:
     """For one sentence, whose token t is in the cell t + shift. Return the symbol of its case."""
     # Names come unforeseeably, so arithmetic stands in for branches: a token that is no name gets
@@ -126,7 +128,9 @@ def _find_anchors(
 
 
 @routine
-def _fill_strip(tokens: Tokens, words: Words, attribute: int, cells: Ids, strip: Ids) -> None:
+def _fill_strip(
+    tokens: NumberedTokens, words: Words, attribute: int, cells: Ids, strip: Ids
+) -> None:
     for cell in range(len(strip)):
         strip[cell] = EDGE
     for t in range(len(tokens.words)):
@@ -137,7 +141,7 @@ def _fill_strip(tokens: Tokens, words: Words, attribute: int, cells: Ids, strip:
 
 
 @routine
-def _list_members(tokens: Tokens, words: Words, places: Places) -> None:
+def _list_members(tokens: NumberedTokens, words: Words, places: Places) -> None:
     """ELSEWHERE holds the mentions that are among the nearest of some name."""
     members, mentions, sizes, names, others = places.members, places.mentions, places.sizes, 0, 0
     for t in range(len(tokens.words)):

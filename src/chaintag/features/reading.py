@@ -9,7 +9,14 @@ from chaintag.arrays import CodePoints, Floats, Ids, Offsets
 from chaintag.chain.sequences import Features
 from chaintag.characters import characters
 from chaintag.features.context import token_features, token_keys
-from chaintag.features.keys import EDGE, Tokens, Words, drop_absent, window_bundles, word_keys
+from chaintag.features.keys import (
+    EDGE,
+    NumberedTokens,
+    Words,
+    drop_absent,
+    window_bundles,
+    word_keys,
+)
 from chaintag.features.lexicon import POSITIONS
 from chaintag.features.places import find_places, make_places
 from chaintag.features.space import FeatureSpace
@@ -30,7 +37,7 @@ class Reading(NamedTuple):
     bundles: Features  # for each distinct word and each window: its features
     windows: Features  # for each token: its bundles, numbered word * windows + window
     own: Features  # for each token: the features that are in no bundle
-    tokens: Tokens
+    tokens: NumberedTokens
     vectors: Floats  # [words, dimensions]
 
 
@@ -42,7 +49,7 @@ def read(space: FeatureSpace, batch: TokenBatch, columns: Columns, *, grow: bool
     firsts = first_positions(numbers, EDGE + 1)
     words, vectors = _words(space, batch.characters, batch.starts[firsts], batch.ends[firsts], grow)
     symbols, names = column_symbols(space, batch, columns, grow), np.empty(count, np.int32)
-    tokens = Tokens(numbers, symbols, names, batch.sentence_offsets, batch.document_offsets)
+    tokens = NumberedTokens(numbers, symbols, names, batch.sentence_offsets, batch.document_offsets)
 
     ids, offsets = np.empty(count * layout.window_reach, np.int32), np.zeros(count + 1, np.int64)
     window_bundles(tokens, layout.windows, ids, offsets[1:])
@@ -64,7 +71,9 @@ def _bundles(space: FeatureSpace, words: Words, grow: bool) -> Features:
     return Features(offsets, ids[: offsets[-1]], len(space.table))
 
 
-def _own_features(space: FeatureSpace, tokens: Tokens, words: Words, grow: bool) -> Features:
+def _own_features(
+    space: FeatureSpace, tokens: NumberedTokens, words: Words, grow: bool
+) -> Features:
     layout, count = space.layout, len(tokens.words)
     places = make_places(layout, count, len(words.cases))
     find_places(tokens, words, layout.strips, layout.case_column, places)

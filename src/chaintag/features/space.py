@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from chaintag.arrays import Keys, Offsets
-from chaintag.features.encoder import Encoding
+from chaintag.features.dense.encoder import Encoding
+from chaintag.features.dense.vectors import VECTOR_OFFSETS, WordVectors
 from chaintag.features.keys import SENTENCE_CASES
 from chaintag.features.lexicon import Lexicon
 from chaintag.features.tables import KeyTable, Symbols
 from chaintag.features.templates import SYMBOL_BITS, Layout
-from chaintag.features.vectors import VECTOR_OFFSETS, WordVectors
 
 _FIXED_SYMBOLS = ["\0edge", *(f"\0{case}" for case in SENTENCE_CASES)]
 _SYMBOL_MASK = (1 << SYMBOL_BITS) - 1

@@ -24,7 +24,7 @@ _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 _AHEAD = 48  # keys
 
 
-class Table(NamedTuple):
+class HashTable(NamedTuple):
     """A hash table of fixed size that numbers keys in the order of their arrival."""
 
     slots: Ids  # an id plus one, or 0; at most a quarter are taken, so that probes are short
@@ -32,15 +32,15 @@ class Table(NamedTuple):
     size: Offsets  # [1]
 
 
-def make_table(room: int) -> Table:
+def make_table(room: int) -> HashTable:
     room = max(room, 1)
     # Four slots and the two halves of a key for each entry, in one block of pages.
     slots, keys = np.split(aligned_zeros(6 * room, dtype=np.int32), [4 * room])
-    return Table(slots, keys.view(np.int64), np.zeros(1, np.int64))
+    return HashTable(slots, keys.view(np.int64), np.zeros(1, np.int64))
 
 
 class KeyTable:
-    """A Table that grows."""
+    """A HashTable that grows."""
 
     def __init__(self, keys: Keys | None = None, room: int = 0) -> None:
         keys = np.empty(0, np.int64) if keys is None else keys
@@ -63,14 +63,14 @@ class KeyTable:
 
 
 @routine
-def _home(table: Table, key: int) -> int:
+def _home(table: HashTable, key: int) -> int:
     """The top bits of the product, which alone depend on all of the key, scaled to the table."""
     top = (np.uint64(key) * _GOLDEN_RATIO) >> np.uint64(32)
     return int64((top * np.uint64(len(table.slots))) >> np.uint64(32))
 
 
 @routine
-def _slot(table: Table, key: int) -> int:
+def _slot(table: HashTable, key: int) -> int:
     """By linear probing, the slot that holds a key's id, or the empty one where it belongs."""
     slot = _home(table, key)
     while table.slots[slot] and table.keys[table.slots[slot] - 1] != key:
@@ -79,13 +79,13 @@ def _slot(table: Table, key: int) -> int:
 
 
 @routine
-def find(table: Table, key: int) -> int:
+def find(table: HashTable, key: int) -> int:
     """A key's id, or ABSENT."""
     return int64(table.slots[_slot(table, key)]) - 1
 
 
 @kernel
-def look_up(table: Table, keys: Keys, grow: bool, ids: Ids) -> int:
+def look_up(table: HashTable, keys: Keys, grow: bool, ids: Ids) -> int:
     """Write the keys' ids, and return how many: it stops early if the table fills up."""
     # Three stages, far enough apart for memory to answer: find the slot, read it, check its key.
     # Each leaves its result in `ids`.
@@ -180,7 +180,7 @@ class Symbols:
         return ids
 
     @property
-    def table(self) -> Table:
+    def table(self) -> HashTable:
         """For kernels that hash a string themselves."""
         return self._table.table
 

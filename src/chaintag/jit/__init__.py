@@ -13,7 +13,7 @@ import numba
 import numpy as np
 
 from chaintag.jit.cache import KernelCache
-from chaintag.jit.compilers import KernelCompiler, RoutineCompiler
+from chaintag.jit.compiler import KernelCompiler, RoutineCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -10,7 +10,7 @@ from chaintag.chain.sequences import Sequences, clear, longest
 from chaintag.chain.transitions import END, START, Transitions
 from chaintag.chain.viterbi import path_score, viterbi
 from chaintag.jit import routine
-from chaintag.jit.vectors import LANES, load, splat, store, widened
+from chaintag.jit.simd import LANES, load, splat, store, widened
 from chaintag.learning.problem import HINGE, Problem
 
 # A label this unlikely adds nothing to the transitions' gradient that float32 would keep.

@@ -11,18 +11,18 @@ from chaintag.chain.sequences import Features, Sequences, add_rows, clear, featu
 from chaintag.chain.transitions import Transitions, make_transitions
 from chaintag.jit import kernel
 from chaintag.jit.memory import aligned_zeros, prefetch
-from chaintag.jit.vectors import LANES, load, store
+from chaintag.jit.simd import LANES, load, store
 from chaintag.learning.losses import Loss, make_loss, sentence_loss
 from chaintag.learning.problem import Problem
 from chaintag.parallel import ordered_map
 
-# The data is cut the same way whatever the threads, and sums are taken in that order. A part of
+# The data is cut the same way whatever the threads, and sums are taken in that order. A shard of
 # this size has a gradient that fits the processor's cache, and ends soon after Ctrl-C.
-_PART_NUMBERS = 200_000
+_SHARD_NUMBERS = 200_000
 _ROWS_AHEAD = 8
 
 
-class _Part(NamedTuple):
+class _Shard(NamedTuple):
     """Some sentences, whose gradient has only the rows that they use."""
 
     sequences: Sequences
@@ -35,7 +35,7 @@ class Objective:
 
     def __init__(self, problem: Problem, threads: int, seed: int = 0) -> None:
         self._problem, self._threads = problem, threads
-        self._parts = _parts(problem, np.random.default_rng(seed))
+        self._shards = _shards(problem, np.random.default_rng(seed))
         self._gradient = aligned_zeros(*problem.shape)
         self._weights = problem.initial_weights()
 
@@ -56,8 +56,8 @@ class Objective:
     def value_sizes(self) -> Doubles:
         """For each trainable weight, the largest size of a value that it multiplies, from 1 up."""
         sizes = np.ones(len(self._weights), np.float32)
-        for part in self._parts:
-            features = part.sequences.features
+        for shard in self._shards:
+            features = shard.sequences.features
             large = np.flatnonzero(np.abs(features.values[: features.offsets[-1]]) > 1)
             np.maximum.at(sizes, features.ids[large], np.abs(features.values[large]))
             dense = sizes[features.sparse_rows : features.rows]
@@ -66,28 +66,28 @@ class Objective:
 
     def __call__(self, point: Doubles) -> tuple[float, Doubles]:
         self._weights.ravel()[self._positions] = point
-        run = partial(self._run_part, make_transitions(self._problem.legal, self._weights))
+        run = partial(self._run_shard, make_transitions(self._problem.legal, self._weights))
         total, self._gradient[:] = 0.0, 0
-        for loss, gradient, rows in ordered_map(run, self._parts, self._threads):
+        for loss, gradient, rows in ordered_map(run, self._shards, self._threads):
             total += loss
             _add_at(self._gradient, rows, gradient)
         return total, self._gradient.ravel()[self._positions].astype(np.float64)
 
-    def _run_part(self, transitions: Transitions, part: _Part) -> tuple[float, Floats, Ids]:
-        loss, width = make_loss(self._problem, part.sequences), self._weights.shape[1]
+    def _run_shard(self, transitions: Transitions, shard: _Shard) -> tuple[float, Floats, Ids]:
+        loss, width = make_loss(self._problem, shard.sequences), self._weights.shape[1]
         scratch = aligned_zeros(2 * len(loss.path), width)
-        gradient = aligned_zeros(len(part.rows), width)
-        total = _sum_losses(part, loss, transitions, self._weights, scratch, gradient)
-        gradient[part.compact.rows :] = loss.transition_gradient
-        return total, gradient, part.rows
+        gradient = aligned_zeros(len(shard.rows), width)
+        total = _sum_losses(shard, loss, transitions, self._weights, scratch, gradient)
+        gradient[shard.compact.rows :] = loss.transition_gradient
+        return total, gradient, shard.rows
 
 
-def _parts(problem: Problem, random: np.random.Generator) -> list[_Part]:
+def _shards(problem: Problem, random: np.random.Generator) -> list[_Shard]:
     """Runs of sentences that each take about the same work."""
     features, bounds = problem.sequences.features, problem.sequences.sentence_offsets
     work = features.offsets[bounds] + bounds * (features.dense.shape[1] + problem.labels)
-    inner = work.searchsorted(np.arange(0, work[-1], _PART_NUMBERS))
-    parts, numbers = [], np.empty(problem.shape[0], np.int32)
+    inner = work.searchsorted(np.arange(0, work[-1], _SHARD_NUMBERS))
+    shards, numbers = [], np.empty(problem.shape[0], np.int32)
     for start, stop in pairwise(sorted({0, *inner.tolist(), len(bounds) - 1})):
         sequences = problem.sequences.take(np.arange(start, stop), problem.dropout, random)
         ids = sequences.features.ids[: sequences.features.offsets[-1]]
@@ -98,8 +98,8 @@ def _parts(problem: Problem, random: np.random.Generator) -> list[_Part]:
         compact = sequences.features._replace(
             ids=numbers[ids], sparse_rows=int(numbers[features.sparse_rows])
         )
-        parts.append(_Part(sequences, compact, rows))
-    return parts
+        shards.append(_Shard(sequences, compact, rows))
+    return shards
 
 
 def seen_pairs(problem: Problem) -> Floats:
@@ -132,14 +132,14 @@ def pair_counts(problem: Problem) -> Floats:
 
 @kernel
 def _sum_losses(
-    part: _Part,
+    shard: _Shard,
     loss: Loss,
     transitions: Transitions,
     weights: Floats,
     scratch: Floats,
     gradient: Floats,
 ) -> float:
-    sequences, total = part.sequences, 0.0
+    sequences, total = shard.sequences, 0.0
     for sentence in range(len(sequences.sentence_weights)):
         first = sequences.sentence_offsets[sentence]
         length = sequences.sentence_offsets[sentence + 1] - first
@@ -148,7 +148,7 @@ def _sum_losses(
             clear(scores)
             add_rows(sequences.features, first, weights, np.float64(1), scores)
             total += sentence_loss(loss, transitions, sequences, sentence, scores, by_token)
-            _spread(part.compact, first, by_token, gradient)
+            _spread(shard.compact, first, by_token, gradient)
     return total
 
 

@@ -8,10 +8,10 @@ import numpy as np
 from chaintag.arrays import Floats, Ids
 from chaintag.chain.transitions import make_transitions
 from chaintag.jit.memory import aligned_zeros
-from chaintag.jit.vectors import padded, widened
+from chaintag.jit.simd import padded, widened
 from chaintag.learning.losses import make_loss
 from chaintag.learning.problem import Epoch, Problem, Progress, diverged
-from chaintag.learning.steps import SCALE, Rule, State, export, make_pending, take_steps
+from chaintag.learning.steps import SCALE, State, StepRule, export, make_pending, take_steps
 from chaintag.parallel import read_ahead
 
 # Kernels get about this many numbers at a time, so that progress shows and Ctrl-C is heard.
@@ -21,7 +21,7 @@ _FEWEST_AVERAGED_CHUNKS = 32
 
 def train_online(
     problem: Problem,
-    rule: Rule,
+    rule: StepRule,
     *,
     epochs: int,
     average: bool,

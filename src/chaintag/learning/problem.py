@@ -12,7 +12,7 @@ from chaintag.arrays import Flags, Floats, Ids
 from chaintag.chain.sequences import Dropout, Sequences
 from chaintag.errors import ChaintagError
 from chaintag.jit.memory import aligned_zeros
-from chaintag.jit.vectors import padded
+from chaintag.jit.simd import padded
 
 LIKELIHOOD, HINGE = 0, 1
 

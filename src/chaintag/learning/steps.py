@@ -9,7 +9,7 @@ from chaintag.chain.sequences import Features, Sequences, add_rows, clear, featu
 from chaintag.chain.transitions import Transitions, refresh
 from chaintag.jit import int64, kernel, routine
 from chaintag.jit.memory import aligned_zeros, prefetch
-from chaintag.jit.vectors import LANES, lane_max, load, maximum, splat, sqrt, store
+from chaintag.jit.simd import LANES, lane_max, load, maximum, splat, sqrt, store
 from chaintag.learning.losses import Loss, sentence_loss
 
 SCALE, STEPS = 0, 1  # the slots of State.clock
@@ -17,7 +17,7 @@ SCALE, STEPS = 0, 1  # the slots of State.clock
 _SMALLEST_SCALE = 1e-6
 
 
-class Rule(NamedTuple):
+class StepRule(NamedTuple):
     """w ← (1 - step l2) w - step g, with g averaged over a batch."""
 
     step: float
@@ -75,7 +75,7 @@ def take_steps(
     sequences: Sequences,
     loss: Loss,
     transitions: Transitions,
-    rule: Rule,
+    rule: StepRule,
     state: State,
     pending: Pending,
 ) -> float:
@@ -121,7 +121,7 @@ def _collect(
     features: Features,
     first: int,
     gradient: Floats,
-    rule: Rule,
+    rule: StepRule,
     state: State,
     pending: Pending,
     used: int,
@@ -152,7 +152,7 @@ def _collect(
 
 
 @routine
-def _collect_transitions(loss: Loss, rule: Rule, rows: int, pending: Pending, used: int) -> int:
+def _collect_transitions(loss: Loss, rule: StepRule, rows: int, pending: Pending, used: int) -> int:
     gradient = loss.transition_gradient
     for row in range(len(gradient)):
         if loss.touched[row]:
@@ -177,7 +177,7 @@ def _size(matrix: Floats, row: int) -> float:
 
 
 @routine
-def _apply(rule: Rule, state: State, pending: Pending, used: int, sentences: int) -> None:
+def _apply(rule: StepRule, state: State, pending: Pending, used: int, sentences: int) -> None:
     """Take one step, and clear the pending gradient."""
     weights, clock, width = state.weights, state.clock, state.weights.shape[1]
     step = rule.step / (1 + rule.step * rule.l2 * clock[STEPS]) if rule.decays else rule.step

@@ -18,7 +18,7 @@ from chaintag.learning.lbfgs import Search, has_stalled, train_lbfgs
 from chaintag.learning.losses import hamming_costs
 from chaintag.learning.online import train_online
 from chaintag.learning.problem import HINGE, Epoch, Problem
-from chaintag.learning.steps import Rule
+from chaintag.learning.steps import StepRule
 
 _TOLERANCE = 1e-6
 _ADAGRAD_START = 0.1
@@ -58,7 +58,7 @@ class Sgd(Algorithm):
 
     def run(self, problem: Problem, threads: int, seed: int) -> Iterator[Epoch]:
         l2 = 2 * self.c2 / problem.sequences.sentences
-        rule = self._calibrated(problem, Rule(0.0, l2, 1, True, 0.0, _TOLERANCE), seed)
+        rule = self._calibrated(problem, StepRule(0.0, l2, 1, True, 0.0, _TOLERANCE), seed)
         losses: deque[float] = deque(maxlen=self.period + 1)
         epochs = train_online(problem, rule, epochs=self.max_iterations, average=False, seed=seed)
         for epoch in epochs:
@@ -67,7 +67,7 @@ class Sgd(Algorithm):
             if has_stalled(losses, self.period, self.delta):
                 return
 
-    def _calibrated(self, problem: Problem, rule: Rule, seed: int) -> Rule:
+    def _calibrated(self, problem: Problem, rule: StepRule, seed: int) -> StepRule:
         """Walk up, then down, through steps while one pass over a sample does better."""
         order = np.random.default_rng(seed).permutation(problem.sequences.sentences)
         sample = problem.sequences.take(order[: self.calibration_samples])
@@ -101,7 +101,7 @@ class Perceptron(Algorithm):
     epsilon: float = 0.0  # stop when a sentence's share of wrong tokens is below this, on average
 
     def run(self, problem: Problem, threads: int, seed: int) -> Iterator[Epoch]:
-        rule, problem = Rule(1.0, 0.0, 1, False, 0.0, _TOLERANCE), replace(problem, loss=HINGE)
+        rule, problem = StepRule(1.0, 0.0, 1, False, 0.0, _TOLERANCE), replace(problem, loss=HINGE)
         for epoch in _averaged(problem, rule, self.max_iterations, seed):
             yield epoch
             if self.epsilon and _error_rate(problem, epoch.weights()) < self.epsilon:
@@ -119,12 +119,12 @@ class MaxMargin(Algorithm):
     def run(self, problem: Problem, threads: int, seed: int) -> Iterator[Epoch]:
         costs = hamming_costs(problem.sequences.label_sets, 1)
         l2 = min(2 * self.c2 / problem.sequences.sentences, 0.5 / self.step)
-        rule = Rule(float(self.step), l2, 1, False, _ADAGRAD_START, _TOLERANCE)
+        rule = StepRule(float(self.step), l2, 1, False, _ADAGRAD_START, _TOLERANCE)
         problem = replace(problem, loss=HINGE, costs=costs)
         return _averaged(problem, rule, self.max_iterations, seed)
 
 
-def _averaged(problem: Problem, rule: Rule, epochs: int, seed: int) -> Iterator[Epoch]:
+def _averaged(problem: Problem, rule: StepRule, epochs: int, seed: int) -> Iterator[Epoch]:
     return train_online(problem, rule, epochs=epochs, average=True, seed=seed, throughout=True)
 
 

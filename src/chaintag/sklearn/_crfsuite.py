@@ -13,10 +13,10 @@ from chaintag.chain.transitions import MAX_LABELS
 from chaintag.errors import DataError
 from chaintag.files import StrPath
 from chaintag.jit.memory import aligned_zeros
-from chaintag.jit.vectors import padded
+from chaintag.jit.simd import padded
 from chaintag.sklearn._attributes import LARGEST_VALUE, as_text
 from chaintag.sklearn._encoding import Vocabulary
-from chaintag.sklearn._model import Model
+from chaintag.sklearn._model import EstimatorModel
 from chaintag.storage import require
 
 _MAGIC = b"lCRF"
@@ -35,7 +35,7 @@ def is_crfsuite(path: StrPath) -> bool:
     return _content(path, len(_MAGIC)) == _MAGIC
 
 
-def read_crfsuite(path: StrPath) -> Model:
+def read_crfsuite(path: StrPath) -> EstimatorModel:
     try:
         require(is_crfsuite(path), "it does not start as one")
         return _parse(memoryview(_content(path)))
@@ -58,7 +58,7 @@ def _content(path: StrPath, size: int = -1) -> bytes:
         raise DataError(cause, "Check the path", str(path)) from error
 
 
-def _parse(content: memoryview) -> Model:
+def _parse(content: memoryview) -> EstimatorModel:
     size, kind, version, labels, attributes, *starts = _HEADER.unpack_from(content)
     require((kind, version) == (b"FOMC", 100), "its type or version is unknown")
     require(size == len(content), f"it should have {size:,} bytes")
@@ -76,7 +76,9 @@ def _parse(content: memoryview) -> Model:
     require((np.abs(features["weight"]) < LARGEST_VALUE).all(), "a weight is out of range")
     weights = aligned_zeros(attributes + labels + 2, padded(labels))
     weights[sources + attributes * (kinds == _TRANSITION), features["label"]] = features["weight"]
-    return Model([*label_names], Vocabulary(attribute_names, {}, grows=False), weights, False)
+    return EstimatorModel(
+        [*label_names], Vocabulary(attribute_names, {}, grows=False), weights, False
+    )
 
 
 def _chunk(content: memoryview, start: int, name: bytes) -> memoryview:

@@ -16,9 +16,9 @@ from chaintag.files import StrPath
 from chaintag.learning.problem import Epoch
 from chaintag.sklearn._algorithms import Algorithm
 from chaintag.sklearn._encoding import Vocabulary
-from chaintag.sklearn._examples import Examples, continued, with_chosen_weights
+from chaintag.sklearn._examples import LabelledSentences, continued, with_chosen_weights
 from chaintag.sklearn._log import TrainingLog
-from chaintag.sklearn._model import KIND, Label, Labelling, Model
+from chaintag.sklearn._model import KIND, EstimatorModel, Label, TagSequence
 from chaintag.sklearn._parameters import flag, number, seed_of, threads_of
 from chaintag.sklearn.metrics import flat_accuracy_score
 from chaintag.storage import Record, opened
@@ -91,7 +91,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         known = earlier.vocabulary if earlier else Vocabulary([], {}, grows=False)
         names = Vocabulary(known.attributes, known.vectors, grows=True)
         weighted = {} if sample_weight is None else {"sample_weight": sample_weight}
-        examples = Examples(names, earlier.labels if earlier else [], X=X, y=y, **weighted)
+        examples = LabelledSentences(names, earlier.labels if earlier else [], X=X, y=y, **weighted)
         if not (algorithm.learns_from_unknown or examples.is_known.all()):
             raise DataError(
                 "some labels are None, and only a CRF's likelihood can sum over unknown labels",
@@ -100,7 +100,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         labels, dev = examples.labels, None
         if X_dev is not None:
             closed = Vocabulary(names.attributes, names.vectors, grows=False)
-            dev = Examples(closed, labels, X_dev=X_dev, y_dev=y_dev)
+            dev = LabelledSentences(closed, labels, X_dev=X_dev, y_dev=y_dev)
 
         problem = with_chosen_weights(examples.problem(constrained), *choice)
         del examples  # whose arrays are larger than the problem's
@@ -111,7 +111,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         assert problem.trainable is not None
         log = TrainingLog(int(np.count_nonzero(problem.trainable)))
         weights = log.follow(epochs, problem.legal, dev, self.verbose)
-        self._model = Model.pruned(labels, names, weights, constrained)
+        self._model = EstimatorModel.pruned(labels, names, weights, constrained)
         self.training_log_, self.loss_history_ = log, [entry["loss"] for entry in log.iterations]
         self._keep()
         return self
@@ -138,7 +138,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def nbest(
         self, xseq: Sentence, n: int = 5, *, fixed: Sentence | None = None
-    ) -> list[Labelling]:
+    ) -> list[TagSequence]:
         """The n most probable labellings of one sentence, best first."""
         if not hasattr(n, "__index__") or n < 1:
             raise UsageError(f"n is a whole number from 1 up, not {n!r}")
@@ -160,7 +160,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             if saved_by != cls._family():
                 raise DataError(f"this file holds a {saved_by}", f"Use {saved_by}.load")
             estimator = cls(**record.settings["parameters"])
-            estimator._model = Model.from_record(record)
+            estimator._model = EstimatorModel.from_record(record)
             estimator.loss_history_ = record.settings["losses"]
         return estimator
 
@@ -201,10 +201,10 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def __sklearn_is_fitted__(self) -> bool:
         return self._found_model() is not None
 
-    def _found_model(self) -> Model | None:
+    def _found_model(self) -> EstimatorModel | None:
         return self._model
 
-    def _fitted(self) -> Model:
+    def _fitted(self) -> EstimatorModel:
         if model := self._model or self._found_model():
             return model
         raise _NotFitted(f"this {type(self).__name__} is not fitted. Call fit or load first")

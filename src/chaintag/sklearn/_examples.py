@@ -18,12 +18,12 @@ from chaintag.learning.problem import LIKELIHOOD, Problem
 from chaintag.sklearn._attributes import LARGEST_VALUE, as_text
 from chaintag.sklearn._encoding import Batch, Vocabulary
 from chaintag.sklearn._inputs import label_list, side_by_side
-from chaintag.sklearn._model import Label, Model, legal_table, no_legal_path
+from chaintag.sklearn._model import EstimatorModel, Label, legal_table, no_legal_path
 
 _UNKNOWN = -1
 
 
-class Examples:
+class LabelledSentences:
     """Labelled sentences. Labels are numbered as they come, after any that are given."""
 
     def __init__(self, vocabulary: Vocabulary, labels: list[Label], **series: Any) -> None:
@@ -119,7 +119,7 @@ def _without_zeros(sequences: Sequences) -> Sequences:
     return sequences._replace(features=lean)
 
 
-def continued(problem: Problem, earlier: Model) -> tuple[Problem, Floats]:
+def continued(problem: Problem, earlier: EstimatorModel) -> tuple[Problem, Floats]:
     """Start from an earlier model, whose names come first in the problem's.
 
     Also returns the rows of weights that the data never uses, with zeros elsewhere. They are to be

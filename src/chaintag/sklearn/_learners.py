@@ -8,7 +8,7 @@ from chaintag.files import StrPath, check_output
 from chaintag.sklearn._algorithms import Algorithm, MaxMargin
 from chaintag.sklearn._crfsuite import is_crfsuite, read_crfsuite
 from chaintag.sklearn._estimator import Estimator
-from chaintag.sklearn._model import Model
+from chaintag.sklearn._model import EstimatorModel
 from chaintag.sklearn._parameters import configured, crf_algorithm
 
 
@@ -69,7 +69,7 @@ class CRF(Estimator):
         if self.model_filename is not None:
             self.save(self.model_filename)
 
-    def _found_model(self) -> Model | None:
+    def _found_model(self) -> EstimatorModel | None:
         path = self.model_filename
         if self._model is None and path is not None and Path(path).exists():
             self._model = read_crfsuite(path) if is_crfsuite(path) else CRF.load(path)._model

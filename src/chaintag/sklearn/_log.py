@@ -14,7 +14,7 @@ from chaintag.chain.transitions import make_transitions
 from chaintag.chain.viterbi import best_paths
 from chaintag.learning.problem import Epoch
 from chaintag.sklearn._algorithms import squared_norm
-from chaintag.sklearn._examples import Examples
+from chaintag.sklearn._examples import LabelledSentences
 
 _LINE = {
     "num": "Iter {:<3}",
@@ -51,7 +51,7 @@ class TrainingLog:
         return self.iterations[-1]
 
     def follow(
-        self, epochs: Iterator[Epoch], legal: Flags, dev: Examples | None, verbose: bool
+        self, epochs: Iterator[Epoch], legal: Flags, dev: LabelledSentences | None, verbose: bool
     ) -> Floats:
         """Run the epochs, noting each, and return the last one's weights."""
         started = time.perf_counter()
@@ -78,7 +78,7 @@ def _sizes(weights: Floats) -> dict[str, Any]:
     }
 
 
-def _dev_scores(dev: Examples, weights: Floats, legal: Flags) -> dict[str, Any]:
+def _dev_scores(dev: LabelledSentences, weights: Floats, legal: Flags) -> dict[str, Any]:
     """Over tokens whose label is known. The averages are over labels."""
     offsets, transitions = dev.sentence_offsets, make_transitions(legal, weights)
     path = best_paths(token_scores(dev.features, weights), offsets, transitions)

@@ -15,7 +15,7 @@ from chaintag.chain.transitions import MAX_LABELS, all_legal, make_transitions
 from chaintag.chain.viterbi import best_paths
 from chaintag.errors import DataError, UsageError
 from chaintag.jit.memory import aligned_zeros
-from chaintag.jit.vectors import padded
+from chaintag.jit.simd import padded
 from chaintag.schemes import may_follow, scheme_of
 from chaintag.sklearn._encoding import Batch, Vocabulary
 from chaintag.sklearn._inputs import as_series, label_list, side_by_side
@@ -26,7 +26,7 @@ Label = str | int
 KIND = "estimator"
 
 
-class Labelling(NamedTuple):
+class TagSequence(NamedTuple):
     """One way to label a sentence."""
 
     tags: list[Label]
@@ -34,7 +34,7 @@ class Labelling(NamedTuple):
     log_probability: float  # finite even where a long sentence's probability rounds to 0
 
 
-class Model:
+class EstimatorModel:
     """Its weights have a row for each attribute, dense dimension and transition, as in `chain`."""
 
     def __init__(
@@ -47,7 +47,7 @@ class Model:
     @classmethod
     def pruned(
         cls, labels: list[Label], vocabulary: Vocabulary, weights: Floats, constrained: bool
-    ) -> "Model":
+    ) -> "EstimatorModel":
         """A model without the attributes whose weights are all zero."""
         kept = np.count_nonzero(weights, axis=1) > 0
         kept[len(vocabulary.attributes) :] = True
@@ -71,14 +71,14 @@ class Model:
         tokens = [dict(zip(self.labels, row, strict=True)) for row in rows.tolist()]
         return _by_sentence(tokens, sentence_offsets)
 
-    def n_best(self, sentence: Any, fixed: Any, n: int) -> list[Labelling]:
+    def n_best(self, sentence: Any, fixed: Any, n: int) -> list[TagSequence]:
         scores, sentence_offsets, _ = self._decode([sentence], [fixed])
         [log_z] = posterior(scores, sentence_offsets, self._transitions).log_z.tolist()
         labellings = []
         for path, score in n_best(scores, self._transitions, n):
             log_probability = min(score - log_z, 0.0)
             tags = self._named(path.tolist())
-            labellings.append(Labelling(tags, math.exp(log_probability), log_probability))
+            labellings.append(TagSequence(tags, math.exp(log_probability), log_probability))
         return labellings
 
     @cached_property
@@ -146,7 +146,7 @@ class Model:
         return record
 
     @classmethod
-    def from_record(cls, record: Record) -> "Model":
+    def from_record(cls, record: Record) -> "EstimatorModel":
         labels, vectors = list(record.settings["labels"]), dict(record.settings["vectors"])
         require(0 < len(set(labels)) == len(labels) <= MAX_LABELS, "its labels are wrong")
         require(all(type(size) is int and size >= 0 for size in vectors.values()), "a bad vector")
@@ -164,9 +164,9 @@ class Model:
         return _from_bytes, (self.to_record().to_bytes(),)
 
 
-def _from_bytes(content: bytes) -> Model:
+def _from_bytes(content: bytes) -> EstimatorModel:
     with opened(content, KIND) as record:
-        return Model.from_record(record)
+        return EstimatorModel.from_record(record)
 
 
 def _by_sentence(tokens: list[Any], sentence_offsets: Offsets) -> list[list[Any]]:

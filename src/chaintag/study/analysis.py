@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from chaintag.evaluation import paired_gap_interval
-from chaintag.study.outcome import Outcome, select
+from chaintag.study.run_result import RunResult, select
 from chaintag.training.presets import Recipe
 
 FEWEST_UNITS = 10  # with fewer, a bootstrap interval is far too narrow
@@ -25,8 +25,8 @@ def spread(scores: Sequence[float]) -> Row:
     return {"f1_mean": fmean(scores), "f1_std": stdev(scores) if len(scores) > 1 else None}
 
 
-def final_scores(outcomes: Sequence[Outcome], learner: str) -> Row:
-    runs, timed = select(outcomes, learner, "main"), select(outcomes, learner, "timing")
+def final_scores(finished: Sequence[RunResult], learner: str) -> Row:
+    runs, timed = select(finished, learner, "main"), select(finished, learner, "timing")
     return spread(_f1s(runs)) | {
         "f1_runs": _f1s(runs),
         "epochs": runs[0].epochs,
@@ -35,23 +35,23 @@ def final_scores(outcomes: Sequence[Outcome], learner: str) -> Row:
     }
 
 
-def by_epoch(runs: Sequence[Outcome]) -> list[Row]:
+def by_epoch(runs: Sequence[RunResult]) -> list[Row]:
     epochs = zip(*(run.f1_by_epoch for run in runs), strict=True)
     return [{"epoch": number} | spread(scores) for number, scores in enumerate(epochs, 1)]
 
 
-def by_size(runs: Sequence[Outcome]) -> list[Row]:
+def by_size(runs: Sequence[RunResult]) -> list[Row]:
     groups = _grouped(runs, lambda run: run.sentences)
     return [{"sentences": size} | spread(_f1s(groups[size])) for size in sorted(groups)]
 
 
-def last_doubling(runs: Sequence[Outcome]) -> Row | None:
+def last_doubling(runs: Sequence[RunResult]) -> Row | None:
     """All the training sentences against half of them."""
     groups = _grouped(runs, lambda run: run.sentences)
     return difference(groups[max(groups)], groups[max(groups) // 2]) if len(groups) > 1 else None
 
 
-def difference(first: Sequence[Outcome], second: Sequence[Outcome]) -> Row:
+def difference(first: Sequence[RunResult], second: Sequence[RunResult]) -> Row:
     """The first's mean F1 less the second's, and how far two kinds of chance could move that.
 
     `interval` resamples the dev set. `seed_margin` is half of Welch's 95% interval over the runs.
@@ -68,7 +68,7 @@ def difference(first: Sequence[Outcome], second: Sequence[Outcome]) -> Row:
     }
 
 
-def variants(runs: Sequence[Outcome]) -> list[Row]:
+def variants(runs: Sequence[RunResult]) -> list[Row]:
     """The plain SSVM, then its remedies; `calmer` is a one-sided F test at 5% against the first."""
     groups = _grouped(runs, lambda run: (run.settings["average"], run.settings["batch_size"]))
     if len(groups) < 2:
@@ -84,7 +84,7 @@ def variants(runs: Sequence[Outcome]) -> list[Row]:
     ]
 
 
-def grid(runs: Sequence[Outcome], preset: Recipe) -> Row:
+def grid(runs: Sequence[RunResult], preset: Recipe) -> Row:
     """The mean F1 of each step and L2. The preset's own wins a tie."""
     groups = _grouped(runs, lambda run: (run.settings["step"], run.settings["l2"]))
     cells = [
@@ -105,11 +105,13 @@ def _seed_margin(first: list[float], second: list[float]) -> float:
     return float(t) * math.sqrt(sum(errors))
 
 
-def _f1s(runs: Iterable[Outcome]) -> list[float]:
+def _f1s(runs: Iterable[RunResult]) -> list[float]:
     return [run.f1 for run in runs]
 
 
-def _grouped(runs: Iterable[Outcome], key: Callable[[Outcome], Key]) -> dict[Key, list[Outcome]]:
+def _grouped(
+    runs: Iterable[RunResult], key: Callable[[RunResult], Key]
+) -> dict[Key, list[RunResult]]:
     groups = defaultdict(list)
     for run in runs:
         groups[key(run)].append(run)

@@ -9,9 +9,9 @@ from chaintag.learning.problem import Progress
 from chaintag.study.analysis import grid
 from chaintag.study.journal import Journal
 from chaintag.study.material import Material
-from chaintag.study.outcome import Outcome, select
 from chaintag.study.plan import RIVALS, Plan, Run
 from chaintag.study.results import Results, results_of
+from chaintag.study.run_result import RunResult, select
 from chaintag.study.runs import perform
 
 _log = logging.getLogger("chaintag")
@@ -31,13 +31,13 @@ def conduct(
     total = len(searches + plan.parallel_runs(chosen, size) + plan.timed_runs(chosen, size))
     bench = _Bench(material, journal, executor, shared, progress, total)
 
-    outcomes = bench.in_parallel(searches, "Searching") if searches else []
+    finished = bench.in_parallel(searches, "Searching") if searches else []
     for learner in RIVALS if searches else ():
-        best = grid(select(outcomes, learner, "search"), chosen[learner])["best"]
+        best = grid(select(finished, learner, "search"), chosen[learner])["best"]
         chosen[learner] = replace(chosen[learner], step=best["step"], l2=best["l2"])
-    outcomes += bench.in_parallel(plan.parallel_runs(chosen, size), "Comparing")
-    outcomes += bench.alone(plan.timed_runs(chosen, size), "Timing")
-    return results_of(outcomes, plan, material.description())
+    finished += bench.in_parallel(plan.parallel_runs(chosen, size), "Comparing")
+    finished += bench.alone(plan.timed_runs(chosen, size), "Timing")
+    return results_of(finished, plan, material.description())
 
 
 @dataclass
@@ -50,7 +50,7 @@ class _Bench:
     total: int
     done: int = 0
 
-    def in_parallel(self, runs: Sequence[Run], title: str) -> list[Outcome]:
+    def in_parallel(self, runs: Sequence[Run], title: str) -> list[RunResult]:
         missing = [run for run in runs if run not in self.journal]
         self._begin(title, len(runs), len(missing))
         futures = {}
@@ -67,16 +67,16 @@ class _Bench:
             raise
         return [self.journal[run] for run in runs]
 
-    def alone(self, runs: Sequence[Run], title: str) -> list[Outcome]:
+    def alone(self, runs: Sequence[Run], title: str) -> list[RunResult]:
         """In this thread, and all afresh if any is missing: times compare only within a sitting."""
         missing = [] if all(run in self.journal for run in runs) else runs
         self._begin(title, len(runs), len(missing))
-        outcomes = []
+        finished = []
         for run in missing:
-            outcomes.append(perform(lambda: self.material, run))
+            finished.append(perform(lambda: self.material, run))
             self._advance(1)
-        for run, outcome in zip(missing, outcomes, strict=True):
-            self.journal.add(run, outcome)
+        for run, result in zip(missing, finished, strict=True):
+            self.journal.add(run, result)
         return [self.journal[run] for run in runs]
 
     def _begin(self, title: str, runs: int, missing: int) -> None:

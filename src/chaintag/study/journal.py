@@ -11,8 +11,8 @@ from chaintag.document import Document
 from chaintag.errors import ChaintagError
 from chaintag.files import atomic_write
 from chaintag.study.material import fingerprint
-from chaintag.study.outcome import Outcome
 from chaintag.study.plan import NAMES, Plan, Run
+from chaintag.study.run_result import RunResult
 
 
 class Journal:
@@ -26,7 +26,7 @@ class Journal:
         plan: Plan,
     ) -> None:
         self._folder = folder
-        self._finished: dict[str, Outcome] = {}
+        self._finished: dict[str, RunResult] = {}
         # The number of runs and the search only add runs, so they may change.
         self._study = {
             "training data": fingerprint(train),
@@ -43,22 +43,22 @@ class Journal:
     def __contains__(self, run: Run) -> bool:
         return _name(run) in self._finished
 
-    def __getitem__(self, run: Run) -> Outcome:
+    def __getitem__(self, run: Run) -> RunResult:
         return self._finished[_name(run)]
 
-    def add(self, run: Run, outcome: Outcome) -> None:
-        self._finished[_name(run)] = outcome
+    def add(self, run: Run, result: RunResult) -> None:
+        self._finished[_name(run)] = result
         if self._folder:
             self._folder.mkdir(exist_ok=True)
             with atomic_write(self._folder / _name(run)) as file:
-                file.write(json.dumps({"study": self._study, "run": vars(outcome)}).encode())
+                file.write(json.dumps({"study": self._study, "run": vars(result)}).encode())
 
     def _load(self, path: Path) -> None:
         try:
             entry = json.loads(path.read_bytes())
             changed = [name for name, value in self._study.items() if entry["study"][name] != value]
             if not changed:
-                self._finished[path.name] = Outcome(**entry["run"])
+                self._finished[path.name] = RunResult(**entry["run"])
         except (ValueError, KeyError, TypeError):
             return  # damaged, so the run is made again
         if changed:

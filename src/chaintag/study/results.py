@@ -6,8 +6,8 @@ from typing import Any
 
 from chaintag.study import analysis, conclusions
 from chaintag.study.analysis import Row
-from chaintag.study.outcome import Outcome, select
 from chaintag.study.plan import NAMES, RIVALS, Plan
+from chaintag.study.run_result import RunResult, select
 
 
 @dataclass(frozen=True)
@@ -34,17 +34,17 @@ class Results:
         return asdict(self)
 
 
-def results_of(outcomes: Sequence[Outcome], plan: Plan, data: Row) -> Results:
-    summary = {learner: analysis.final_scores(outcomes, learner) for learner in NAMES}
-    main = {learner: select(outcomes, learner, "main") for learner in RIVALS}
-    sized = {learner: select(outcomes, learner, "main", "size") for learner in RIVALS}
+def results_of(finished: Sequence[RunResult], plan: Plan, data: Row) -> Results:
+    summary = {learner: analysis.final_scores(finished, learner) for learner in NAMES}
+    main = {learner: select(finished, learner, "main") for learner in RIVALS}
+    sized = {learner: select(finished, learner, "main", "size") for learner in RIVALS}
     by_epoch = {learner: analysis.by_epoch(runs) for learner, runs in main.items()}
     doubling = {learner: analysis.last_doubling(runs) for learner, runs in sized.items()}
-    variants = analysis.variants(select(outcomes, "ssvm", "main", "variant"))
+    variants = analysis.variants(select(finished, "ssvm", "main", "variant"))
     gap = analysis.difference(main["crf"], main["ssvm"])
     ratio = summary["crf"]["train_seconds"] / summary["ssvm"]["train_seconds"]
     search = {
-        learner: analysis.grid(select(outcomes, learner, "search"), plan.recipe(learner))
+        learner: analysis.grid(select(finished, learner, "search"), plan.recipe(learner))
         for learner in (RIVALS if plan.search else ())
     }
     recommended, reason = conclusions.choice(summary, gap, variants)
@@ -72,5 +72,5 @@ def results_of(outcomes: Sequence[Outcome], plan: Plan, data: Row) -> Results:
         variants=variants,
         gap=gap,
         search=search,
-        runs=[outcome.to_dict() for outcome in outcomes],
+        runs=[result.to_dict() for result in finished],
     )

@@ -7,14 +7,14 @@ from time import perf_counter
 
 from chaintag.evaluation import score_documents, unit_counts
 from chaintag.study.material import Material
-from chaintag.study.outcome import Outcome
 from chaintag.study.plan import Run
+from chaintag.study.run_result import RunResult
 from chaintag.training.fitting import fit
 
 _SETTINGS = ("optimizer", "step", "l2", "batch_size", "average")
 
 
-def perform(shared: Callable[[], Material], run: Run) -> Outcome:
+def perform(shared: Callable[[], Material], run: Run) -> RunResult:
     """Train and score. The clock leaves out the kernels' compilation and all scoring."""
     material, recipe = shared(), run.recipe
     examples, dev = material.examples[recipe.learner], material.dev[recipe.learner]
@@ -39,7 +39,7 @@ def perform(shared: Callable[[], Material], run: Run) -> Outcome:
 
     predicted = dev.predictions(weights)
     scores = score_documents(dev.documents, predicted)
-    return Outcome(
+    return RunResult(
         run.part,
         recipe.learner,
         recipe.seed,

@@ -17,7 +17,7 @@ from chaintag.chain.votes import best_paths_after_votes
 from chaintag.document import Document, Entity
 from chaintag.errors import DataError, UsageError, warn
 from chaintag.features.reading import Columns
-from chaintag.features.scorer import Scorer
+from chaintag.features.scoring.scorer import Scorer
 from chaintag.parallel import ordered_map, thread_count
 from chaintag.schemes import OUTSIDE, Span
 from chaintag.tagger.batches import columns_of, in_batches, tokens_of, with_entities

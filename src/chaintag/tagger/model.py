@@ -8,15 +8,15 @@ import numpy as np
 
 from chaintag.arrays import Floats
 from chaintag.chain.transitions import MAX_LABELS
-from chaintag.features.encoder import Encoding
+from chaintag.features.dense.encoder import Encoding
+from chaintag.features.dense.vectors import VECTOR_OFFSETS, WordVectors
 from chaintag.features.lexicon import Lexicon
 from chaintag.features.space import FeatureSpace, unpack
 from chaintag.features.tables import KeyTable, Symbols
 from chaintag.features.templates import Layout
-from chaintag.features.vectors import VECTOR_OFFSETS, WordVectors
 from chaintag.files import StrPath
 from chaintag.jit.memory import aligned_zeros
-from chaintag.jit.vectors import LANES, padded
+from chaintag.jit.simd import LANES, padded
 from chaintag.labels import Labels
 from chaintag.storage import Record, opened, require
 from chaintag.text import TokenizerSettings

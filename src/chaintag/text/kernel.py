@@ -4,7 +4,7 @@ from chaintag.arrays import Bytes, CodePoints, Offsets
 from chaintag.characters import DIGIT, INVISIBLE, SPACE
 from chaintag.jit import direct_kernel, routine
 from chaintag.text.rules import Rules, role_at
-from chaintag.text.sentences import Passage, find_sentences
+from chaintag.text.sentences import SplitText, find_sentences
 from chaintag.text.tokens import LONGEST_TOKEN, token_length
 
 
@@ -29,8 +29,8 @@ def split_texts(
         origin = text_offsets[document]
         text = characters[origin : text_offsets[document + 1]]
         last = tokens + _find_tokens(rules, text, starts[tokens:], ends[tokens:], roles[tokens:])
-        passage = Passage(text, starts[tokens:last], ends[tokens:last], roles[tokens:last])
-        for _ in range(find_sentences(rules, passage, sentence_offsets[sentences:])):
+        split = SplitText(text, starts[tokens:last], ends[tokens:last], roles[tokens:last])
+        for _ in range(find_sentences(rules, split, sentence_offsets[sentences:])):
             sentence_offsets[sentences] += tokens
             sentences += 1
         for token in range(tokens, last):

@@ -16,7 +16,7 @@ _AFTER_ITEM_NUMBER = signs.DOT, signs.RIGHT_BRACKET
 _NO_STOP = -1
 
 
-class Passage(NamedTuple):
+class SplitText(NamedTuple):
     """One text and its tokens."""
 
     text: CodePoints
@@ -26,9 +26,9 @@ class Passage(NamedTuple):
 
 
 @routine
-def find_sentences(rules: Rules, passage: Passage, firsts: Offsets) -> int:
+def find_sentences(rules: Rules, split: SplitText, firsts: Offsets) -> int:
     """Write the first token of each sentence into `firsts`, and return their number."""
-    text, starts, ends, roles = passage
+    text, starts, ends, roles = split
     count = first = line = 0  # `first` and `line`: the tokens that open this sentence and line
     stop = _NO_STOP  # the token that may end this sentence, once what clings to it has passed
     is_quoted = False
@@ -37,11 +37,11 @@ def find_sentences(rules: Rules, passage: Passage, firsts: Offsets) -> int:
         is_new, breaks = token == 0, 0
         if token > 0:
             breaks = _line_breaks(text, ends[token - 1], starts[token])
-            if stop != _NO_STOP and not _clings(rules, passage, stop, token, is_quoted):
-                is_new = _stop_ends_sentence(rules, passage, first, stop, token)
+            if stop != _NO_STOP and not _clings(rules, split, stop, token, is_quoted):
+                is_new = _stop_ends_sentence(rules, split, first, stop, token)
                 stop = _NO_STOP
             if breaks and not is_new:
-                is_new = breaks > 1 or _line_ends_sentence(rules, passage, first, line, token)
+                is_new = breaks > 1 or _line_ends_sentence(rules, split, first, line, token)
             if token - first >= _LONG_SENTENCE:
                 is_pause = breaks > 0 or roles[token - 1] == COMMA
                 is_new = is_new or is_pause or token - first == LONGEST_SENTENCE
@@ -72,9 +72,9 @@ def _line_breaks(text: CodePoints, start: int, end: int) -> int:
 
 
 @routine
-def _clings(rules: Rules, passage: Passage, stop: int, token: int, is_quoted: bool) -> bool:
+def _clings(rules: Rules, split: SplitText, stop: int, token: int, is_quoted: bool) -> bool:
     """Whether a token belongs with the stop before it, as a closing quote or a [1] does."""
-    text, starts, ends, roles = passage
+    text, starts, ends, roles = split
     role, is_spaced = roles[token], starts[token] > ends[token - 1]
     if role == CLOSER or (role == QUOTE and is_quoted):
         return not is_spaced or role_at(rules, text, ends[token]) > UNSPACED
@@ -86,24 +86,24 @@ def _clings(rules: Rules, passage: Passage, stop: int, token: int, is_quoted: bo
 
 
 @routine
-def _is_opener(rules: Rules, passage: Passage, token: int) -> bool:
-    text, start, end = passage.text, passage.starts[token], passage.ends[token]
+def _is_opener(rules: Rules, split: SplitText, token: int) -> bool:
+    text, start, end = split.text, split.starts[token], split.ends[token]
     is_whole = end - start > 1 or role_at(rules, text, end) == SPACE  # not the A of A-League
     return is_whole and facts(rules, text, start, end) & OPENER != 0
 
 
 @routine
-def _word_from(passage: Passage, token: int) -> int:
+def _word_from(split: SplitText, token: int) -> int:
     """This token, or the next if this is a sign such as an opening quote."""
-    return token + 1 if passage.roles[token] > SPACE and token + 1 < len(passage.roles) else token
+    return token + 1 if split.roles[token] > SPACE and token + 1 < len(split.roles) else token
 
 
 @routine
-def _stop_ends_sentence(rules: Rules, passage: Passage, first: int, stop: int, token: int) -> bool:
+def _stop_ends_sentence(rules: Rules, split: SplitText, first: int, stop: int, token: int) -> bool:
     """Whether `token` opens a new sentence after the sentence mark or abbreviation `stop`."""
-    text, starts, ends, roles = passage
-    word = _word_from(passage, token)
-    is_opener = _is_opener(rules, passage, word)
+    text, starts, ends, roles = split
+    word = _word_from(split, token)
+    is_opener = _is_opener(rules, split, word)
     if roles[token] == COMMA:
         return False
     if roles[stop] == WIDE_STOP or (roles[stop] == STOP and roles[word] == UNSPACED):
@@ -124,17 +124,17 @@ def _stop_ends_sentence(rules: Rules, passage: Passage, first: int, stop: int, t
 
 
 @routine
-def _line_ends_sentence(rules: Rules, passage: Passage, first: int, line: int, token: int) -> bool:
+def _line_ends_sentence(rules: Rules, split: SplitText, first: int, line: int, token: int) -> bool:
     """Whether the single line break before `token` is more than the wrapping of a long line."""
-    text, starts, ends, roles = passage
+    text, starts, ends, roles = split
     before, after = roles[token - 1], roles[token]
     is_heading = text[ends[line] - 1] == signs.HASH and roles[line] == BULLET
     is_ruler = line == token - 1 and before > SPACE
-    if is_heading or is_ruler or _is_list_marker(rules, passage, token):
+    if is_heading or is_ruler or _is_list_marker(rules, split, token):
         return True
     if before in (COMMA, HYPHEN) or (after == LOWER and roles[first] != LOWER):
         return False
-    if after == UPPER and ends[token] - starts[token] > 1 and _is_opener(rules, passage, token):
+    if after == UPPER and ends[token] - starts[token] > 1 and _is_opener(rules, split, token):
         return True
 
     # A wrapped line has no room for the next word. The next line shows how much room there is.
@@ -151,15 +151,15 @@ def _line_ends_sentence(rules: Rules, passage: Passage, first: int, line: int, t
         is_title = is_title and roles[word] != LOWER
     if is_title:
         return bool(needed < max(room, _NARROWEST_PAGE))
-    if before == after == UPPER and _is_opener(rules, passage, first):
+    if before == after == UPPER and _is_opener(rules, split, first):
         return False  # no headline starts so, and this may be the middle of a name
     return bool(2 * needed < room)
 
 
 @routine
-def _is_list_marker(rules: Rules, passage: Passage, token: int) -> bool:
+def _is_list_marker(rules: Rules, split: SplitText, token: int) -> bool:
     """Whether this token, the first of its line, is a bullet or the number of an item."""
-    text, starts, ends, roles = passage
+    text, starts, ends, roles = split
     end = ends[token]
     if roles[token] == DIGIT:
         end -= text[end - 1] == signs.DOT

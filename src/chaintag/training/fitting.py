@@ -16,7 +16,7 @@ from chaintag.learning.losses import hamming_costs
 from chaintag.learning.objective import seen_pairs
 from chaintag.learning.online import train_online
 from chaintag.learning.problem import HINGE, LIKELIHOOD, Epoch, Problem, Progress
-from chaintag.learning.steps import Rule
+from chaintag.learning.steps import StepRule
 from chaintag.training.examples import Examples
 from chaintag.training.presets import Recipe
 
@@ -46,7 +46,7 @@ def fit(
         epochs = train_lbfgs(problem, search, threads=threads, seed=recipe.seed, progress=progress)
     else:
         start = _ADAGRAD_START if recipe.optimizer == "adagrad" else 0.0
-        rule = Rule(
+        rule = StepRule(
             recipe.step, recipe.l2 or 0.0, recipe.batch_size, False, start, recipe.tolerance
         )
         epochs = train_online(

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 
 from chaintag.document import Document
 from chaintag.errors import DataError, UsageError, warn
-from chaintag.features.encoder import Encoder, Encoding
+from chaintag.features.dense.encoder import Encoder, Encoding
+from chaintag.features.dense.vector_sources import load_vectors
+from chaintag.features.dense.vectors import VECTOR_OFFSETS, WordVectors
 from chaintag.features.lexicon import Lexicon
 from chaintag.features.space import FeatureSpace
 from chaintag.features.templates import Layout
-from chaintag.features.vector_sources import load_vectors
-from chaintag.features.vectors import VECTOR_OFFSETS, WordVectors
 from chaintag.files import StrPath
 from chaintag.formats.decoding import read_text
 from chaintag.token_batch import TokenBatch, words_by_document

@@ -12,7 +12,7 @@ from chaintag.chain.sequences import Features, add_rows, clear
 from chaintag.characters import Characters
 from chaintag.features.keys import EDGE, Words, drop_absent, word_keys
 from chaintag.features.spelling import Spelling, spell
-from chaintag.features.tables import Table, look_up, write_hashes
+from chaintag.features.tables import HashTable, look_up, write_hashes
 from chaintag.jit import boolean, direct_kernel, int64, routine
 from chaintag.token_batch import TokenBatch
 
@@ -23,8 +23,8 @@ class WordModel(NamedTuple):
     """What never changes: a model's tables, and those of its Layout."""
 
     characters: Characters
-    symbols: Table
-    features: Table
+    symbols: HashTable
+    features: HashTable
     weights: Floats
     cuts: Offsets
     templates: Offsets
@@ -35,8 +35,8 @@ class WordModel(NamedTuple):
 class Folded(NamedTuple):
     """The words met so far. Once a word is folded, nothing about it changes."""
 
-    numbers: Table  # from their hashes
-    identities: Table  # from the hashes of their lower case
+    numbers: HashTable  # from their hashes
+    identities: HashTable  # from the hashes of their lower case
     words: Words
     done: Offsets  # [1]: how many of them are folded
     rows: Floats  # [words * windows, width]: the sum of each bundle's weights

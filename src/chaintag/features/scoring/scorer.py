@@ -7,14 +7,14 @@ import numpy as np
 from chaintag.arrays import Floats, Ids, Keys, Offsets
 from chaintag.chain.sequences import Features, add_rows, clear, dense_scores
 from chaintag.features.context import token_features, token_keys
-from chaintag.features.folding import WORDS_AT_ONCE, WordScratch
-from chaintag.features.keys import Tokens, Words, window_bundles
+from chaintag.features.keys import NumberedTokens, Words, window_bundles
 from chaintag.features.places import Places, find_places, make_places
 from chaintag.features.reading import Columns, column_symbols, make_words
+from chaintag.features.scoring.folding import WORDS_AT_ONCE, WordScratch
+from chaintag.features.scoring.word_cache import USUAL_TOKENS, WordCache
 from chaintag.features.space import FeatureSpace
 from chaintag.features.spelling import make_spelling
-from chaintag.features.tables import Table, look_up
-from chaintag.features.word_cache import USUAL_TOKENS, WordCache
+from chaintag.features.tables import HashTable, look_up
 from chaintag.jit import boolean, direct_kernel, int64
 from chaintag.jit.memory import reserve
 from chaintag.token_batch import TokenBatch
@@ -26,7 +26,7 @@ _SMALL, _USUAL = (2_000, 16_000), (USUAL_TOKENS, 400_000)
 class _TokenModel(NamedTuple):
     """What never changes: a model's tables, and those of its Layout."""
 
-    features: Table
+    features: HashTable
     weights: Floats
     windows: Offsets
     templates: Offsets
@@ -73,7 +73,9 @@ class Scorer:
         names = np.empty(count, np.int32)
         scores = np.empty((count, self._weights.shape[1]), np.float32)
         folded, offsets = self._cache.fold(batch, for_words), batch.sentence_offsets
-        tokens = Tokens(for_words.numbers[:count], symbols, names, offsets, batch.document_offsets)
+        tokens = NumberedTokens(
+            for_words.numbers[:count], symbols, names, offsets, batch.document_offsets
+        )
         _score_tokens(tokens, folded.words, folded.rows, self._model, for_tokens, scores)
         idle.append((for_words, for_tokens))
         if self._space.encoding:
@@ -111,7 +113,7 @@ def _room_for(tokens: int, characters: int) -> tuple[int, int]:
 
 @direct_kernel
 def _score_tokens(
-    tokens: Tokens,
+    tokens: NumberedTokens,
     words: Words,
     rows: Floats,
     model: _TokenModel,

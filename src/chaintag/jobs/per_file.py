@@ -15,13 +15,13 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Literal
 
-from chaintag.cluster import connect
 from chaintag.errors import ChaintagError, DataError
 from chaintag.files import atomic_write, check_output, make_folder, remove_temporaries
 from chaintag.formats import files_read
 from chaintag.formats.detection import detect
 from chaintag.formats.source import Source
-from chaintag.pipeline import Job
+from chaintag.jobs.cluster import connect
+from chaintag.jobs.pipeline import Job
 from chaintag.tagger.decoder import Decoder
 from chaintag.tagger.model import Model, open_model
 
@@ -30,7 +30,7 @@ _EXTENSIONS = {"conll": ".conll", "html": ".html", "label-studio": ".json"}
 
 
 @dataclass(frozen=True)
-class Outcome:
+class FileStatus:
     """What became of one input."""
 
     state: Literal["tagged", "already finished", "failed"]
@@ -39,7 +39,7 @@ class Outcome:
 
 def tag_files(
     model: Model, job: Job, paths: Sequence[str], folder: str, scheduler: str | None = None
-) -> Generator[Outcome, None, None]:
+) -> Generator[FileStatus, None, None]:
     """Tag each file that is not yet finished, and tell of each as it ends."""
     home = Path(folder).resolve()
     outputs = _plan(paths, home, _EXTENSIONS.get(job.to, ".jsonl"))
@@ -52,7 +52,7 @@ def tag_files(
         if scheduler is None:
             _prepare(home)
             for source, output in outputs.items():
-                yield _outcome(source, partial(tagger.tag, source, output))
+                yield _status(source, partial(tagger.tag, source, output))
             return
         with connect(scheduler) as cluster:
             _prepare(home)
@@ -62,7 +62,7 @@ def tag_files(
                 for source, output in outputs.items()
             }
             for future in as_completed(sources):
-                yield _outcome(sources[future], future.result)
+                yield _status(sources[future], future.result)
     finally:
         remove_temporaries(home, outputs.values())
 
@@ -84,7 +84,7 @@ class _FileTagger:
             "flags_sha256": hashlib.sha256(flags).hexdigest(),
         }
 
-    def tag(self, source: Path, output: Path) -> Outcome:
+    def tag(self, source: Path, output: Path) -> FileStatus:
         if source.exists() and not source.is_file():
             raise DataError("this is not an ordinary file", "Save it as one", str(source))
         # Taken first, so that an input that changes meanwhile is not finished.
@@ -93,7 +93,7 @@ class _FileTagger:
         receipt = _receipt(output)
         with suppress(OSError, ValueError):
             if json.loads(receipt.read_bytes()) == {**facts, "output_sha256": _digest(output)}:
-                return Outcome("already finished")
+                return FileStatus("already finished")
         written = hashlib.sha256()
         with atomic_write(output) as file:
             for piece in self.job.output(self.decoder, [self.job.open(str(source))]):
@@ -102,19 +102,21 @@ class _FileTagger:
                 file.write(data)
             # Before the output appears, so that none is ever without its receipt.
             receipt.write_text(json.dumps({**facts, "output_sha256": written.hexdigest()}) + "\n")
-        return Outcome("tagged")
+        return FileStatus("tagged")
 
 
-def _tag_with(shared: Callable[[], _FileTagger], source: Path, output: Path) -> Outcome:
+def _tag_with(shared: Callable[[], _FileTagger], source: Path, output: Path) -> FileStatus:
     return shared().tag(source, output)
 
 
-def _outcome(source: Path, result: Callable[[], Outcome]) -> Outcome:
+def _status(source: Path, result: Callable[[], FileStatus]) -> FileStatus:
     try:
         return result()
     except (ChaintagError, OSError, MemoryError) as error:
         cause = "out of memory" if isinstance(error, MemoryError) else str(error)
-        return Outcome("failed", cause if cause.startswith(str(source)) else f"{source}: {cause}")
+        return FileStatus(
+            "failed", cause if cause.startswith(str(source)) else f"{source}: {cause}"
+        )
 
 
 def _plan(paths: Iterable[str], folder: Path, extension: str) -> dict[Path, Path]:

@@ -33,7 +33,7 @@ class Cluster:
 
     def share(self, value: T) -> Callable[[], T]:
         """Send a value once to each worker, present or future. The handle returns it there."""
-        from chaintag.cluster.worker import Shared, shared_value
+        from chaintag.jobs.cluster.worker import Shared, shared_value
 
         name = f"chaintag-{uuid4().hex}"
         self._on_exit.callback(self._release, name)
@@ -122,7 +122,7 @@ class _Executor(Executor):
         self._dask: Executor = client.get_executor(pure=False)
 
     def submit(self, function: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
-        from chaintag.cluster.worker import run_noting_warnings
+        from chaintag.jobs.cluster.worker import run_noting_warnings
 
         # In a partial, since Dask rebuilds the containers and dataclasses among plain arguments.
         remote = self._dask.submit(run_noting_warnings, partial(function, *args, **kwargs))

@@ -14,9 +14,9 @@ import numpy as np
 
 from chaintag.arrays import Floats, Ids
 from chaintag.errors import DataError, missing_extra, warn
+from chaintag.features.dense.vectors import CONTINUATION, WordVectors
 from chaintag.features.tables import Symbols
-from chaintag.features.vectors import CONTINUATION, WordVectors
-from chaintag.jit.vectors import padded
+from chaintag.jit.simd import padded
 
 MOST_WORDS = 200_000
 DIMENSIONS = 256

@@ -10,15 +10,15 @@ from chaintag.features.spelling import lower_case, normalise
 from chaintag.features.tables import (
     ABSENT,
     EMPTY_HASH,
+    HashTable,
     Symbols,
-    Table,
     extend_hash,
     find,
     key_of,
 )
 from chaintag.jit import direct_kernel, int64, routine
 from chaintag.jit.memory import prefetch
-from chaintag.jit.vectors import LANES, load, splat, store
+from chaintag.jit.simd import LANES, load, splat, store
 
 CONTINUATION = "\x01"  # starts a subword that cannot start a word
 VECTOR_OFFSETS = (-1, 0, 1)  # a token gets the vectors of these neighbours
@@ -83,7 +83,7 @@ def _find_words(
     stops: Offsets,
     has_subwords: bool,
     tables: Characters,
-    vocabulary: Table,
+    vocabulary: HashTable,
     plain: CodePoints,
     ids: Ids,
     ends: Offsets,
@@ -108,7 +108,7 @@ def _find_words(
 
 
 @routine
-def _split(letters: CodePoints, whole_only: bool, vocabulary: Table, ids: Ids) -> int:
+def _split(letters: CodePoints, whole_only: bool, vocabulary: HashTable, ids: Ids) -> int:
     """Cover a word with the longest subwords from the left. Return their number, 0 on failure."""
     count, done = 0, 0
     while done < len(letters):

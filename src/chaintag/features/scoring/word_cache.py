@@ -8,11 +8,11 @@ import numpy as np
 from chaintag.arrays import Floats
 from chaintag.chain.sequences import dense_scores
 from chaintag.characters import characters
-from chaintag.features.folding import Folded, WordModel, WordScratch, fold_words, meet_words
+from chaintag.features.dense.vectors import VECTOR_OFFSETS, WordVectors
 from chaintag.features.reading import EDGE_KEY, cluster_symbols, make_words
+from chaintag.features.scoring.folding import Folded, WordModel, WordScratch, fold_words, meet_words
 from chaintag.features.space import FeatureSpace
 from chaintag.features.tables import KeyTable
-from chaintag.features.vectors import VECTOR_OFFSETS, WordVectors
 from chaintag.jit.memory import aligned_zeros, reserve
 from chaintag.token_batch import TokenBatch
 

@@ -15,8 +15,8 @@ from chaintag.formats import ReadOptions
 from chaintag.learning.problem import Progress
 from chaintag.parallel import thread_count
 from chaintag.study import Journal, Material, Plan, Results, conduct, gather
-from chaintag.training import paths_in, read_labelled, read_options
 from chaintag.training.presets import whole_number
+from chaintag.training.train import paths_in, read_labelled, read_options
 
 Share = Callable[[Material], Callable[[], Material]]
 
@@ -73,7 +73,7 @@ def _workers(scheduler: str | None, threads: int) -> Iterator[tuple[Executor, Sh
         with ThreadPoolExecutor(threads) as pool:
             yield pool, lambda material: lambda: material
     else:
-        from chaintag.cluster import connect
+        from chaintag.jobs.cluster import connect
 
         with connect(scheduler) as cluster:
             yield cluster.executor, cluster.share

@@ -6,7 +6,7 @@ from typing import Any
 
 
 @dataclass(frozen=True)
-class Outcome:
+class RunResult:
     """A run's settings, and its last epoch's scores on the dev set."""
 
     part: str
@@ -26,6 +26,6 @@ class Outcome:
         return {name: value for name, value in vars(self).items() if name != "counts"}
 
 
-def select(outcomes: Iterable[Outcome], learner: str, *parts: str) -> list[Outcome]:
+def select(finished: Iterable[RunResult], learner: str, *parts: str) -> list[RunResult]:
     """One learner's runs in these parts."""
-    return [each for each in outcomes if each.learner == learner and each.part in parts]
+    return [each for each in finished if each.learner == learner and each.part in parts]

@@ -1,4 +1,4 @@
-"""A vector of eight float32 for kernels, which LLVM lowers for AVX2, AVX-512 or NEON.
+"""SIMD: a vector of eight float32 for kernels, which LLVM lowers for AVX2, AVX-512 or NEON.
 
 Loops over a dozen labels are too short for the compiler to vectorise well by itself. No operation
 here is fused or reordered, so infinities and NaN behave as usual.
@@ -16,6 +16,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from chaintag.arrays import Floats
+from chaintag.jit import routine
 
 LANES = 8
 
@@ -176,3 +177,51 @@ def widened(matrix: Floats, width: int, fill: float) -> Floats:
     wider = np.full((len(matrix), width), fill, np.float32)
     wider[:, : matrix.shape[1]] = matrix
     return wider
+
+
+# A band is three vectors side by side: a whole row of up to 24 labels, which can stay in registers.
+# Where a row ends sooner, the band's last vector repeats. So a band is loaded whole before it is
+# stored, and its lanes are never summed.
+BAND = 3 * LANES
+
+Band = tuple[Vector, Vector, Vector]
+
+
+@routine
+def _lanes(matrix: Floats, lane: int) -> tuple[int, int]:
+    last = matrix.shape[1] - LANES
+    return min(lane + LANES, last), min(lane + 2 * LANES, last)
+
+
+@routine
+def load_band(matrix: Floats, row: int, lane: int) -> Band:
+    second, third = _lanes(matrix, lane)
+    return load(matrix, row, lane), load(matrix, row, second), load(matrix, row, third)
+
+
+@routine
+def store_band(matrix: Floats, row: int, lane: int, band: Band) -> None:
+    second, third = _lanes(matrix, lane)
+    store(matrix, row, lane, band[0])
+    store(matrix, row, second, band[1])
+    store(matrix, row, third, band[2])
+
+
+@routine
+def band_of(vector: Vector) -> Band:
+    return vector, vector, vector
+
+
+@routine
+def plus(a: Band, b: Band) -> Band:
+    return a[0] + b[0], a[1] + b[1], a[2] + b[2]
+
+
+@routine
+def times(band: Band, factor: Vector) -> Band:
+    return band[0] * factor, band[1] * factor, band[2] * factor
+
+
+@routine
+def band_maximum(a: Band, b: Band) -> Band:
+    return maximum(a[0], b[0]), maximum(a[1], b[1]), maximum(a[2], b[2])

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from chaintag.arrays import Floats, offsets_of
 from chaintag.errors import ChaintagError, missing_extra, warn
-from chaintag.features.dense import Standardised
+from chaintag.features.dense.blocks import Standardised
 from chaintag.files import atomic_write, cache_folder
 from chaintag.token_batch import TokenBatch, words_by_document
 

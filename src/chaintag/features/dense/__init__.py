@@ -1,0 +1,1 @@
+"""Dense features: word vectors, where they come from, and a frozen transformer."""

@@ -1,0 +1,1 @@
+"""The fast path for tagging: emission scores from a cache of what each word adds."""

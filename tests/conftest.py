@@ -7,7 +7,8 @@ from hypothesis import HealthCheck, settings
 import chaintag
 from chaintag import jit
 
-jit.checks_every_call = True
+if jit.IS_TUNED:
+    jit.tuned.checks_every_call = True
 
 # A first call may compile a kernel, and a run must not depend on luck.
 settings.register_profile(

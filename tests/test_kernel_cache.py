@@ -1,3 +1,4 @@
+import compileall
 import os
 import shutil
 import subprocess
@@ -7,11 +8,14 @@ from pathlib import Path
 import pytest
 
 import chaintag
+from chaintag import jit
+
+tuned = pytest.mark.skipif(not jit.IS_TUNED, reason="stock Numba has its own cache")
 
 SCRIPT = """
 import numpy as np
 from chaintag.chain.transitions import all_legal, make_transitions
-print(make_transitions(all_legal(2)).factors.sum())
+print(make_transitions(all_legal(2)).psi.sum())
 """
 
 
@@ -37,6 +41,7 @@ def compiles(package, cache, processes=1):
     return ["Compiling" in messages for _, messages in outputs]
 
 
+@tuned
 def test_kernels_compile_once_even_from_several_processes(installed, tmp_path):
     assert any(compiles(installed, tmp_path / "cache", processes=3))
     assert compiles(installed, tmp_path / "cache") == [False]
@@ -50,5 +55,29 @@ def test_kernels_compile_once_even_from_several_processes(installed, tmp_path):
     assert compiles(installed, tmp_path / "cache") == [True]
 
 
+@tuned
 def test_without_any_writable_folder_it_still_runs(installed):
     assert compiles(installed, installed / "__pycache__" / "cache") == [True]
+
+
+@tuned
+@pytest.mark.parametrize("has_sources", [True, False])
+def test_a_change_in_any_imported_module_is_noticed(installed, tmp_path, has_sources):
+    with (installed / "chain" / "transitions.py").open("a") as caller:
+        caller.write("from chaintag.jit import (\n    int64,\n    objects,\n)\n")
+    source = (installed / "jit" / "objects.py").read_text()
+    for version, is_compiled in [(1, True), (1, False), (2, True)]:
+        if is_compiled:
+            (installed / "jit" / "objects.py").write_text(f"{source}VERSION = {version}\n")
+        if not has_sources:
+            compileall.compile_dir(installed, legacy=True, quiet=1)
+            for path in list(installed.rglob("*.py")):
+                path.unlink()
+        assert compiles(installed, tmp_path / "cache") == [is_compiled]
+
+
+def test_an_untested_numba_compiles_in_its_stock_way(tmp_path):
+    script = f"import numba, sys; numba.__version__ = '0.99.0'{SCRIPT}"
+    script += "assert not {'chaintag.jit.compiler', 'chaintag.jit.cache'} & set(sys.modules)"
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    assert subprocess.check_output([sys.executable, "-c", script], env=environment) == b"8.0\n"

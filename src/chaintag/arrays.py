@@ -23,6 +23,11 @@ def offsets_of(lengths: Sequence[int] | NDArray[Any]) -> Offsets:
     return np.add.accumulate(offsets, out=offsets)
 
 
+def string_offsets(strings: Sequence[str]) -> Offsets:
+    """Where strings start once they are joined, whatever length a subclass may claim."""
+    return offsets_of(list(map(str.__len__, strings)))
+
+
 def gather_ranges(offsets: Offsets, items: NDArray[Any]) -> tuple[Offsets, Offsets]:
     """The flat positions of the chosen items' contents, and their offsets once gathered."""
     lengths = offsets[items + 1] - offsets[items]

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from itertools import accumulate, chain, pairwise
 from typing import Any, TypeVar, cast
 
+from chaintag.containers import is_list_like, plain_string
 from chaintag.errors import DataError, UsageError
 from chaintag.schemes import Span, spans_from_tags, tags_from_spans
 
@@ -92,6 +93,8 @@ class Document:
             entity = Entity(*entity)
         if not isinstance(entity.label, str) or not entity.label:
             raise self.error(f"{entity} has no label", "Give it a name such as 'PER'")
+        if type(entity.label) is not str:
+            entity = replace(entity, label=plain_string(entity.label))
         has_integers = hasattr(entity.start, "__index__") and hasattr(entity.end, "__index__")
         if not has_integers or not 0 <= entity.start < entity.end <= len(self.text):
             raise self.error(
@@ -195,12 +198,13 @@ def document_of_words(
 
 def without_overlaps(entities: Iterable[Entity]) -> list[Entity]:
     """In the text's order, those that overlap no longer one. Of equals, the earliest stays."""
-    kept: list[Entity] = []
-    for entity in sorted(entities, key=lambda entity: (entity.start - entity.end, entity.start)):
-        place = bisect_left(kept, entity.end, key=lambda other: other.start)
-        if not place or kept[place - 1].end <= entity.start:
-            kept.insert(place, entity)
-    return kept
+    longest_first = sorted(entities, key=lambda entity: (entity.start - entity.end, entity.start))
+    kept, taken = [], bytearray(max((entity.end for entity in longest_first), default=0))
+    for entity in longest_first:
+        if not (taken[entity.start] or taken[entity.end - 1]):  # a longer one cannot lie within it
+            taken[entity.start : entity.end] = b"\1" * (entity.end - entity.start)
+            kept.append(entity)
+    return sorted(kept, key=lambda entity: entity.start)
 
 
 def sentence_lengths(sentences: Sequence[Sequence[Any]], call: str) -> list[int]:
@@ -213,10 +217,7 @@ def sentence_lengths(sentences: Sequence[Sequence[Any]], call: str) -> list[int]
 
 
 def _is_list_of_lists(value: Any) -> bool:
-    kinds = {type(value), *map(type, value)} if hasattr(value, "__len__") else {str}
-    return kinds <= {list, tuple} or all(
-        hasattr(kind, "__len__") and not issubclass(kind, str | bytes | Mapping) for kind in kinds
-    )
+    return is_list_like(value) and all(map(is_list_like, value))
 
 
 def flatten(
@@ -237,14 +238,15 @@ def flatten(
             cause = f"sentence {number} has {length} tokens but {len(values)} {what}s"
             raise DataError(cause, f"Give one {what} for each token", source, line)
     flat = list(chain.from_iterable(sentences))
+    if len(flat) != sum(lengths):
+        raise UsageError(f"a list of {what}s gives more or fewer than its length. Use plain lists")
+    kinds = set(map(type, flat))
     allowed = (str, type(None)) if what == "tag" else str
     may_be_empty = what.endswith("value")
-    if not all(issubclass(kind, allowed) for kind in set(map(type, flat))) or (
-        not may_be_empty and "" in flat
-    ):
+    if not all(issubclass(kind, allowed) for kind in kinds) or (not may_be_empty and "" in flat):
         for number, values in enumerate(sentences, 1):
             for value in values:
                 if not isinstance(value, allowed) or (value == "" and not may_be_empty):
                     cause = f"sentence {number} has the {what} {value!r}"
                     raise DataError(cause, f"Give each {what} as text, not empty", source, line)
-    return flat
+    return flat if kinds <= {str, type(None)} else [item and plain_string(item) for item in flat]

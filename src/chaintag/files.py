@@ -1,6 +1,8 @@
 """Writing files whole or not at all, and where caches live."""
 
+import errno
 import os
+import re
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -11,23 +13,25 @@ from chaintag.errors import ChaintagError
 
 StrPath = str | os.PathLike[str]
 
+_DESCRIPTORS = re.compile(r"/(dev|proc/.+)/fd")
 _NAME_START = 40  # characters of a file's name that its temporary file's repeats
 
 
 def check_output(path: StrPath, inputs: Iterable[StrPath] = ()) -> None:
-    """Refuse an output that cannot be written or that names an input, before any work is done."""
+    """Refuse an output that cannot be written or that is an input, before any work is done.
+
+    Among the inputs, "-" is standard input.
+    """
     target = Path(path)
     try:
         if target.is_dir():
             raise ChaintagError(f"{path}: this is a folder. Name a file to write")
-        if _is_stream(target):
-            return
-        for source in inputs:
-            if target.exists() and Path(source).exists() and target.samefile(source):
-                raise ChaintagError(f"{path}: this is also an input. Choose another output")
-        probe = _temporary_beside(target.resolve())
-        probe.touch()
-        probe.unlink()
+        if target.is_file() and any(_is_same_file(target, source) for source in inputs):
+            raise ChaintagError(f"{path}: this is also an input. Choose another output")
+        if not _is_stream(target):
+            probe = _temporary_beside(_replaceable(target))
+            probe.touch()
+            probe.unlink()
     except OSError as error:
         raise _cannot_write(path, error) from error
 
@@ -38,10 +42,10 @@ def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
     target = Path(path)
     try:
         if _is_stream(target):
-            with target.open("wb") as stream:
+            with target.open("ab") as stream:
                 yield stream
             return
-        target = target.resolve()
+        target = _replaceable(target)
         temporary = _temporary_beside(target)
         try:
             with temporary.open("xb") as file:
@@ -88,9 +92,27 @@ def cache_folder() -> Path:
     return platformdirs.user_cache_path("chaintag", appauthor=False)
 
 
+def _is_same_file(path: Path, source: StrPath) -> bool:
+    with suppress(OSError, ValueError):
+        return os.path.samestat(path.stat(), os.fstat(0) if source == "-" else Path(source).stat())
+    return False
+
+
 def _is_stream(path: Path) -> bool:
-    """Devices and pipes are written in place: a rename would replace them with a file."""
-    return path.exists() and not path.is_file() and not path.is_dir()
+    """Devices, pipes and open descriptors are added to, since a rename would replace them."""
+    if not path.exists() or path.is_dir():
+        return False
+    if not path.is_file() or _DESCRIPTORS.fullmatch(str(path.parent.resolve())):
+        return True
+    return path.is_symlink() and _is_stream(path.parent / path.readlink())
+
+
+def _replaceable(path: Path) -> Path:
+    """The file that a path leads to. A rename would replace even a read-only one, so ask first."""
+    with suppress(FileNotFoundError):
+        if not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK)):
+            raise PermissionError(errno.EACCES, "it is read-only")
+    return path.resolve()
 
 
 def _temporary_beside(path: Path) -> Path:
@@ -100,5 +122,5 @@ def _temporary_beside(path: Path) -> Path:
 def _cannot_write(path: StrPath, error: OSError) -> ChaintagError:
     return ChaintagError(
         f"{path}: cannot be written ({error.strerror or error}). "
-        "Choose a folder that exists, is writable and has room"
+        "Choose a file that may be written, in a folder that exists and has room"
     )

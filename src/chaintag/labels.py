@@ -8,6 +8,12 @@ from chaintag.arrays import Flags, Ids, Offsets
 from chaintag.schemes import OUTSIDE, Scheme, Span, all_tags, may_follow, split_tag
 
 
+def legal_transitions(tags: Sequence[str], scheme: Scheme) -> Flags:
+    """Which tag may follow each tag, then which may start a sentence, then which may end one."""
+    rows = [[may_follow(before, tag, scheme) for tag in tags] for before in [*tags, None]]
+    return np.array([*rows, [may_follow(tag, None, scheme) for tag in tags]])
+
+
 class Labels:
     """Label 0 is O; the others go by prefix and then by type."""
 
@@ -21,8 +27,7 @@ class Labels:
         self.continues: Flags = np.array([prefix in "IE" for prefix, _ in parts])
         iob2 = [f"{'B' if prefix in 'BS' else 'I'}-{label}" for prefix, label in parts[1:]]
         self.iob2 = [OUTSIDE, *iob2]
-        rows = [[may_follow(a, b, scheme) for b in self.names] for a in [*self.names, None]]
-        self.legal: Flags = np.array([*rows, [may_follow(a, None, scheme) for a in self.names]])
+        self.legal = legal_transitions(self.names, scheme)
 
     def __len__(self) -> int:
         return len(self.names)

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from functools import partial
-from typing import Generic, TypeVar
+from typing import Generic, NoReturn, TypeVar
 
 from chaintag.errors import UsageError
 
@@ -36,8 +36,8 @@ def ordered_map(
     pool = ThreadPoolExecutor(threads - 1)
     try:
         tasks: deque[_Task[Result]] = deque()
-        for item in items:
-            tasks.append(_Task(partial(function, item), pool))
+        for task in _tasks(function, items, pool):
+            tasks.append(task)
             if len(tasks) > 2 * threads:
                 yield _finish_first(tasks)
         while tasks:
@@ -58,6 +58,21 @@ class _Task(Generic[Result]):
                 self.future.set_result(self._work())
             except Exception as error:  # raised in its turn, after the results before it
                 self.future.set_exception(error)
+
+
+def _tasks(
+    function: Callable[[Item], Result], items: Iterable[Item], pool: Executor
+) -> Iterator[_Task[Result]]:
+    """A task for each item. If the items fail, so does one more task, in its turn."""
+    try:
+        for item in items:
+            yield _Task(partial(function, item), pool)
+    except Exception as error:
+        yield _Task(partial(_raise, error), pool)
+
+
+def _raise(error: Exception) -> NoReturn:
+    raise error
 
 
 def _finish_first(tasks: deque[_Task[Result]]) -> Result:

@@ -3,7 +3,7 @@
 spaCy imports this module for every pipeline on the machine, so the tagger is imported late.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, Self
 from chaintag.document import Document, Entity
 from chaintag.errors import ChaintagError, DataError, UsageError, missing_extra, warn
 from chaintag.files import StrPath, atomic_write
+from chaintag.options import check_confidence
 from chaintag.schemes import OUTSIDE
 
 try:
@@ -21,11 +22,15 @@ try:
     from spacy.scorer import get_ner_prf
     from spacy.tokens import Doc, Span
     from spacy.training import Example
+    from spacy.util import raise_error
 except ImportError as error:
     raise ImportError(str(missing_extra("spacy", "chaintag.spacy"))) from error
 
 if TYPE_CHECKING:
-    from chaintag.tagger.decoder import Decoder
+    from chaintag.tagger import Tagger
+    from chaintag.tagger.model import Model
+
+ErrorHandler = Callable[[str, Any, list[Doc], Exception], Any]
 
 _MODEL_FILE = "model.chaintag"
 _INSIDE, _BEGINS = 1, 3  # values of Token.ent_iob
@@ -40,15 +45,19 @@ _INSIDE, _BEGINS = 1, 3  # values of Token.ent_iob
 def make_component(
     nlp: Language, name: str, model: str | None, encoder: str | None, min_confidence: float
 ) -> "Component":
-    return Component(model, encoder, min_confidence)
+    component = Component(model, encoder, min_confidence)
+    component.name = name
+    component.set_error_handler(nlp.default_error_handler)
+    return component
 
 
 class Component:
     """Adds a model's entities to those that a Doc already has."""
 
-    def __init__(self, path: str | None, encoder: str | None, min_confidence: float) -> None:
-        from chaintag.tagger.decoder import check_confidence
+    name = "chaintag"
+    _error_handler: ErrorHandler | None = None
 
+    def __init__(self, path: str | None, encoder: str | None, min_confidence: float) -> None:
         check_confidence(min_confidence)
         self._path, self._encoder, self._min_confidence = path, encoder, min_confidence
         # No error yet: spacy.load makes the pipe with a path that may be gone, then gives its copy.
@@ -57,51 +66,82 @@ class Component:
             self._content = Path(path).read_bytes() if path else None
 
     @cached_property
-    def _decoder(self) -> "Decoder":
-        from chaintag.tagger.decoder import Decoder
-        from chaintag.tagger.model import open_model
+    def _tagger(self) -> "Tagger":
+        from chaintag.tagger import load
 
         source = self._path if self._content is None else self._content
         if source is None:
             raise UsageError('name a model: nlp.add_pipe("chaintag", config={"model": PATH})')
         try:
-            return Decoder(open_model(source, encoder=self._encoder))
+            return load(source, encoder=self._encoder)
         except DataError as error:
             raise DataError(error.cause, error.remedy, self._path or error.source) from error
+
+    @property
+    def _model(self) -> "Model":
+        from chaintag.tagger.tagger import decoder_of
+
+        return decoder_of(self._tagger).model
 
     @property
     def labels(self) -> tuple[str, ...]:
         """The entity types. spaCy also asks while it is loading, before there is a model."""
         with suppress(ChaintagError):
-            return tuple(self._decoder.model.labels.types)
+            return tuple(self._tagger.types)
         return ()
 
+    def set_error_handler(self, error_handler: ErrorHandler) -> None:
+        self._error_handler = error_handler
+
+    def get_error_handler(self) -> ErrorHandler:
+        return self._error_handler or raise_error
+
     def __call__(self, doc: Doc) -> Doc:
-        return next(self.pipe([doc]))
+        self._annotate([doc])
+        return doc
 
     def pipe(self, docs: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
-        decoder, least = self._decoder, self._min_confidence
+        """A Doc that fails goes to the error handler alone, and is then left out."""
         waiting = iter(docs)
         while batch := list(islice(waiting, batch_size)):
-            documents = list(map(self._document, batch))
-            plain = decoder.tag_stream((d for d in documents if not d.entities), 1, least)
-            lost = []
-            for doc, document in zip(batch, documents, strict=True):
-                fixed = document.entities
-                tagged = decoder.tag_around(document, fixed, least) if fixed else next(plain)
-                lost += _add_entities(doc, tagged.entities)
-            if lost:
-                warn(
-                    "entities left out for sharing a spaCy token with another: "
-                    f"{len(lost):,} (first {lost[0].text!r}). Make the tokenizer split there"
-                )
-            yield from batch
+            try:
+                self._annotate(batch)
+            except Exception:
+                yield from self._one_by_one(batch)
+            else:
+                yield from batch
+
+    def _one_by_one(self, docs: list[Doc]) -> Iterator[Doc]:
+        for doc in docs:
+            try:
+                self._annotate([doc])
+            except Exception as error:
+                self.get_error_handler()(self.name, self, [doc], error)
+            else:
+                yield doc
+
+    def _annotate(self, docs: list[Doc]) -> None:
+        tagger, least = self._tagger, self._min_confidence
+        documents = list(map(self._document, docs))
+        plain = tagger.tag_many((d for d in documents if not d.entities), min_confidence=least)
+        tagged = [
+            tagger.tag(d, fixed=d.entities, min_confidence=least) if d.entities else next(plain)
+            for d in documents
+        ]
+        lost = [
+            e for doc, d in zip(docs, tagged, strict=True) for e in _add_entities(doc, d.entities)
+        ]
+        if lost:
+            warn(
+                "entities left out for sharing a spaCy token with another: "
+                f"{len(lost):,} (first {lost[0].text!r}). Make the tokenizer split there"
+            )
 
     def _document(self, doc: Doc) -> Document:
         """The text with its settled spans, and with spaCy's tags if the model needs POS."""
         from chaintag.text import align
 
-        document, model = Document(doc.text, _settled(doc)), self._decoder.model
+        document, model = Document(doc.text, _settled(doc)), self._model
         if "pos" not in model.space.input_columns or not document.text.strip():
             return document
         if not doc.has_annotation("TAG"):
@@ -119,11 +159,11 @@ class Component:
         return get_ner_prf(examples)
 
     def to_bytes(self, *, exclude: Sequence[str] = ()) -> bytes:
-        return self._decoder.model.to_record().to_bytes()
+        return self._model.to_record().to_bytes()
 
     def from_bytes(self, content: bytes, *, exclude: Sequence[str] = ()) -> Self:
         self._path, self._content = None, content
-        vars(self).pop("_decoder", None)
+        vars(self).pop("_tagger", None)
         return self
 
     def to_disk(self, path: StrPath, *, exclude: Sequence[str] = ()) -> None:
@@ -137,13 +177,14 @@ class Component:
         return self
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_decoder"}
+        return {name: value for name, value in vars(self).items() if name != "_tagger"}
 
 
 def _settled(doc: Doc) -> list[Entity]:
     """The entities that are set, and as O the tokens that are blocked from being one."""
     blocked = (doc[t.i : t.i + 1] for t in doc if t.ent_iob == _BEGINS and not t.ent_type)
-    return [Entity(s.start_char, s.end_char, s.label_ or OUTSIDE) for s in (*doc.ents, *blocked)]
+    spans = (span for span in (*doc.ents, *blocked) if span.text.strip())
+    return [Entity(span.start_char, span.end_char, span.label_ or OUTSIDE) for span in spans]
 
 
 def _covering(doc: Doc, start: int, end: int, label: str = "") -> Span:

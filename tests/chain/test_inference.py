@@ -6,10 +6,10 @@ from enumeration import Enumeration
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from chaintag.chain.posterior import n_best, path_log_probabilities, posterior
+from chaintag.chain.inference import LinearChain
+from chaintag.chain.n_best import n_best
 from chaintag.chain.transitions import all_legal, make_transitions
-from chaintag.chain.viterbi import best_paths
-from chaintag.chain.votes import best_paths_after_votes
+from chaintag.chain.votes import Votes
 from chaintag.jit.simd import padded, widened
 from chaintag.labels import Labels
 from chaintag.schemes import spans_from_tags
@@ -24,7 +24,8 @@ class Chain:
         weights = widened(np.asarray(weights), padded(labels), 0)
         self.scores = widened(np.asarray(scores), padded(labels), 0)
         self.transitions = make_transitions(legal, weights)
-        self.arguments = self.scores, np.array([0, len(scores)]), self.transitions
+        self.linear = LinearChain(legal, weights)
+        self.arguments = self.scores, np.array([0, len(scores)])
         self.links = np.where(legal, weights[:, :labels], -np.inf)
         finite = np.append(self.scores[np.isfinite(self.scores)], weights)
         self.rounding = 1e-5 + 2e-6 * float(np.abs(finite).max())
@@ -63,7 +64,7 @@ def entity_chains(draw):
 def test_partition_function_and_marginals(chain):
     oracle = chain.enumerate()
     assume(len(oracle.paths))
-    found, expected = posterior(*chain.arguments), oracle.marginals()
+    found, expected = chain.linear.posterior(*chain.arguments), oracle.marginals()
     assert found.log_z[0] == pytest.approx(oracle.log_z, abs=chain.rounding)
     np.testing.assert_allclose(found.marginals[:, : oracle.labels], expected, atol=2e-5)
     assert not found.marginals[:, oracle.labels :].any()
@@ -74,10 +75,10 @@ def test_partition_function_and_marginals(chain):
 @settings(max_examples=400)
 @given(chains())
 def test_viterbi(chain):
-    oracle, path = chain.enumerate(), best_paths(*chain.arguments)
+    oracle, path = chain.enumerate(), chain.linear.best_paths(*chain.arguments)
     if len(oracle.paths):
         assert oracle.total_of(path) == pytest.approx(oracle.totals.max(), abs=chain.rounding)
-        [log_probability] = path_log_probabilities(*chain.arguments, path)
+        [log_probability] = chain.linear.log_probabilities(*chain.arguments, path)
         assert log_probability == pytest.approx(
             oracle.total_of(path) - oracle.log_z, abs=chain.rounding
         )
@@ -102,7 +103,7 @@ def test_span_probabilities(pair):
     spans = [spans_from_tags([labels.names[label] for label in path]) for path in oracle.paths]
     for rank in np.argsort(-oracle.totals)[:3]:
         path = oracle.paths[rank].astype(np.int32)
-        found = posterior(*chain.arguments, path, labels.continues).span_probabilities
+        found = chain.linear.posterior(*chain.arguments, path, labels.continues).span_probabilities
         for span in spans[rank]:
             expected = oracle.probabilities[[span in others for others in spans]].sum()
             assert found[span.end - 1] == pytest.approx(expected, abs=5e-5)
@@ -114,30 +115,29 @@ def test_after_votes_the_path_is_the_best_for_the_new_scores(seed):
     chain = Chain(labels.legal, random.normal(size=(30, len(labels))))
     offsets, before = np.arange(0, 31, 2), chain.scores.copy()
     names = random.integers(-1, 9, size=30, dtype=np.int32)
-    arguments = chain.scores, offsets, chain.transitions
-    path = best_paths_after_votes(*arguments, names, labels.type_numbers, 4)
-    assert path.tolist() == best_paths(*arguments).tolist()
+    path = chain.linear.best_paths(chain.scores, offsets, Votes(names, labels.type_numbers, 4.0))
+    assert path.tolist() == chain.linear.best_paths(chain.scores, offsets).tolist()
     assert np.array_equal(chain.scores[names < 0], before[names < 0])
     assert not np.array_equal(chain.scores, before)
 
 
 def test_a_state_that_underflows_and_then_wins():
     chain = Chain(Labels("A", "bio").legal, [[0, -110, 0]] + [[0, -110, 60]] * 3)
-    assert posterior(*chain.arguments).log_z[0] == pytest.approx(70, abs=1e-4)
+    assert chain.linear.posterior(*chain.arguments).log_z[0] == pytest.approx(70, abs=1e-4)
 
 
 def test_a_state_that_underflows_and_wins_slowly():
     chain = Chain(Labels("A", "bio").legal, [[0, -120, 0]] + [[0, -200, 14]] * 10)
-    assert posterior(*chain.arguments).log_z[0] == pytest.approx(20, abs=1e-4)
+    assert chain.linear.posterior(*chain.arguments).log_z[0] == pytest.approx(20, abs=1e-4)
 
 
 def test_a_sentence_of_100_000_tokens():
     scores = np.random.default_rng(0).normal(size=(100_000, 9)).astype(np.float32) + 300
     chain = Chain(all_legal(9), scores)
-    found, exact = posterior(*chain.arguments), scores.astype(np.float64)
+    found, exact = chain.linear.posterior(*chain.arguments), scores.astype(np.float64)
     np.testing.assert_allclose(found.marginals.sum(axis=1), 1, atol=1e-4)
     assert found.log_z[0] == pytest.approx(np.logaddexp.reduce(exact, axis=1).sum(), abs=0.1)
-    path = best_paths(*chain.arguments)
+    path = chain.linear.best_paths(*chain.arguments)
     assert (exact.max(axis=1) - exact[np.arange(len(path)), path]).max() < 1e-3
 
 
@@ -145,14 +145,16 @@ def test_a_thousand_labels():
     labels = Labels([f"T{number}" for number in range(499)], "bio")
     chain = Chain(labels.legal, np.random.default_rng(0).normal(size=(2, len(labels))) * 4)
     oracle = chain.enumerate()
-    assert posterior(*chain.arguments).log_z[0] == pytest.approx(oracle.log_z, abs=1e-4)
-    assert oracle.total_of(best_paths(*chain.arguments)) == oracle.totals.max()
+    assert chain.linear.posterior(*chain.arguments).log_z[0] == pytest.approx(
+        oracle.log_z, abs=1e-4
+    )
+    assert oracle.total_of(chain.linear.best_paths(*chain.arguments)) == oracle.totals.max()
 
 
 def test_sentences_of_a_batch_are_independent():
     labels = Labels("AB", "bioes")
     chain = Chain(labels.legal, np.random.default_rng(0).normal(size=(5, len(labels))))
     offsets = np.array([0, 0, 2, 2, 5])
-    together = posterior(chain.scores, offsets, chain.transitions).log_z
+    together = chain.linear.posterior(chain.scores, offsets).log_z
     apart = [Enumeration(part, chain.links).log_z for part in (chain.scores[:2], chain.scores[2:])]
     assert together == pytest.approx([0, apart[0], 0, apart[1]], abs=1e-5)

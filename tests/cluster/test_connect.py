@@ -1,5 +1,6 @@
 import os
 import socket
+import subprocess
 import sys
 from concurrent.futures import Executor
 
@@ -105,3 +106,22 @@ def test_the_life_of_a_cluster(bare_cluster, monkeypatch):
         waiting = joined.executor.submit(os.getpid)
         bare_cluster.scheduler.kill()
         waiting.result()
+
+
+def test_a_killed_client_leaves_nothing_behind(cluster):
+    def held(dask_worker):
+        return [name for name in dask_worker.plugins if name.startswith("chaintag")]
+
+    script = f"""
+from chaintag.jobs.cluster import connect
+with connect({cluster.address!r}) as joined:
+    joined.share("a model")
+    print(flush=True)
+    input()
+"""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", script], **pipes) as client:
+        client.stdout.readline()
+        assert all(cluster.client.run(held).values())
+        client.kill()
+    cluster.wait_until(lambda: not any(cluster.client.run(held).values()))

@@ -10,7 +10,7 @@ import pytest
 
 import chaintag
 from chaintag import Document
-from chaintag.chain.sequences import token_scores
+from chaintag.chain.sequences import emission_scores
 from chaintag.features.extraction import extract
 from chaintag.features.scoring import word_cache
 from chaintag.features.scoring.folding import WORDS_AT_ONCE
@@ -49,7 +49,7 @@ def check(scorer, words):
     batch = batch_of(words)
     scores, names = scorer.scores(batch, {}, cached=False)
     features, expected_names = extract(scorer._space, batch, {}, cached=False)
-    np.testing.assert_allclose(scores, token_scores(features, scorer._weights), atol=1e-4)
+    np.testing.assert_allclose(scores, emission_scores(features, scorer._weights), atol=1e-4)
     np.testing.assert_array_equal(names, expected_names)
 
 

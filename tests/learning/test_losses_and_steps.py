@@ -17,7 +17,7 @@ from chaintag.learning.hmm import count_hmm
 from chaintag.learning.losses import hamming_costs
 from chaintag.learning.objective import Objective
 from chaintag.learning.online import train_online
-from chaintag.learning.problem import HINGE, LIKELIHOOD, Problem
+from chaintag.learning.problem import HINGE, SOFTMAX_MARGIN, Problem
 from chaintag.learning.steps import StepRule
 
 FEATURES, DENSE = 4, 2
@@ -85,7 +85,7 @@ def rule(step=0.1, l2=0.0, batch_size=4, adagrad_start=0.0):
 @settings(max_examples=40)
 @given(
     seed=st.integers(0, 2**32),
-    kind=st.sampled_from([(LIKELIHOOD, 0), (LIKELIHOOD, 0.5), (HINGE, 0)]),
+    kind=st.sampled_from([(SOFTMAX_MARGIN, 0), (SOFTMAX_MARGIN, 0.5), (HINGE, 0)]),
     labels=st.sampled_from([Labels("A", "bioes"), Labels("ABC", "bio"), Labels("AB", "bioes")]),
     size=st.sampled_from([0.3, 3, 40]),
     cost=st.sampled_from([0, 1]),
@@ -100,7 +100,7 @@ def test_losses_and_their_gradients(seed, kind, labels, size, cost):
     np.testing.assert_allclose(gradient, expected.ravel(), atol=2e-3)
 
 
-@pytest.mark.parametrize("loss", [LIKELIHOOD, HINGE])
+@pytest.mark.parametrize("loss", [SOFTMAX_MARGIN, HINGE])
 @pytest.mark.parametrize("adagrad_start", [0.0, 0.1])
 @pytest.mark.parametrize("l2", [0.0, 0.5, 9.999])
 def test_steps_follow_the_rule(loss, adagrad_start, l2):
@@ -121,7 +121,7 @@ def test_steps_follow_the_rule(loss, adagrad_start, l2):
 
 def test_a_shared_column_moves_all_the_labels_of_its_type():
     labels = Labels("AB", "bioes")
-    problem = random_problem(2, LIKELIHOOD, labels)
+    problem = random_problem(2, SOFTMAX_MARGIN, labels)
     gradient = finite_differences(problem, problem.start_from) / 4
     same_type = (labels.type_numbers[:, None] == labels.type_numbers) & (labels.type_numbers >= 0)
     rows = problem.sequences.features.rows
@@ -131,7 +131,7 @@ def test_a_shared_column_moves_all_the_labels_of_its_type():
 
 
 def test_fixed_weights_stay_fixed():
-    problem = random_problem(3, LIKELIHOOD)
+    problem = random_problem(3, SOFTMAX_MARGIN)
     trainable = np.ones(problem.shape, np.float32)
     trainable[0] = 0
     found = final_weights(replace(problem, learns_transitions=False, trainable=trainable), rule())
@@ -139,14 +139,14 @@ def test_fixed_weights_stay_fixed():
     assert moved.tolist() == [0 < row < FEATURES + DENSE for row in range(len(moved))]
 
 
-@pytest.mark.parametrize("loss", [LIKELIHOOD, HINGE])
+@pytest.mark.parametrize("loss", [SOFTMAX_MARGIN, HINGE])
 def test_divergence_is_an_error(loss):
     with pytest.raises(ChaintagError, match="smaller step"):
         final_weights(random_problem(0, loss), rule(step=1e300), epochs=3)
 
 
 def test_a_job_too_large_for_memory_is_refused():
-    problem = random_problem(0, LIKELIHOOD)
+    problem = random_problem(0, SOFTMAX_MARGIN)
     vast = problem.sequences._replace(
         features=problem.sequences.features._replace(sparse_rows=2**45)
     )
@@ -162,10 +162,26 @@ def test_the_hmm_is_a_distribution():
     sets = barred_rows(np.eye(3) > 0)
     features = Features(np.arange(6) * 2, ids, 6)
     sequences = Sequences(features, np.array([0, 3, 5]), gold, sets, np.ones(2, np.float32))
-    weights = count_hmm(Problem(sequences, labels.legal, LIKELIHOOD, sets))[:, :3]
+    weights = count_hmm(Problem(sequences, labels.legal, SOFTMAX_MARGIN, sets))[:, :3]
     known, unknown = np.exp(weights[:4] + weights[classes]), np.exp(weights[classes])
     np.testing.assert_allclose(known.sum(axis=0) + unknown.sum(axis=0), 1, atol=1e-6)
     links = np.exp(weights[6:]) * labels.legal
     np.testing.assert_allclose(links[:4].sum(axis=1) + np.append(links[4], 0), 1, atol=1e-6)
     assert known[0].argmax() == 0
     assert np.exp(weights[5, 1]) > np.exp(weights[5, 0])
+
+
+def test_the_memory_estimate_counts_dense_features_where_they_are_held(monkeypatch):
+    problem = random_problem(0, SOFTMAX_MARGIN)
+    monkeypatch.setattr("chaintag.learning.problem._memory", lambda: 4 * np.prod(problem.shape))
+    problem.check_memory(copies=1)
+    with pytest.raises(ChaintagError, match="every token's vector"):
+        problem.check_memory(copies=1, holds_dense=True)
+
+
+def test_a_subset_leaves_the_dense_features_where_they_are():
+    sequences, chosen = random_problem(0, HINGE).sequences, np.array([3, 0])
+    subset = sequences.subset(chosen)
+    assert subset.features.dense.block is sequences.features.dense
+    taken = subset.take(np.arange(2)).features.dense
+    np.testing.assert_array_equal(taken, sequences.take(chosen).features.dense)

@@ -91,3 +91,17 @@ def test_the_tutorial_runs_on_both_with_only_its_imports_changed(tmp_path, capsy
         names["main"](60)
         scores.append(float(capsys.readouterr().out.split()[2]))
     assert scores[0] == pytest.approx(scores[1], abs=0.005)
+
+
+def test_the_tagger_answers_as_python_crfsuites(tmp_path):
+    peer = pytest.importorskip("sklearn_crfsuite").CRF(model_filename=str(tmp_path / "model"))
+    sentence = [{"w": "Ada"}, {"w": "left"}, {"w": "Oslo"}]
+    theirs = peer.fit([sentence], [["PER", "O", "LOC"]]).tagger_
+    crf = CRF.from_crfsuite(tmp_path / "model")
+    assert CRF().tagger_ is None
+    assert crf.tagger_.labels() == theirs.labels()
+    for xseq in (sentence, sentence[::-1]):
+        assert crf.tagger_.tag(xseq) == theirs.tag(xseq) == crf.tagger_.tag()
+        assert crf.tagger_.marginal("LOC", 2) == pytest.approx(theirs.marginal("LOC", 2), abs=1e-5)
+        expected = theirs.probability(["O", "O", "PER"])
+        assert crf.tagger_.probability(["O", "O", "PER"]) == pytest.approx(expected, abs=1e-5)

@@ -155,3 +155,26 @@ def test_a_model_with_pos_reads_the_tags(tmp_path):
     assert found(nlp("")) == found(nlp(" \n")) == []
     with pytest.raises(ChaintagError, match=r"token\.tag_"):
         nlp("we saw it")
+
+
+def test_what_a_release_saved_loads():
+    models, text = Path(__file__).parent.parent / "models", "Ada Lovelace lived in London."
+    nlp = spacy.load(models / "format-1-spacy", exclude=["tokenizer", "vocab"])
+    component = pickle.loads((models / "format-1-component.pickle").read_bytes())
+    assert found(nlp(text)) == found(next(component.pipe([nlp.make_doc(text)]))) == EXPECTED[:2]
+
+
+def test_a_doc_that_fails_goes_to_the_error_handler(tmp_path):
+    needs_pos = Document.from_tokens([["Ada"]], [["B-PER"]], columns={"pos": [["NNP"]]})
+    chaintag.train(needs_pos, use_columns=["pos"]).save(tmp_path / "model")
+    nlp, failed = pipeline(tmp_path / "model"), []
+
+    def docs():
+        good = [spacy.tokens.Doc(nlp.vocab, ["Ada"], tags=["NNP"]) for _ in range(2)]
+        return [good[0], nlp.make_doc("untagged"), good[1]]
+
+    with pytest.raises(ChaintagError, match="POS"):
+        list(nlp.pipe(docs()))
+    nlp.set_error_handler(lambda name, _, docs, error: failed.append((name, docs[0].text)))
+    assert list(map(found, nlp.pipe(docs()))) == [[("Ada", "PER")]] * 2
+    assert failed == [("chaintag", "untagged")]

@@ -109,3 +109,16 @@ def test_the_search_keeps_the_preset_in_a_tie_and_notes_an_edge():
     assert "step 2, L2 0 (+10.00 points on the preset's). That step is at the edge" in search(
         0.7, 0.8, 0.9
     )
+
+
+@pytest.mark.parametrize(
+    ("interval", "margin", "shown"),
+    [
+        ([0.058, 0.118], 0.1, "seeds could explain (95% interval over seeds, -1.00 to +19.00)"),
+        ([-0.01, 0.118], 0.01, "over the dev set, -1.00 to +11.80), which the dev set could"),
+    ],
+)
+def test_a_doubt_shows_the_interval_that_it_rests_on(interval, margin, shown):
+    said = conclusions.more_data("crf", gap_of(0.09, interval, margin))
+    assert shown in said
+    assert said.count("interval") == 1

@@ -1,6 +1,7 @@
 import errno
 import json
 import os
+import pickle
 import re
 from dataclasses import asdict
 from pathlib import Path
@@ -109,3 +110,21 @@ def test_released_models_predict_as_they_did(name):
     expected = json.loads((MODELS / f"{name}.json").read_text("utf-8"))
     found = [asdict(entity) for entity in tagger.tag(expected["text"]).entities]
     assert found == [pytest.approx(entity, abs=1e-4) for entity in expected["entities"]] != []
+
+
+def test_released_pickles_load():
+    pytest.importorskip("sklearn")
+    saved = pickle.loads((MODELS / "format-1.pickle").read_bytes())
+    tagger, document, tagged = saved["tagger"], saved["document"], saved["tagged"]
+    assert [e.text for e in tagger.tag(tagged.text).entities] == ["Ada Lovelace", "London"]
+    assert [e.confidence for e in tagger.tag(tagged.text).entities] == pytest.approx(
+        [entity.confidence for entity in tagged.entities]
+    )
+    assert (document.meta, tagger.evaluate(document)) == ({"id": 7}, saved["scores"])
+    assert [best.tags for best in tagger.nbest(tagged.text, 2)] == [
+        best.tags for best in saved["labellings"]
+    ]
+    features = [{"w": word} for word in document.sentences[0]]
+    for estimator in (saved["crf"], saved["ssvm"]):
+        assert estimator.predict_single(features) == document.tags[0]
+    assert saved["crf_labellings"][0].tags == document.tags[0]

@@ -159,7 +159,6 @@ def test_empty_inputs_keep_their_place(tagger):
         (lambda tagger: tagger.tag_many([], threads=0), "threads"),
         (lambda tagger: tagger.nbest(TEXT, n=0), "from 1"),
         (lambda tagger: tagger.tag(TEXT, min_confidence=50), "0 to 1"),
-        (lambda tagger: tagger.tag(TEXT, fixed=[Entity(0, 3, "CAT")]), "LOC, MISC"),
         (lambda tagger: tagger.tag(TEXT, fixed=[(0, 5, "PER"), (4, 8, "PER")]), "overlap"),
         (lambda tagger: tagger.tag(TEXT, fixed=[(0, 99, "PER")]), "29 characters"),
         (lambda t: t.tag(Document.from_tokens([["Adam"]]), fixed=[(0, 3, "PER")]), "whole tokens"),
@@ -231,6 +230,10 @@ def test_fixed_spans(any_tagger, fixed, expected):
     assert spans(any_tagger.tag(TEXT, fixed=[fixed]).entities) == expected
 
 
+def test_a_fixed_span_may_have_a_type_that_the_model_lacks(tagger):
+    assert tagger.tag(TEXT, fixed=[(0, 3, "CAT")]).entities[0] == Entity(0, 3, "CAT", "Ada", 1.0)
+
+
 def test_a_fixed_span_is_certain_and_never_extended(any_tagger):
     for end in (2, 3):
         entity = any_tagger.tag(TEXT, fixed=[Entity(0, end, "PER")]).entities[0]
@@ -260,7 +263,7 @@ def test_gold_spans_do_not_help_the_tokeniser(tagger):
 def test_contributions_add_up_to_the_odds_against_no_entity(any_tagger):
     text = "London and London"
     labellings = any_tagger.nbest(text, n=9999)
-    explained = explain(any_tagger._decoder, Document(text))
+    explained = explain(any_tagger, Document(text))
     assert explained
     for number, entity in enumerate(explained):
         total = sum(part["contribution"] for part in entity["contributions"])
@@ -272,6 +275,6 @@ def test_contributions_add_up_to_the_odds_against_no_entity(any_tagger):
 
 
 def test_a_description_lists_only_legal_transitions(tagger):
-    described = describe(tagger._model, top=3)
+    described = describe(tagger, top=3)
     assert set(described["transitions"]["B-PER"]) == {"I-PER", "E-PER"}
     assert [len(features) for features in described["strongest"].values()] == [3] * 17

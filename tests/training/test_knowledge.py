@@ -55,7 +55,7 @@ def check_learning_and_saving(names, tmp_path, source, **options):
 
 
 def check_explanation(tagger, document):
-    entity = explain(tagger._decoder, document)[0]
+    entity = explain(tagger, document)[0]
     total = sum(part["contribution"] for part in entity["contributions"])
     assert total == pytest.approx(entity["score"], abs=1e-3)
 

@@ -1,6 +1,8 @@
-"""Inference on linear chains, over integers and score matrices.
+"""Inference on linear chains, over integers and matrices. docs/algorithms.md has the equations.
 
-Shapes: a row of scores has one number for each label, padded to `width`, a whole number of
-vectors. A weight matrix has such a row for each feature, then for each dense dimension, then the
-transitions: one row for each source label, one for the start and one for the end.
+    score(path) = start[path[0]] + Σ emissions[t, path[t]]
+                + Σ transitions[path[t - 1], path[t]] + end[path[-1]]
+
+`emissions` has a row for each token. A row has one number for each label, and is padded to
+`width`, a whole number of SIMD vectors. `inference.LinearChain` is the way in.
 """

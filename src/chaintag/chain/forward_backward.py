@@ -1,4 +1,10 @@
-"""The partition function and the marginals of one sentence.
+"""Forward-backward: the partition function Z and the marginals of one sentence.
+
+With phi = exp(emissions) and psi = exp(transitions):
+
+    alpha[t, j] = phi[t, j] Σ_i alpha[t - 1, i] psi[i, j]
+    beta[t, i]  = Σ_j psi[i, j] phi[t + 1, j] beta[t + 1, j]
+    P(label t is j) = alpha[t, j] beta[t, j] / Z
 
 The fast pass multiplies scaled float32 probabilities. Under hard constraints a state that
 underflows can turn out to matter, so that pass raises tiny values to a floor, and notices when a
@@ -11,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from chaintag.arrays import Doubles, Floats, Ids, Offsets
-from chaintag.chain.transitions import END, START, Transitions
+from chaintag.chain.transitions import Transitions
 from chaintag.jit import routine
 from chaintag.jit.simd import (
     LANES,
@@ -37,11 +43,11 @@ class Lattice(NamedTuple):
     """Scratch space for one sentence, which afterwards describes its distribution."""
 
     marginals: Floats  # [tokens, width]
-    forward: Floats  # [tokens, width]: each row sums to 1
-    onward: Floats  # [tokens, width]: exp(score) * backward / scale
+    alpha: Floats  # [tokens, width]: each row divided by its scale, so that it sums to 1
+    phi_beta: Floats  # [tokens, width]: phi, and after the backward pass phi * beta / scale
     inverse_scales: Floats  # [tokens]
-    log_forward: Doubles  # [tokens, width]: only in log space
-    log_backward: Doubles
+    log_alpha: Doubles  # [tokens, width]: only in log space
+    log_beta: Doubles
 
 
 def make_lattice(tokens: int, width: int) -> Lattice:
@@ -52,22 +58,22 @@ def make_lattice(tokens: int, width: int) -> Lattice:
 
 @routine
 def forward_backward(
-    scores: Floats, transitions: Transitions, lattice: Lattice
+    emissions: Floats, transitions: Transitions, lattice: Lattice
 ) -> tuple[float, bool]:
     """Fill the lattice. Return log Z, and whether it took log space."""
     moderate = True
     for row in range(len(transitions.extreme)):
         moderate &= not transitions.extreme[row]
     if moderate:
-        log_z = _forward(scores, transitions, lattice)
-        if log_z > -np.inf and _backward(len(scores), transitions, lattice):
+        log_z = _forward(emissions, transitions, lattice)
+        if log_z > -np.inf and _backward(len(emissions), transitions, lattice):
             return log_z, False
-    return _in_log_space(scores, transitions, lattice), True
+    return _in_log_space(emissions, transitions, lattice), True
 
 
 @routine
 def pair_marginal(
-    scores: Floats,
+    emissions: Floats,
     transitions: Transitions,
     lattice: Lattice,
     in_logs: bool,
@@ -75,14 +81,14 @@ def pair_marginal(
     source: int,
     target: int,
 ) -> float:
-    """P(label t - 1 is source, and label t is target)."""
+    """P(label t - 1 is i, label t is j) = alpha[t - 1, i] psi[i, j] phi[t, j] beta[t, j] / Z."""
     if not in_logs:
-        factor = np.float64(transitions.factors[source, target])
-        return float(lattice.forward[t - 1, source] * factor * lattice.onward[t, target])
+        psi = np.float64(transitions.psi[source, target])
+        return float(lattice.alpha[t - 1, source] * psi * lattice.phi_beta[t, target])
     if lattice.marginals[t, target] == 0:
         return 0.0
-    through = lattice.log_forward[t - 1, source] + transitions.scores[source, target]
-    share = math.exp(through + scores[t, target] - lattice.log_forward[t, target])
+    through = lattice.log_alpha[t - 1, source] + transitions.scores[source, target]
+    share = math.exp(through + emissions[t, target] - lattice.log_alpha[t, target])
     return float(lattice.marginals[t, target] * share)
 
 
@@ -116,51 +122,53 @@ def _term(weights: Floats, matrix: Floats, rows: Ids, k: int, lane: int) -> Vect
 
 
 @routine
-def _exponentiate(scores: Floats, padding: Floats, emissions: Floats) -> float:
-    """emissions[t] = exp(scores[t] - their peak). Return the sum of the peaks."""
+def _exponentiate(emissions: Floats, padding: Floats, phi: Floats) -> float:
+    """phi[t] = exp(emissions[t] - their peak). Return the sum of the peaks."""
     lowest, peaks = splat(-np.inf), 0.0
-    for t in range(len(scores)):
+    for t in range(len(emissions)):
         highest = lowest
-        for lane in range(0, scores.shape[1], LANES):
-            highest = maximum(load(scores, t, lane) + load(padding, 0, lane), highest)
+        for lane in range(0, emissions.shape[1], LANES):
+            highest = maximum(load(emissions, t, lane) + load(padding, 0, lane), highest)
         peak = lane_max(highest)
         peaks += peak
-        for lane in range(0, scores.shape[1], LANES):
-            store(emissions, t, lane, load(scores, t, lane) + load(padding, 0, lane) - splat(peak))
+        for lane in range(0, emissions.shape[1], LANES):
+            store(phi, t, lane, load(emissions, t, lane) + load(padding, 0, lane) - splat(peak))
     # A loop of its own, in which the processor can work on many exponentials at once.
-    for t in range(len(scores)):
-        for lane in range(0, scores.shape[1], LANES):
-            score = load(emissions, t, lane)
-            emission = exp(maximum(score, splat(_LOG_FLOOR)))
-            store(emissions, t, lane, where_greater(score, lowest, emission, splat(0)))
+    for t in range(len(emissions)):
+        for lane in range(0, emissions.shape[1], LANES):
+            score = load(phi, t, lane)
+            potential = exp(maximum(score, splat(_LOG_FLOOR)))
+            store(phi, t, lane, where_greater(score, lowest, potential, splat(0)))
     return peaks
 
 
 @routine
-def _forward(scores: Floats, transitions: Transitions, lattice: Lattice) -> float:
-    """Return log Z, or -inf if out of range. Leaves exp(score - peak) in `onward`."""
-    forward, factors, width = lattice.forward, transitions.factors, scores.shape[1]
-    sources, offsets, labels = transitions.sources, transitions.source_offsets, transitions.labels
-    log_z, scales = _exponentiate(scores, transitions.padding, lattice.onward), 1.0
-    for t in range(len(scores)):
-        # forward[t, j] ∝ exp(scores[t, j]) Σ_i forward[t - 1, i] factors[i, j]
+def _forward(emissions: Floats, transitions: Transitions, lattice: Lattice) -> float:
+    """Write alpha. Return log Z, or -inf if it is out of range."""
+    alpha, psi, width = lattice.alpha, transitions.psi, emissions.shape[1]
+    sources, offsets = transitions.sources, transitions.source_offsets
+    log_z, scales = _exponentiate(emissions, transitions.padding, lattice.phi_beta), 1.0
+    for t in range(len(emissions)):
         total = splat(0)
         for block in range(len(offsets) - 1):
             lane = block * LANES
-            emission = load(lattice.onward, t, lane)
-            arriving = load(factors, labels + START, lane)
-            if t > 0:
-                arriving = _weighted_sum(forward[t - 1], factors, sources, offsets, block)
-            if t == len(scores) - 1:
-                emission = emission * load(factors, labels + END, lane)
-            store(forward, t, lane, arriving * emission)
-            total += arriving * emission
+            phi = load(lattice.phi_beta, t, lane)
+            if t == len(emissions) - 1:
+                phi = phi * load(psi, transitions.end, lane)
+
+            # alpha[t, j] = phi[t, j] Σ_i alpha[t - 1, i] psi[i, j]
+            if t == 0:
+                alpha_t = phi * load(psi, transitions.start, lane)
+            else:
+                alpha_t = phi * _weighted_sum(alpha[t - 1], psi, sources, offsets, block)
+            store(alpha, t, lane, alpha_t)
+            total += alpha_t
         scale = lane_sum(total)
         if not scale > _SMALLEST_SCALE:
             return -np.inf
         lattice.inverse_scales[t] = inverse = np.float32(1) / scale
         for lane in range(0, width, LANES):
-            store(forward, t, lane, _floored(load(forward, t, lane) * splat(inverse)))
+            store(alpha, t, lane, _floored(load(alpha, t, lane) * splat(inverse)))
 
         # log Z = Σ_t (log scale + peak), with one logarithm for many tokens
         scales *= scale
@@ -172,28 +180,28 @@ def _forward(scores: Floats, transitions: Transitions, lattice: Lattice) -> floa
 @routine
 def _backward(length: int, transitions: Transitions, lattice: Lattice) -> bool:
     """Write the marginals, and return whether they can be trusted."""
-    onward, factors_into = lattice.onward, transitions.factors_into
+    phi_beta, psi_transposed = lattice.phi_beta, transitions.psi_transposed
     targets, offsets = transitions.targets, transitions.target_offsets
     zero, one, floor = splat(0), splat(1), splat(_FLOOR)
     for t in range(length - 1, -1, -1):
         total, from_floor = zero, zero
         for block in range(len(offsets) - 1):
             lane = block * LANES
-            forward, emission = load(lattice.forward, t, lane), load(onward, t, lane)
+            alpha, phi = load(lattice.alpha, t, lane), load(phi_beta, t, lane)
 
-            # backward[t, i] = Σ_j factors[i, j] onward[t + 1, j]
-            if t == length - 1:  # whose forward values already hold the end's factors
-                backward, ending = one, load(transitions.factors, transitions.labels + END, lane)
+            # beta[t, i] = Σ_j psi[i, j] phi[t + 1, j] beta[t + 1, j]
+            if t == length - 1:  # whose alpha already holds the transitions to the end
+                beta, ending = one, load(transitions.psi, transitions.end, lane)
             else:
-                backward = _weighted_sum(onward[t + 1], factors_into, targets, offsets, block)
+                beta = _weighted_sum(phi_beta[t + 1], psi_transposed, targets, offsets, block)
                 ending = one
 
-            # marginals[t, i] = forward[t, i] backward[t, i]
-            store(lattice.marginals, t, lane, forward * backward)
-            total += forward * backward
-            from_floor += floor * backward * (one + forward / (emission + floor))
-            scaled = emission * ending * backward * splat(lattice.inverse_scales[t])
-            store(onward, t, lane, _floored(scaled))
+            # marginals[t, i] = alpha[t, i] beta[t, i]; the scales have divided it by Z
+            store(lattice.marginals, t, lane, alpha * beta)
+            total += alpha * beta
+            from_floor += floor * beta * (one + alpha / (phi + floor))
+            scaled = phi * ending * beta * splat(lattice.inverse_scales[t])
+            store(phi_beta, t, lane, _floored(scaled))
         if not abs(lane_sum(total) - 1) < _MOST_DRIFT:
             return False
         if not lane_sum(from_floor) < _MOST_PROBABILITY_FROM_FLOOR:
@@ -208,26 +216,32 @@ def _log_add(a: float, b: float) -> float:
 
 
 @routine
-def _in_log_space(scores: Floats, transitions: Transitions, lattice: Lattice) -> float:
-    forward, backward = lattice.log_forward, lattice.log_backward
-    labels, links, last = transitions.labels, transitions.scores, len(scores) - 1
+def _in_log_space(emissions: Floats, transitions: Transitions, lattice: Lattice) -> float:
+    """The same two recursions, one number at a time."""
+    log_alpha, log_beta, log_psi = lattice.log_alpha, lattice.log_beta, transitions.scores
+    labels, last = transitions.labels, len(emissions) - 1
+
+    # alpha[t, j] = phi[t, j] Σ_i alpha[t - 1, i] psi[i, j]
     for t in range(last + 1):
-        for target in range(labels):
-            total = float(links[labels + START, target]) if t == 0 else -np.inf
-            for source in range(labels if t > 0 else 0):
-                total = _log_add(total, forward[t - 1, source] + links[source, target])
-            forward[t, target] = total + np.float64(scores[t, target])
+        for j in range(labels):
+            total = float(log_psi[transitions.start, j]) if t == 0 else -np.inf
+            for i in range(labels if t > 0 else 0):
+                total = _log_add(total, log_alpha[t - 1, i] + log_psi[i, j])
+            log_alpha[t, j] = total + np.float64(emissions[t, j])
+
+    # Z = Σ_i alpha[last, i] psi[i, end]
     log_z = -np.inf
-    for label in range(labels):
-        log_z = _log_add(log_z, forward[last, label] + links[labels + END, label])
+    for i in range(labels):
+        log_z = _log_add(log_z, log_alpha[last, i] + log_psi[transitions.end, i])
+
+    # beta[t, i] = Σ_j psi[i, j] phi[t + 1, j] beta[t + 1, j]
     for t in range(last, -1, -1):
-        for source in range(labels):
-            total = float(links[labels + END, source]) if t == last else -np.inf
-            for target in range(labels if t < last else 0):
-                onward = backward[t + 1, target] + scores[t + 1, target]
-                total = _log_add(total, onward + links[source, target])
-            backward[t, source] = total
-            lattice.marginals[t, source] = math.exp(forward[t, source] + total - log_z)
-        for label in range(labels, scores.shape[1]):
-            lattice.marginals[t, label] = 0
+        for i in range(labels):
+            total = float(log_psi[transitions.end, i]) if t == last else -np.inf
+            for j in range(labels if t < last else 0):
+                total = _log_add(total, log_beta[t + 1, j] + emissions[t + 1, j] + log_psi[i, j])
+            log_beta[t, i] = total
+            lattice.marginals[t, i] = math.exp(log_alpha[t, i] + total - log_z)
+        for i in range(labels, emissions.shape[1]):
+            lattice.marginals[t, i] = 0
     return log_z

@@ -1,5 +1,6 @@
 """Sentences as integer features: the one input of every learner."""
 
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -35,6 +36,21 @@ class DenseBlock(Protocol):
     @property
     def shape(self) -> tuple[int, ...]: ...
     def __getitem__(self, tokens: Offsets, /) -> NDArray[Any]: ...
+
+
+@dataclass(frozen=True)
+class _ChosenRows:
+    """Some rows of a dense block, which stay where they are."""
+
+    block: DenseBlock
+    tokens: Offsets
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return len(self.tokens), self.block.shape[1]
+
+    def __getitem__(self, tokens: Offsets) -> NDArray[Any]:
+        return self.block[self.tokens[tokens]]
 
 
 class Features(NamedTuple):
@@ -73,6 +89,14 @@ class Sequences(NamedTuple):
     @property
     def sentences(self) -> int:
         return len(self.sentence_weights)
+
+    def subset(self, sentences: Offsets) -> "Sequences":
+        """Some sentences in a new order, without a copy of their dense features."""
+        dense = self.features.dense
+        taken = self._replace(features=self.features._replace(dense=NO_DENSE)).take(sentences)
+        if dense.shape[1]:
+            dense = _ChosenRows(dense, gather_ranges(self.sentence_offsets, sentences)[0])
+        return taken._replace(features=taken.features._replace(dense=dense))
 
     def take(
         self,
@@ -140,32 +164,34 @@ def longest(offsets: Offsets) -> int:
     return most
 
 
-def token_scores(features: Features, weights: Floats) -> Floats:
-    """Each token's score for each label: [tokens, width]."""
-    scores = np.zeros((len(features.offsets) - 1, weights.shape[1]), np.float32)
+def emission_scores(features: Features, weights: Floats) -> Floats:
+    """emissions[t, j] = Σ value weights[feature, j], over the features of token t."""
+    emissions = np.zeros((len(features.offsets) - 1, weights.shape[1]), np.float32)
     if isinstance(features.dense, np.ndarray):
-        add_rows(features, 0, weights, 1.0, scores)
-        return scores
-    for start in range(0, len(scores), _DENSE_TOKENS):
-        stop = min(start + _DENSE_TOKENS, len(scores))
+        add_rows(features, 0, weights, 1.0, emissions)
+        return emissions
+    for start in range(0, len(emissions), _DENSE_TOKENS):
+        stop = min(start + _DENSE_TOKENS, len(emissions))
         dense = np.asarray(features.dense[np.arange(start, stop)], np.float32)
         part = features._replace(offsets=features.offsets[start : stop + 1], dense=dense)
-        add_rows(part, 0, weights, 1.0, scores[start:stop])
-    return scores
+        add_rows(part, 0, weights, 1.0, emissions[start:stop])
+    return emissions
 
 
 def dense_scores(block: DenseBlock, weights: Floats, first_row: int) -> Floats:
     """The same for a dense block alone, whose weights start at `first_row`."""
     offsets, ids = np.zeros(block.shape[0] + 1, np.int64), np.empty(0, np.int32)
-    return token_scores(Features(offsets, ids, first_row, dense=block), weights)
+    return emission_scores(Features(offsets, ids, first_row, dense=block), weights)
 
 
 @kernel
-def add_rows(features: Features, first: int, weights: Floats, scale: float, scores: Floats) -> None:
-    """scores[t] += scale Σ value weights[feature], over the features of token `first + t`."""
+def add_rows(
+    features: Features, first: int, weights: Floats, scale: float, emissions: Floats
+) -> None:
+    """emissions[t] += scale Σ value weights[feature], over the features of token `first + t`."""
     ids, values, dense = features.ids, features.values, features.dense
     for lane in range(0, weights.shape[1], BAND):
-        for t in range(len(scores)):
+        for t in range(len(emissions)):
             start, stop = features.offsets[first + t], features.offsets[first + t + 1]
             total = band_of(splat(0))
             if len(values):
@@ -177,8 +203,8 @@ def add_rows(features: Features, first: int, weights: Floats, scale: float, scor
             for k in range(dense.shape[1]):
                 row = load_band(weights, features.sparse_rows + k, lane)
                 total = plus(total, times(row, splat(dense[first + t, k])))
-            total = plus(load_band(scores, t, lane), times(total, splat(scale)))
-            store_band(scores, t, lane, total)
+            total = plus(load_band(emissions, t, lane), times(total, splat(scale)))
+            store_band(emissions, t, lane, total)
 
 
 @routine
@@ -197,8 +223,8 @@ def feature_at(features: Features, token: int, k: int, stop: int) -> tuple[int, 
 
 
 @routine
-def clear(scores: Floats) -> None:
-    """scores[:] = 0, which Numba would do a number at a time."""
-    for t in range(len(scores)):
-        for lane in range(0, scores.shape[1], LANES):
-            store(scores, t, lane, splat(0))
+def clear(matrix: Floats) -> None:
+    """matrix[:] = 0, which Numba would do a number at a time."""
+    for t in range(len(matrix)):
+        for lane in range(0, matrix.shape[1], LANES):
+            store(matrix, t, lane, splat(0))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from chaintag.arrays import Flags, Floats, Ids, Offsets, offsets_of
+from chaintag.chain.weights import blocks, transition_rows
 from chaintag.jit import kernel
 from chaintag.jit.simd import (
     BAND,
@@ -21,22 +22,23 @@ from chaintag.jit.simd import (
 )
 
 MAX_LABELS = 1000
-START, END = 0, 1  # their rows, counted from the end of the labels' rows
 
 # Past this size, scores are beyond the range of float32 probabilities.
 _MODERATE = 30.0
 
 
 class Transitions(NamedTuple):
-    """Transition scores in the forms that kernels read. Illegal ones are -inf, or 0 as factors."""
+    """The block of transitions in the forms that kernels read. An illegal one scores -inf."""
 
     labels: int
+    start: int  # the row of the transitions from the start of a sentence
+    end: int  # and of those to its end
     padding: Floats  # [1, width]: 0 for a label, -inf past the last
-    barred: Floats  # [labels + 2, width]: 0 or -inf
-    scores: Floats  # [labels + 2, width]
-    factors: Floats  # [labels + 2, width]: exp(scores)
-    factors_into: Floats  # [labels, width]: the same, by target and then source
-    extreme: Flags  # [labels + 2]: whether the row's factors are unusable
+    barred: Floats  # [rows, width]: 0 or -inf
+    scores: Floats  # [rows, width]
+    psi: Floats  # [rows, width]: exp(scores)
+    psi_transposed: Floats  # [labels, width]: psi[j, i]
+    extreme: Flags  # [rows]: whether the row of psi is out of range
     # For each vector of labels, the labels that may come before any of them, and after.
     source_offsets: Offsets
     sources: Ids
@@ -48,28 +50,31 @@ class Transitions(NamedTuple):
 
 def all_legal(labels: int) -> Flags:
     """The table of a chain without constraints."""
-    return np.ones((labels + 2, labels), np.bool_)
+    return np.ones((transition_rows(labels), labels), np.bool_)
 
 
 def make_transitions(legal: Flags, weights: Floats | None = None, scale: float = 1) -> Transitions:
-    """From `legal` [labels + 2, labels] and the last rows of a weight matrix, times `scale`."""
-    labels = legal.shape[1]
+    """From the table of legal transitions, and from a weight matrix times `scale`."""
+    rows, labels = legal.shape
+    between = blocks(legal, labels).between
     width = padded(labels) if weights is None else weights.shape[1]
     barred = widened(barred_rows(legal), width, -np.inf)
     transitions = Transitions(
         labels,
+        rows - 2,
+        rows - 1,
         widened(np.zeros((1, labels), np.float32), width, -np.inf),
         barred,
         np.empty_like(barred),
         np.empty_like(barred),
         np.zeros_like(barred[:labels]),
-        np.empty(labels + 2, np.bool_),
-        *_linked_rows(legal[:labels], width, LANES),
-        *_linked_rows(legal[:labels].T, width, LANES),
-        *_linked_rows(legal[:labels], width, BAND),
+        np.empty(rows, np.bool_),
+        *_linked_rows(between, width, LANES),
+        *_linked_rows(between.T, width, LANES),
+        *_linked_rows(between, width, BAND),
     )
-    weights = np.zeros_like(barred) if weights is None else weights
-    refresh(transitions, weights, float(scale), 0, labels + 2)
+    block = np.zeros_like(barred) if weights is None else blocks(weights, labels).transitions
+    refresh(transitions, block, float(scale), 0, rows)
     return transitions
 
 
@@ -87,19 +92,19 @@ def _linked_rows(legal: Flags, width: int, step: int) -> tuple[Offsets, Ids]:
 
 
 @kernel
-def refresh(transitions: Transitions, weights: Floats, scale: float, first: int, stop: int) -> None:
-    """Derive the scores and factors of some rows from the weights."""
+def refresh(transitions: Transitions, block: Floats, scale: float, first: int, stop: int) -> None:
+    """Derive some rows of the scores and of psi from the weights' block of transitions."""
     labels, zero = transitions.labels, splat(0)
     for row in range(first, stop):
         largest = zero
-        for lane in range(0, weights.shape[1], LANES):
+        for lane in range(0, block.shape[1], LANES):
             barred = load(transitions.barred, row, lane)
-            score = load(weights, len(weights) - labels - 2 + row, lane) * splat(scale)
+            score = load(block, row, lane) * splat(scale)
             size = where_greater(zero, barred, zero, maximum(score, zero - score))
             largest = maximum(largest, size)
             store(transitions.scores, row, lane, score + barred)
-            store(transitions.factors, row, lane, where_greater(zero, barred, zero, exp(score)))
+            store(transitions.psi, row, lane, where_greater(zero, barred, zero, exp(score)))
         transitions.extreme[row] = lane_max(largest) > _MODERATE
         if row < labels:
             for target in range(labels):
-                transitions.factors_into[target, row] = transitions.factors[row, target]
+                transitions.psi_transposed[target, row] = transitions.psi[row, target]

@@ -9,10 +9,12 @@ import gc
 import signal
 import sys
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
-from chaintag.cli.console import messages_on_stderr, note
+from chaintag import __version__
+from chaintag.cli.console import messages_on_stderr, note, show
 from chaintag.errors import ChaintagError, UsageError
 
 app = typer.Typer(
@@ -23,6 +25,23 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+
+
+def _show_version(is_wanted: bool) -> None:
+    if is_wanted:
+        show(f"chaintag {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
 for _name in ["demo", "train", "tag", "evaluate", "score", "convert", "inspect", "study"]:
     app.command(_name)(getattr(import_module(f"chaintag.cli.{_name}"), _name))
 
@@ -30,7 +49,9 @@ for _name in ["demo", "train", "tag", "evaluate", "score", "convert", "inspect",
 def main() -> None:
     """Run a command. Exit with 0 on success, 1 on bad data or a failure, 2 on bad usage."""
     # As an exception, so that temporary files are removed.
-    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    for number in filter(None, [signal.SIGTERM, getattr(signal, "SIGHUP", None)]):
+        if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, lambda number, frame: sys.exit(128 + number))
     # Imports and readers make many objects and little garbage, so looking for it is wasted time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)

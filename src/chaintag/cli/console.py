@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import gzip
 import logging
 import os
 import re
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from chaintag.errors import ChaintagWarning
@@ -46,7 +47,10 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[str]], left: int =
 
 
 def write(chunks: Iterable[str], output: str | None = None) -> None:
-    """Write UTF-8 in any locale: to a file, whole or not at all, or else to standard output."""
+    """Write UTF-8 in any locale: to standard output, or to a file, whole or not at all.
+
+    A file whose name ends in .gz is gzipped.
+    """
     if output is None or output == "-":
         for chunk in chunks:
             try:
@@ -59,8 +63,11 @@ def write(chunks: Iterable[str], output: str | None = None) -> None:
                     sys.exit(0)
                 raise
     else:
-        with atomic_write(output) as file:
-            file.writelines(chunk.encode("utf-8", "backslashreplace") for chunk in chunks)
+        with atomic_write(output) as file, ExitStack() as stack:
+            target: Any = file
+            if output.lower().endswith(".gz"):
+                target = stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0))
+            target.writelines(chunk.encode("utf-8", "backslashreplace") for chunk in chunks)
 
 
 class _NoteHandler(logging.Handler):

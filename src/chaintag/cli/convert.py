@@ -7,8 +7,8 @@ from typer import Argument, Option
 
 from chaintag.cli.console import write
 from chaintag.cli.options import reads_data
+from chaintag.cli.outputs import chosen_format, protect_inputs
 from chaintag.errors import UsageError, warn
-from chaintag.files import check_output
 
 if TYPE_CHECKING:
     from chaintag.formats import ReadOptions
@@ -31,13 +31,12 @@ def convert(
     reading: "ReadOptions",
 ) -> None:
     """Write labelled data in another format."""
-    from chaintag.formats import WRITERS, files_read, format_for_path, read_corpus
+    from chaintag.formats import WRITERS, read_corpus
 
-    name = to or format_for_path(output or "") or "jsonl"
+    protect_inputs(output, [source], reading)
+    name = chosen_format(to, output) or "jsonl"
     if name not in WRITERS:
         raise UsageError(f"convert does not write {name}. Choose from --to {'|'.join(WRITERS)}")
-    if output not in (None, "-"):
-        check_output(output, files_read(source))
     corpus = read_corpus(source, reading, labelled=False)
     if not corpus.has_labels:
         warn(f"{corpus.name}: read as {corpus.format}, with no labels found")

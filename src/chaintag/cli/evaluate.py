@@ -23,14 +23,10 @@ def evaluate(
     reading: "ReadOptions",
 ) -> None:
     """Tag labelled data with a model, and score the result."""
-    from chaintag.evaluation.matching import pair_up
-    from chaintag.formats import read_corpus
-    from chaintag.tagger.decoder import Decoder
-    from chaintag.tagger.model import open_model
+    from chaintag.jobs.evaluation import tag_and_pair
+    from chaintag.tagger import load
 
-    check_page(html, [model, gold])
-    decoder = Decoder(open_model(model, encoder=encoder))
-    truth = read_corpus(gold, reading).documents
-    guesses = decoder.predictions_for(truth, threads, min_confidence)
-    pairs = pair_up(truth, guesses, strict=strict)
+    check_page(html, [gold], reading, model)
+    tagger = load(model, encoder=encoder)
+    pairs = tag_and_pair(tagger, gold, reading, strict, threads, min_confidence)
     report(pairs, f"{model} on {gold}", as_json=as_json, strict=strict, html=html)

@@ -21,15 +21,14 @@ def inspect(
 ) -> None:
     """Show what a model has learned, or why it finds the entities of a text."""
     from chaintag.document import Document
-    from chaintag.tagger.decoder import Decoder
+    from chaintag.tagger import load
     from chaintag.tagger.inspection import describe, explain
-    from chaintag.tagger.model import open_model
 
-    opened = open_model(model, encoder=encoder)
+    tagger = load(model, encoder=encoder)
     if text is None:
-        record = describe(opened, top)
+        record = describe(tagger, top)
     else:
-        record = {"text": text, "entities": explain(Decoder(opened), Document(text))}
+        record = {"text": text, "entities": explain(tagger, Document(text))}
     if as_json:
         write([json.dumps(record) + "\n"])
     elif text is None:

@@ -9,8 +9,8 @@ from typer import Argument, Option
 
 from chaintag.cli.console import note, show, show_table, write
 from chaintag.cli.options import reads_data
+from chaintag.cli.outputs import protect_inputs
 from chaintag.errors import UsageError, warn
-from chaintag.files import check_output
 
 if TYPE_CHECKING:
     from chaintag.evaluation import Scores
@@ -50,7 +50,7 @@ def score(
 
     if gold == predicted == "-":
         raise UsageError("standard input can be read only once. Name a file for GOLD or PREDICTED")
-    check_page(html, [gold, predicted or gold])
+    check_page(html, [gold, predicted], reading)
     # The two sides line up only while both are whole, so records are dropped after pairing.
     whole = replace(reading, skip_unlabelled=False)
     if predicted is None:
@@ -66,14 +66,13 @@ def score(
     report(pairs, subject, as_json=as_json, strict=strict, html=html)
 
 
-def check_page(html: str | None, inputs: Sequence[str]) -> None:
+def check_page(
+    html: str | None, data: Sequence[str | None], reading: "ReadOptions", *others: str
+) -> None:
     """Refuse a page that cannot be written, before any work is done."""
-    from chaintag.formats import files_read
-
     if html == "-":
         raise UsageError("standard output is for the scores. Give --html the name of a file")
-    if html is not None:
-        check_output(html, [file for path in inputs for file in files_read(path)])
+    protect_inputs(html, data, reading, *others)
 
 
 def report(

@@ -20,8 +20,8 @@ from chaintag.cli.options import (
     reads_data,
     typed_text,
 )
+from chaintag.cli.outputs import chosen_format, protect_inputs
 from chaintag.errors import UsageError
-from chaintag.files import check_output
 
 if TYPE_CHECKING:
     from chaintag.document import Document
@@ -72,7 +72,7 @@ def tag(
     reading: "ReadOptions",
 ) -> None:
     """Find the entities in raw text, JSONL or column files."""
-    from chaintag.formats import Input, expand_inputs, format_for_path
+    from chaintag.formats import Input, expand_inputs
     from chaintag.formats.detection import is_folder
 
     if text is not None and (inputs or fixed):
@@ -87,24 +87,23 @@ def tag(
             "--scheduler and -o FOLDER/ write one file for each input file. "
             "Name the files and the folder, and any --to but text"
         )
+    paths = expand_inputs(inputs or ["-"]) if text is None else []
+    if not is_per_file:
+        protect_inputs(output, paths, reading, model)
     on_terminal = output is None and sys.stdout.isatty()
     wants_more = marginals or nbest
-    form = to or (None if is_per_file else format_for_path(output or ""))
+    form = chosen_format(to, None if is_per_file else output)
     form = form or ("text" if on_terminal and not wants_more else "jsonl")
     if wants_more and (form != "jsonl" or fixed):
         raise UsageError("--marginals and --nbest need --to jsonl, and do not go with --fixed")
-    paths = expand_inputs(inputs or ["-"]) if text is None else []
-    if output is not None and not is_per_file:
-        check_output(output, [model, *paths])
 
     from chaintag.document import Document
     from chaintag.jobs.pipeline import Job
-    from chaintag.tagger.decoder import Decoder
-    from chaintag.tagger.model import open_model
+    from chaintag.tagger import load
 
     if encoder and Path(encoder).is_dir():
         encoder = str(Path(encoder).resolve())  # workers have their own working folder
-    loaded = open_model(model, encoder=encoder)
+    tagger = load(model, encoder=encoder)
     job = Job(
         to=form,
         reading=reading,
@@ -120,19 +119,18 @@ def tag(
     if is_per_file and output:
         from chaintag.jobs.per_file import tag_files
 
-        with closing(tag_files(loaded, job, paths, output, scheduler)) as statuses:
+        with closing(tag_files(tagger, job, paths, output, scheduler)) as statuses:
             _report(statuses, len(paths))
         return
-    decoder = Decoder(loaded)
     opened: Iterable[Input] = map(job.open, paths)
     if text is not None:
         opened = [Input("text", map(Document, text.splitlines() if lines else [text]))]
     if form == "text":
-        types = decoder.model.labels.types if on_terminal and not os.environ.get("NO_COLOR") else []
+        types = tagger.types if on_terminal and not os.environ.get("NO_COLOR") else []
         colours = dict(zip(types, cycle(_COLOURS), strict=False))
-        write(_highlighted(job.tagged(decoder, opened), colours), output)
+        write(_highlighted(job.tagged(tagger, opened), colours), output)
     else:
-        write(job.output(decoder, opened), output)
+        write(job.output(tagger, opened), output)
 
 
 def _report(statuses: "Iterable[FileStatus]", total: int) -> None:

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from chaintag.cli.console import note, progress_bar, show
 from chaintag.cli.options import Preset, Seed, Threads, reads_data
-from chaintag.files import check_output
+from chaintag.cli.outputs import protect_inputs
 
 if TYPE_CHECKING:
     from chaintag.formats import ReadOptions
@@ -38,7 +38,7 @@ def train(
         str | None, Option(metavar="NAMES", help="Other columns to learn from, such as pos.")
     ] = None,
     lexicon: Annotated[
-        list[str] | None, Option(metavar="NAME=FILE", help="Names, one a line. Repeatable.")
+        list[str] | None, Option(metavar="NAME=FILE", help="A gazetteer: names, one a line.")
     ] = None,
     vectors: Annotated[
         str | None, Option(metavar="SOURCE", help="A word vector file, or a Hugging Face model.")
@@ -50,16 +50,8 @@ def train(
     reading: "ReadOptions",
 ) -> None:
     """Train a tagger. Options left out take the preset's values."""
-    from chaintag.formats import files_read
-
-    inputs = [file for path in filter(None, [*data, dev]) for file in files_read(path)]
-    others = [
-        init,
-        vectors,
-        reading.tag_names,
-        *(given.partition("=")[2] for given in lexicon or []),
-    ]
-    check_output(output, [*inputs, *map(str, filter(None, others))])
+    lexicons = [given.partition("=")[2] for given in lexicon or []]
+    protect_inputs(output, [*data, dev], reading, init, vectors, *lexicons)
 
     from chaintag.training import train as training
 

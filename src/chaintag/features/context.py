@@ -1,4 +1,4 @@
-"""The kernels for templates that belong to no window: pairs, anchors and other mentions."""
+"""Kernels for the features that depend on context: pairs of words, anchors, other mentions."""
 
 from chaintag.arrays import Ids, Keys, Offsets
 from chaintag.features.places import EARLIER, LATER, RANK, Places

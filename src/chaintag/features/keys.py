@@ -1,4 +1,4 @@
-"""The kernels for templates that belong to a window. They know only integers."""
+"""Kernels for the features of one word at a fixed distance, such as the next word's suffix."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""Word lists, matched as phrases whatever their case and however they are tokenised."""
+"""Lexicons (gazetteers): lists of names, matched as phrases in any case and any tokenisation."""
 
 import numpy as np
 

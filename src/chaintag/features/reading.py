@@ -1,4 +1,4 @@
-"""A corpus's features, with each distinct word spelled out only once."""
+"""Feature extraction for a corpus. A word's own features are worked out once, as a *bundle*."""
 
 from collections.abc import Mapping
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""The features that a model knows."""
+"""The feature space: which features a model knows, and the row of weights that each has."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace

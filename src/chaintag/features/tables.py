@@ -12,6 +12,7 @@ from chaintag.arrays import (
     code_points,
     gather_ranges,
     offsets_of,
+    string_offsets,
     text_of,
 )
 from chaintag.jit import int64, kernel, routine
@@ -185,7 +186,7 @@ class Symbols:
         return self._table.table
 
     def look_up_strings(self, strings: list[str], *, grow: bool = False) -> Ids:
-        offsets = offsets_of(list(map(len, strings)))
+        offsets = string_offsets(strings)
         return self.look_up(code_points("".join(strings)), offsets[:-1], offsets[1:], grow=grow)
 
     def subset(self, kept: Offsets) -> "Symbols":

@@ -1,19 +1,26 @@
 """The decorators that make kernels.
 
-Kernels run without Numba's runtime: they cannot allocate, so callers pass their outputs in, and
-in return no reference is counted in a loop. They do not check bounds either; callers validate.
-A negative index counts from the end only as a lone constant, as in `offsets[-1]`.
+Kernels never allocate, so callers pass their outputs in. They do not check bounds either; callers
+validate. A negative index counts from the end only as a lone constant, as in `offsets[-1]`.
+
+The tuned compiler and cache build on Numba's internals, so they serve only the versions that they
+were tested with. Any other version compiles the same kernels in its stock way, to the same results.
 """
 
+import os
 from collections.abc import Callable
-from functools import wraps
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 
-from chaintag.jit.cache import KernelCache
-from chaintag.jit.compiler import KernelCompiler, RoutineCompiler
+TUNED_VERSIONS = ("0.62.", "0.63.", "0.64.", "0.65.", "0.66.", "0.67.", "0.68.")
+IS_TUNED = numba.__version__.startswith(TUNED_VERSIONS) and not os.getenv("CHAINTAG_STOCK_NUMBA")
+
+if IS_TUNED:
+    from chaintag.jit.tuned import compile_direct, compile_kernel, compile_routine
+else:
+    from chaintag.jit.stock import compile_direct, compile_kernel, compile_routine
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -22,51 +29,22 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 boolean = cast(Callable[[Any], bool], np.bool_)
 int64 = cast(Callable[[Any], int], np.int64)
 
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "no_rewrites": True}
-
-checks_every_call = False  # the tests set it, to hold direct kernels to their first types
-
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
-    return cast(Function, _dispatcher(function, nogil=True))
+    return cast(Function, compile_kernel(function, nogil=True))
 
 
 def direct_kernel(function: Function) -> Function:
-    """A kernel that only Python calls, and always with the same types and array layouts.
-
-    Only its first call works them out, which for many arrays takes longer than a short sentence.
-    """
-    return _direct(function, _dispatcher(function, nogil=True))
+    """A kernel that only Python calls, and always with the same types and array layouts."""
+    return cast(Function, compile_direct(function, nogil=True))
 
 
 def python_kernel(function: Function) -> Function:
     """A direct kernel that holds the GIL, so that it may use `jit.objects`."""
-    return _direct(function, _dispatcher(function, nogil=False))
+    return cast(Function, compile_direct(function, nogil=False))
 
 
 def routine(function: Function) -> Function:
     """Compile a function that only kernels may call: it has no entry point for Python."""
-    register = numba.extending.register_jitable(pipeline_class=RoutineCompiler, **_OPTIONS)
-    return cast(Function, register(function))
-
-
-def _dispatcher(function: Callable[..., Any], *, nogil: bool) -> Any:
-    dispatcher = numba.njit(nogil=nogil, pipeline_class=KernelCompiler, **_OPTIONS)(function)
-    dispatcher._cache = KernelCache(function)
-    return dispatcher
-
-
-def _direct(function: Function, dispatcher: Any) -> Function:
-    compiled: list[Callable[..., Any]] = []
-
-    @wraps(function)
-    def call(*arguments: Any) -> Any:
-        if not compiled or checks_every_call:
-            types = tuple(map(numba.typeof, arguments))
-            if dispatcher.signatures not in ([], [types]):
-                raise TypeError(f"{function.__name__} takes {dispatcher.signatures}, not {types}")
-            compiled[:] = [dispatcher.compile(types)]
-        return compiled[0](*arguments)
-
-    return cast(Function, call)
+    return cast(Function, compile_routine(function))

@@ -9,7 +9,6 @@ import hashlib
 import logging
 import os
 import pickle
-import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -25,7 +24,6 @@ from chaintag.errors import ChaintagError
 from chaintag.files import atomic_write, cache_folder
 
 _PACKAGE = Path(__file__).parent.parent
-_IMPORT = re.compile(rb"^from chaintag\.([\w.]+) import (\w*)", re.MULTILINE)
 _DIGEST_BYTES = 32
 
 
@@ -34,7 +32,7 @@ class KernelCache(NullCache):  # type: ignore[misc]
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._name = function.__name__
-        self._source = Path(function.__code__.co_filename)
+        self._module = function.__module__
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         name = self._file_name(signature, context.codegen())
@@ -60,7 +58,7 @@ class KernelCache(NullCache):  # type: ignore[misc]
 
     def _file_name(self, signature: Any, codegen: Any) -> str:
         environment = sys.version, numba.__version__, numba.config.BOUNDSCHECK
-        key = repr((str(signature), codegen.magic_tuple(), environment, _stamp(self._source)))
+        key = repr((str(signature), codegen.magic_tuple(), environment, _stamp(self._module)))
         return f"{self._name}-{hashlib.sha256(key.encode()).hexdigest()[:24]}.kernel"
 
 
@@ -72,19 +70,32 @@ def _folders() -> list[Path]:
 
 
 @cache
-def _stamp(source: Path) -> str:
+def _stamp(module: str) -> str:
     """A digest of a module and of all that it imports from chaintag, however indirectly."""
-    contents: dict[Path, bytes] = {}
-    pending = [source]
+    reached, pending = set(), {module}
     while pending:
-        path = pending.pop()
-        if path not in contents and path.is_file():
-            contents[path] = path.read_bytes()
-            for module, name in _IMPORT.findall(contents[path]):
-                base = _PACKAGE.joinpath(*module.decode().split("."))
-                submodule = base / f"{name.decode()}.py"
-                pending += [base.with_suffix(".py"), base / "__init__.py", submodule]
-    return hashlib.sha256(b"".join(contents.values())).hexdigest()
+        reached |= pending
+        pending = {name for each in pending for name in _imports(each)} - reached
+    return hashlib.sha256(b"".join(map(_digest, sorted(reached)))).hexdigest()
+
+
+@cache
+def _imports(module: str) -> set[str]:
+    """From the names in its bytecode, which it has even where there is no source."""
+    loader: Any = sys.modules[module].__loader__
+    names = loader.get_code(module).co_names
+    parents = [name for name in names if name.startswith("chaintag.")]
+    children = [f"{parent}.{name}" for parent in parents for name in names]
+    return sys.modules.keys() & {*parents, *children}
+
+
+@cache
+def _digest(module: str) -> bytes:
+    loaded: Any = sys.modules[module]
+    try:
+        return hashlib.sha256(loaded.__loader__.get_data(loaded.__file__)).digest()
+    except (AttributeError, OSError):  # it has no file, so nothing shows that a kernel is current
+        return os.urandom(_DIGEST_BYTES)
 
 
 @cache

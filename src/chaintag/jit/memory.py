@@ -55,13 +55,6 @@ def _emit_prefetch(builder: Any, address: Any) -> None:
     builder.call(function, [builder.inttoptr(address, cgutils.voidptr_t), *read_to_keep])
 
 
-def _prefetch_address(_: Any, address: Any) -> Any:
-    def generate(_context: Any, builder: Any, _signature: Any, operands: Any) -> None:
-        _emit_prefetch(builder, operands[0])
-
-    return types.void(types.intp), generate
-
-
 def _prefetch(_: Any, array: Any, row: Any) -> Any:
     def generate(context: Any, builder: Any, _signature: Any, operands: Any) -> None:
         fields = context.make_array(array)(context, builder, operands[0])
@@ -86,6 +79,5 @@ def _copy(_: Any, source: Any, target: Any) -> Any:
 
 # prefetch(array, row) starts to bring both ends of array[row] into the processor's cache.
 prefetch: Callable[[Any, Any], None] = intrinsic(_prefetch)
-prefetch_address: Callable[[int], None] = intrinsic(_prefetch_address)
 # copy(source, target) is target[: len(source)] = source.
 copy: Callable[[Any, Any], None] = intrinsic(_copy)

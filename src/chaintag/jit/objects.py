@@ -24,6 +24,7 @@ copy_string: Callable[[int, int, int, int], int] = _function("PyUnicode_AsUCS4",
 
 # Each of these returns a reference of the caller's own, or 0 and sets an error if memory is short.
 new_list: Callable[[int], int] = _function("PyList_New", 1)
+new_slice: Callable[[int, int, int], int] = _function("PyList_GetSlice", 3)
 new_instance: Callable[[int, int], int] = _function("PyType_GenericAlloc", 2)  # (type, 0)
 new_integer: Callable[[int], int] = _function("PyLong_FromSsize_t", 1)
 new_substring: Callable[[int, int, int], int] = _function("PyUnicode_Substring", 3)
@@ -36,12 +37,12 @@ new_reference: Callable[[int], int] = _function("Py_NewRef", 1)
 untrack: Callable[[int], None] = _function("PyObject_GC_UnTrack", 1, types.void)
 
 list_size: Callable[[int], int] = _function("PyList_Size", 1)
-list_item: Callable[[int, int], int] = _function("PyList_GetItem", 2)  # lends a reference
+list_item: Callable[[int, int], int] = _function("PyList_GetItem", 2)  # lends: own lists only
 set_item: Callable[[int, int, int], int] = _function("PyList_SetItem", 3, types.intc)  # takes one
 
 _append: Callable[[int, int], int] = _function("PyList_Append", 2, types.intc)
 _set_field: Callable[[int, int, int], int] = _function("PyObject_GenericSetAttr", 3, types.intc)
-_drop_reference: Callable[[int], None] = _function("Py_DecRef", 1, types.void)  # 0 is allowed
+drop_reference: Callable[[int], None] = _function("Py_DecRef", 1, types.void)  # 0 is allowed
 _new_reference_to_type: Callable[[int], int] = _function("PyObject_Type", 1)
 
 
@@ -49,7 +50,7 @@ _new_reference_to_type: Callable[[int], int] = _function("PyObject_Type", 1)
 def append(items: int, new: int) -> bool:
     """Hand a new reference over to a list. Return whether it could be made and added."""
     is_added = new != 0 and _append(items, new) == 0
-    _drop_reference(new)
+    drop_reference(new)
     return is_added
 
 
@@ -57,12 +58,12 @@ def append(items: int, new: int) -> bool:
 def set_field(instance: int, name: int, new: int) -> bool:
     """Likewise to a field, even of a frozen dataclass."""
     is_set = new != 0 and _set_field(instance, name, new) == 0
-    _drop_reference(new)
+    drop_reference(new)
     return is_set
 
 
 @routine
 def type_of(instance: int) -> int:
     kind = _new_reference_to_type(instance)
-    _drop_reference(kind)  # the instance keeps it alive
+    drop_reference(kind)  # the instance keeps it alive
     return kind

@@ -13,9 +13,9 @@ from typing import Any
 from chaintag.files import StrPath, atomic_write, check_output, make_folder
 from chaintag.formats import ReadOptions
 from chaintag.learning.problem import Progress
+from chaintag.options import whole_number
 from chaintag.parallel import thread_count
 from chaintag.study import Journal, Material, Plan, Results, conduct, gather
-from chaintag.training.presets import whole_number
 from chaintag.training.train import paths_in, read_labelled, read_options
 
 Share = Callable[[Material], Callable[[], Material]]

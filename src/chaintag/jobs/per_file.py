@@ -22,8 +22,7 @@ from chaintag.formats.detection import detect
 from chaintag.formats.source import Source
 from chaintag.jobs.cluster import connect
 from chaintag.jobs.pipeline import Job
-from chaintag.tagger.decoder import Decoder
-from chaintag.tagger.model import Model, open_model
+from chaintag.tagger.tagger import Tagger, decoder_of, load
 
 _RECEIPTS = ".chaintag"
 _EXTENSIONS = {"conll": ".conll", "html": ".html", "label-studio": ".json"}
@@ -38,7 +37,7 @@ class FileStatus:
 
 
 def tag_files(
-    model: Model, job: Job, paths: Sequence[str], folder: str, scheduler: str | None = None
+    tagger: Tagger, job: Job, paths: Sequence[str], folder: str, scheduler: str | None = None
 ) -> Generator[FileStatus, None, None]:
     """Tag each file that is not yet finished, and tell of each as it ends."""
     home = Path(folder).resolve()
@@ -47,16 +46,18 @@ def tag_files(
         detect(Source("", [], job.reading, reads_labels=False))
     # Workers have their own working folder, so they get no relative path.
     reading = replace(job.reading, tag_names=job.reading.names_by_number() or None)
-    tagger = _FileTagger(model.to_record().to_bytes(), replace(job, reading=reading))
+    worker = _FileTagger(
+        decoder_of(tagger).model.to_record().to_bytes(), replace(job, reading=reading)
+    )
     try:
         if scheduler is None:
             _prepare(home)
             for source, output in outputs.items():
-                yield _status(source, partial(tagger.tag, source, output))
+                yield _status(source, partial(worker.tag, source, output))
             return
         with connect(scheduler) as cluster:
             _prepare(home)
-            shared = cluster.share(tagger)
+            shared = cluster.share(worker)
             sources = {
                 cluster.executor.submit(_tag_with, shared, source, output): source
                 for source, output in outputs.items()
@@ -73,8 +74,8 @@ class _FileTagger:
     job: Job
 
     @cached_property
-    def decoder(self) -> Decoder:
-        return Decoder(open_model(self.model))
+    def tagger(self) -> Tagger:
+        return load(self.model)
 
     @cached_property
     def recipe(self) -> dict[str, str]:
@@ -96,7 +97,7 @@ class _FileTagger:
                 return FileStatus("already finished")
         written = hashlib.sha256()
         with atomic_write(output) as file:
-            for piece in self.job.output(self.decoder, [self.job.open(str(source))]):
+            for piece in self.job.output(self.tagger, [self.job.open(str(source))]):
                 data = piece.encode("utf-8", "backslashreplace")
                 written.update(data)
                 file.write(data)

@@ -9,6 +9,7 @@ from chaintag.document import Document
 from chaintag.formats import WRITERS, Input, ReadOptions, files_read, open_input, read_corpus
 from chaintag.tagger.alternatives import best_labellings, marginals
 from chaintag.tagger.decoder import Decoder
+from chaintag.tagger.tagger import Tagger, decoder_of
 from chaintag.text import align
 
 
@@ -37,18 +38,19 @@ class Job:
             return replace(opened, documents=named)
         return opened
 
-    def output(self, decoder: Decoder, inputs: Iterable[Input]) -> Iterator[str]:
+    def output(self, tagger: Tagger, inputs: Iterable[Input]) -> Iterator[str]:
         """The tagged inputs in the format `to`, a piece at a time."""
         if self.to != "conll" or self.least_confident:
-            yield from self._written(decoder, inputs)
+            yield from self._written(tagger, inputs)
             return
         # Each echo is a part, and so is each run of other inputs. A blank line keeps them apart.
         for number, (echo, group) in enumerate(groupby(inputs, lambda opened: opened.echo)):
             yield "\n" * bool(number)
-            yield from echo(self.tagged(decoder, group)) if echo else self._written(decoder, group)
+            yield from echo(self.tagged(tagger, group)) if echo else self._written(tagger, group)
 
-    def tagged(self, decoder: Decoder, inputs: Iterable[Input]) -> Iterator[Document]:
+    def tagged(self, tagger: Tagger, inputs: Iterable[Input]) -> Iterator[Document]:
         """The inputs' documents with their entities. Nothing is read until one is asked for."""
+        decoder = decoder_of(tagger)
         bursts: Iterator[Iterable[Document]] = _bursts(inputs)
         if self.least_confident:
             everything = chain.from_iterable(bursts)
@@ -68,14 +70,14 @@ class Job:
             return (decoder.tag_around(d, d.entities, self.min_confidence) for d in documents)
         return decoder.tag_stream(documents, self.threads, self.min_confidence)
 
-    def _written(self, decoder: Decoder, inputs: Iterable[Input]) -> Iterator[str]:
-        documents = self.tagged(decoder, inputs)
+    def _written(self, tagger: Tagger, inputs: Iterable[Input]) -> Iterator[str]:
+        documents = self.tagged(tagger, inputs)
         if self.to == "html":
             from chaintag.reports.highlight import highlighted_page
 
             return highlighted_page(documents)
         if self.to == "conll":
-            documents = align(documents, decoder.model.tokenizer)
+            documents = align(documents, decoder_of(tagger).model.tokenizer)
         return WRITERS[self.to](documents)
 
 

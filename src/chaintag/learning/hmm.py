@@ -3,7 +3,7 @@
 import numpy as np
 
 from chaintag.arrays import Doubles, Floats, Ids
-from chaintag.chain.transitions import END, START
+from chaintag.chain.weights import blocks
 from chaintag.learning.problem import Problem
 
 _PSEUDO_COUNT = 0.1
@@ -36,22 +36,24 @@ def count_hmm(problem: Problem) -> Floats:
     novel = (rare_counts + _PSEUDO_COUNT).sum(axis=0)
     weights[class_rows, :labels] = np.log(unseen / (counts.sum(axis=0) + novel))
     weights[word_rows, :labels] = np.log1p(counts[word_rows] / unseen[class_of_word])
-    weights[features.rows :, :labels] = _log_transitions(problem)
+    blocks(weights, labels).transitions[:, :labels] = _log_transitions(problem)
     return weights
 
 
 def _log_transitions(problem: Problem) -> Doubles:
     labels, gold = problem.labels, problem.sequences.labels
     bounds = np.unique(problem.sequences.sentence_offsets)
-    sources = np.roll(gold, 1)
-    sources[bounds[:-1]] = labels + START
-    counts = _pair_counts(sources, gold, labels + 2, labels)
-    counts[labels + END] = np.bincount(gold[bounds[1:] - 1], minlength=labels)
-    counts = (counts + _PSEUDO_COUNT) * problem.legal
-    leaving = counts[:labels].sum(axis=1) + counts[labels + END]
-    counts[:labels] /= leaving[:, None]
-    counts[labels + START] /= counts[labels + START].sum()
-    counts[labels + END] /= leaving
+    follows = np.delete(np.arange(len(gold)), bounds[:-1])
+    counts = np.zeros(problem.legal.shape)
+    _, _, between, start, end = blocks(counts, labels)
+    between[:] = _pair_counts(gold[follows - 1], gold[follows], labels, labels)
+    start[:] = np.bincount(gold[bounds[:-1]], minlength=labels)
+    end[:] = np.bincount(gold[bounds[1:] - 1], minlength=labels)
+    counts[:] = (counts + _PSEUDO_COUNT) * problem.legal
+    leaving = between.sum(axis=1) + end
+    between /= leaving[:, None]
+    start /= start.sum()
+    end /= leaving
     return np.log(counts, where=problem.legal, out=np.zeros_like(counts))
 
 

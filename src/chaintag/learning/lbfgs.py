@@ -46,7 +46,7 @@ def train_lbfgs(
     progress: Progress = lambda fraction: None,
 ) -> Iterator[Epoch]:
     """Yield each iteration, with the whole objective as its loss; always at least one."""
-    problem.check_memory(copies=4)
+    problem.check_memory(copies=4, holds_dense=True)
     objective = Objective(problem, threads, seed)
 
     def evaluate(point: Doubles) -> tuple[float, Doubles]:

@@ -1,4 +1,4 @@
-"""The losses. Each turns a sentence's scores into a gradient on those scores."""
+"""The losses. Each turns a sentence's emissions into a gradient on them."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,7 @@ import numpy as np
 from chaintag.arrays import Flags, Floats, Ids
 from chaintag.chain.forward_backward import Lattice, forward_backward, make_lattice, pair_marginal
 from chaintag.chain.sequences import Sequences, clear, longest
-from chaintag.chain.transitions import END, START, Transitions
+from chaintag.chain.transitions import Transitions
 from chaintag.chain.viterbi import path_score, viterbi
 from chaintag.jit import routine
 from chaintag.jit.simd import LANES, load, splat, store, widened
@@ -26,8 +26,8 @@ class Loss(NamedTuple):
     negligible: float  # the transitions from a label that is less likely get no gradient
     lattice: Lattice
     path: Ids
-    transition_gradient: Floats  # [labels + 2, width]
-    touched: Flags  # [labels + 2]: its rows that are not nil
+    transition_gradient: Floats  # like the block of transitions
+    touched: Flags  # its rows that are not nil
 
 
 def make_loss(problem: Problem, sequences: Sequences, negligible: float = 0) -> Loss:
@@ -40,8 +40,8 @@ def make_loss(problem: Problem, sequences: Sequences, negligible: float = 0) -> 
         max(negligible, _NEGLIGIBLE),
         make_lattice(tokens, width),
         np.empty(tokens, np.int32),
-        np.zeros((problem.labels + 2, width), np.float32),
-        np.zeros(problem.labels + 2, np.bool_),
+        np.zeros((len(problem.legal), width), np.float32),
+        np.zeros(len(problem.legal), np.bool_),
     )
 
 
@@ -56,79 +56,86 @@ def sentence_loss(
     transitions: Transitions,
     sequences: Sequences,
     sentence: int,
-    scores: Floats,
+    emissions: Floats,
     gradient: Floats,
 ) -> float:
-    """Return a sentence's weighted loss and write its gradient. Overwrites the scores.
+    """Return a sentence's weighted loss and write its gradient. Overwrites the emissions.
 
-    CRF:  log Σ_y exp(score(y) + cost(y)) - score(gold)
-    SSVM:     max_y  (score(y) + cost(y)) - score(gold)
+    CRF, softmax-margin:     log Σ_y exp(score(y) + cost(y)) - score(gold)
+    SSVM, structured hinge:      max_y  (score(y) + cost(y)) - score(gold)
+
+    Without costs, these are the negative log-likelihood and the perceptron's loss.
     """
     first, weight = sequences.sentence_offsets[sentence], sequences.sentence_weights[sentence]
-    gold, fully_known = sequences.labels[first : first + len(scores)], True
-    for t in range(len(scores)):
+    gold, fully_known = sequences.labels[first : first + len(emissions)], True
+    for t in range(len(emissions)):
         fully_known &= gold[t] < transitions.labels
     clear(gradient)
-    _add_rows(loss.costs, gold, scores)
+    _add_rows(loss.costs, gold, emissions)
 
     if loss.kind == HINGE:
-        violator = loss.path[: len(scores)]
-        viterbi(scores, transitions, loss.lattice.onward, loss.lattice.forward, violator)
+        violator = loss.path[: len(emissions)]
+        viterbi(emissions, transitions, loss.lattice.phi_beta, loss.lattice.alpha, violator)
         if violator[0] < 0:  # the scores are no longer finite
             return np.nan
-        rival = _add_path(loss, transitions, scores, violator, weight, gradient)
+        rival = _add_path(loss, transitions, emissions, violator, weight, gradient)
     else:
-        rival = _add_expectation(loss, transitions, scores, weight, gradient)
+        rival = _add_expectation(loss, transitions, emissions, weight, gradient)
 
     if fully_known:
-        own = _add_path(loss, transitions, scores, gold, -weight, gradient)
+        own = _add_path(loss, transitions, emissions, gold, -weight, gradient)
     else:  # the gold side sums over every path that agrees with what is known
-        _add_rows(sequences.label_sets, gold, scores)
-        own = _add_expectation(loss, transitions, scores, -weight, gradient)
+        _add_rows(sequences.label_sets, gold, emissions)
+        own = _add_expectation(loss, transitions, emissions, -weight, gradient)
     return float(weight * (rival - own))
 
 
 @routine
-def _add_rows(table: Floats, rows: Ids, scores: Floats) -> None:
-    for t in range(len(scores)):
-        for lane in range(0, scores.shape[1], LANES):
-            store(scores, t, lane, load(scores, t, lane) + load(table, rows[t], lane))
+def _add_rows(table: Floats, rows: Ids, emissions: Floats) -> None:
+    for t in range(len(emissions)):
+        for lane in range(0, emissions.shape[1], LANES):
+            store(emissions, t, lane, load(emissions, t, lane) + load(table, rows[t], lane))
 
 
 @routine
 def _add_path(
-    loss: Loss, transitions: Transitions, scores: Floats, path: Ids, weight: float, gradient: Floats
+    loss: Loss,
+    transitions: Transitions,
+    emissions: Floats,
+    path: Ids,
+    weight: float,
+    gradient: Floats,
 ) -> float:
     """Add the gradient of one path's score, which is its counts, and return that score."""
     for t in range(len(path)):
         gradient[t, path[t]] += weight
     if loss.learns_transitions:
-        source, end = transitions.labels + START, transitions.labels + END
+        source, end = transitions.start, transitions.end
         for t in range(len(path)):
             loss.transition_gradient[source, path[t]] += weight
             loss.touched[source] = True
             source = path[t]
         loss.transition_gradient[end, source] += weight
         loss.touched[end] = True
-    return path_score(scores, transitions, path)
+    return path_score(emissions, transitions, path)
 
 
 @routine
 def _add_expectation(
-    loss: Loss, transitions: Transitions, scores: Floats, weight: float, gradient: Floats
+    loss: Loss, transitions: Transitions, emissions: Floats, weight: float, gradient: Floats
 ) -> float:
     """Add the gradient of log Z, which is the expected counts, and return log Z."""
     lattice, counts, labels = loss.lattice, loss.transition_gradient, transitions.labels
-    log_z, in_logs = forward_backward(scores, transitions, lattice)
-    width, last = scores.shape[1], len(scores) - 1
+    log_z, in_logs = forward_backward(emissions, transitions, lattice)
+    width, last = emissions.shape[1], len(emissions) - 1
     for t in range(last + 1):
         _add_scaled(lattice.marginals, t, weight, gradient, t)
     if not loss.learns_transitions:
         return log_z
 
-    _add_scaled(lattice.marginals, 0, weight, counts, labels + START)
-    _add_scaled(lattice.marginals, last, weight, counts, labels + END)
-    loss.touched[labels + START] = loss.touched[labels + END] = True
+    _add_scaled(lattice.marginals, 0, weight, counts, transitions.start)
+    _add_scaled(lattice.marginals, last, weight, counts, transitions.end)
+    loss.touched[transitions.start] = loss.touched[transitions.end] = True
     for source in range(labels):
         first, stop = 0, last
         while first < stop and lattice.marginals[first, source] < loss.negligible:
@@ -140,15 +147,15 @@ def _add_expectation(
             for t in range(first, stop):
                 for target in range(labels):
                     counts[source, target] += weight * pair_marginal(
-                        scores, transitions, lattice, in_logs, t + 1, source, target
+                        emissions, transitions, lattice, in_logs, t + 1, source, target
                     )
         elif first < stop:  # pair_marginal, for a vector of targets at a time
             for lane in range(0, width, LANES):
                 pairs = splat(0)
                 for t in range(first, stop):
-                    arrived = splat(lattice.forward[t, source])
-                    pairs += arrived * load(lattice.onward, t + 1, lane)
-                pairs = pairs * load(transitions.factors, source, lane) * splat(weight)
+                    alpha = splat(lattice.alpha[t, source])
+                    pairs += alpha * load(lattice.phi_beta, t + 1, lane)
+                pairs = pairs * load(transitions.psi, source, lane) * splat(weight)
                 store(counts, source, lane, load(counts, source, lane) + pairs)
     return log_z
 

@@ -9,6 +9,7 @@ import numpy as np
 from chaintag.arrays import Doubles, Floats, Ids
 from chaintag.chain.sequences import Features, Sequences, add_rows, clear, feature_at
 from chaintag.chain.transitions import Transitions, make_transitions
+from chaintag.chain.weights import blocks
 from chaintag.jit import kernel
 from chaintag.jit.memory import aligned_zeros, prefetch
 from chaintag.jit.simd import LANES, load, store
@@ -123,10 +124,11 @@ def pair_counts(problem: Problem) -> Floats:
 
     bounds = np.unique(sequences.sentence_offsets)
     follows = np.delete(np.arange(len(gold)), bounds[:-1])
-    links = np.zeros((len(sets), len(sets)), np.float32)
-    np.add.at(links, (gold[follows - 1], gold[follows]), np.float32(1))
-    counts[features.rows : -2] = sets[:, :labels].T @ links @ sets
-    counts[-2:] = [sets[gold[edge]].sum(axis=0) for edge in (bounds[:-1], bounds[1:] - 1)]
+    pairs, block = np.zeros((len(sets), len(sets)), np.float32), blocks(counts, labels)
+    np.add.at(pairs, (gold[follows - 1], gold[follows]), np.float32(1))
+    block.between[:] = sets[:, :labels].T @ pairs @ sets
+    block.start[:] = sets[gold[bounds[:-1]]].sum(axis=0)
+    block.end[:] = sets[gold[bounds[1:] - 1]].sum(axis=0)
     return counts
 
 
@@ -144,10 +146,10 @@ def _sum_losses(
         first = sequences.sentence_offsets[sentence]
         length = sequences.sentence_offsets[sentence + 1] - first
         if length:
-            scores, by_token = scratch[:length], scratch[length : 2 * length]
-            clear(scores)
-            add_rows(sequences.features, first, weights, np.float64(1), scores)
-            total += sentence_loss(loss, transitions, sequences, sentence, scores, by_token)
+            emissions, by_token = scratch[:length], scratch[length : 2 * length]
+            clear(emissions)
+            add_rows(sequences.features, first, weights, np.float64(1), emissions)
+            total += sentence_loss(loss, transitions, sequences, sentence, emissions, by_token)
             _spread(shard.compact, first, by_token, gradient)
     return total
 

@@ -1,4 +1,4 @@
-"""What every optimiser is given, and what it gives back."""
+"""A learning problem, which every optimiser takes, and the epochs that it gives back."""
 
 import math
 import os
@@ -14,7 +14,7 @@ from chaintag.errors import ChaintagError
 from chaintag.jit.memory import aligned_zeros
 from chaintag.jit.simd import padded
 
-LIKELIHOOD, HINGE = 0, 1
+SOFTMAX_MARGIN, HINGE = 0, 1
 
 Progress = Callable[[float], None]  # told the fraction of the work that is done
 
@@ -24,8 +24,8 @@ class Problem:
     """Labelled sequences and the loss to minimise on them."""
 
     sequences: Sequences
-    legal: Flags  # [labels + 2, labels]
-    loss: int  # LIKELIHOOD or HINGE
+    legal: Flags  # like the block of transitions, without its padding
+    loss: int  # SOFTMAX_MARGIN or HINGE
     costs: Floats  # [label sets, width]: what each label costs where the gold is that set
     learns_transitions: bool = True
     trainable: Floats | None = None  # like the weights, of 0 and 1; None if all are
@@ -43,7 +43,7 @@ class Problem:
     def shape(self) -> tuple[int, int]:
         """That of the weight matrix while it learns."""
         groups = 0 if self.shared is None else int(self.shared.max()) + 1
-        return self.sequences.features.rows + self.labels + 2, padded(self.labels + groups)
+        return self.sequences.features.rows + len(self.legal), padded(self.labels + groups)
 
     def initial_weights(self) -> Floats:
         weights = aligned_zeros(*self.shape)
@@ -51,14 +51,20 @@ class Problem:
             weights[:, : self.labels] = self.start_from[:, : self.labels]
         return weights
 
-    def check_memory(self, copies: int) -> None:
-        """Refuse a job whose copies of the weights cannot fit, before the system kills it."""
-        needed, available = 4 * copies * math.prod(self.shape), _memory()
+    def check_memory(self, copies: int, *, holds_dense: bool = False) -> None:
+        """Refuse a job that cannot fit, before the system kills it.
+
+        It needs some copies of the weights and, if it `holds_dense`, all the dense features.
+        """
+        dense = math.prod(self.sequences.features.dense.shape) * holds_dense
+        needed, available = 4 * (copies * math.prod(self.shape) + dense), _memory()
         if needed > available:
             raise ChaintagError(
                 f"{self.shape[0]:,} features and {self.labels:,} labels need about "
                 f"{needed / 2**30:.1f} GiB of memory, and there are {available / 2**30:.1f}. "
                 "Merge rare types, or train on less data or with fewer features"
+                + ". Unlike L-BFGS, sgd and adagrad need not hold every token's vector"
+                * (dense > 0)
             )
 
 

@@ -45,7 +45,7 @@ class Pending(NamedTuple):
     rows: Ids  # [slots]: the row of weights in each slot
     slots: Ids  # [rows]: each row's slot plus one, or 0
     tokens: Ids  # [longest sentence]: those whose gradient counts
-    scores: Floats  # [longest sentence, width]
+    emissions: Floats  # [longest sentence, width]
     token_gradient: Floats
 
 
@@ -81,32 +81,35 @@ def take_steps(
 ) -> float:
     """Learn from the sentences in their order, and return the sum of their losses."""
     offsets, features, total = sequences.sentence_offsets, sequences.features, 0.0
+    emission_rows = features.sparse_rows + features.dense.shape[1]
     for batch in range(0, len(offsets) - 1, rule.batch_size):
         batch_stop, used = min(batch + rule.batch_size, len(offsets) - 1), int64(0)
         for sentence in range(batch, batch_stop):
             first, length = offsets[sentence], offsets[sentence + 1] - offsets[sentence]
             if length:
-                scores, gradient = pending.scores[:length], pending.token_gradient[:length]
-                clear(scores)
-                add_rows(features, first, state.weights, state.clock[SCALE], scores)
-                _add_shared(state.ties, scores)
-                total += sentence_loss(loss, transitions, sequences, sentence, scores, gradient)
+                emissions, gradient = pending.emissions[:length], pending.token_gradient[:length]
+                clear(emissions)
+                add_rows(features, first, state.weights, state.clock[SCALE], emissions)
+                _add_shared(state.ties, emissions)
+                total += sentence_loss(loss, transitions, sequences, sentence, emissions, gradient)
                 _pass_to_shared(state.ties, gradient)
                 used = _collect(features, first, gradient, rule, state, pending, used)
-        used = _collect_transitions(loss, rule, len(state.weights), pending, used)
+        used = _collect_transitions(loss, rule, emission_rows, pending, used)
         _apply(rule, state, pending, used, batch_stop - batch)
         for row in range(len(loss.touched) if loss.learns_transitions else 0):
             if loss.touched[row] or rule.l2 > 0:
-                refresh(transitions, state.weights, state.clock[SCALE], row, row + 1)
+                refresh(
+                    transitions, state.weights[emission_rows:], state.clock[SCALE], row, row + 1
+                )
                 loss.touched[row] = False
     return total
 
 
 @routine
-def _add_shared(ties: Ids, scores: Floats) -> None:
-    for t in range(len(scores)):
+def _add_shared(ties: Ids, emissions: Floats) -> None:
+    for t in range(len(emissions)):
         for tie in range(len(ties)):
-            scores[t, ties[tie, 0]] += scores[t, ties[tie, 1]]
+            emissions[t, ties[tie, 0]] += emissions[t, ties[tie, 1]]
 
 
 @routine
@@ -152,7 +155,10 @@ def _collect(
 
 
 @routine
-def _collect_transitions(loss: Loss, rule: StepRule, rows: int, pending: Pending, used: int) -> int:
+def _collect_transitions(
+    loss: Loss, rule: StepRule, first: int, pending: Pending, used: int
+) -> int:
+    """The same for the block of transitions, which starts at the row `first`."""
     gradient = loss.transition_gradient
     for row in range(len(gradient)):
         if loss.touched[row]:
@@ -161,7 +167,7 @@ def _collect_transitions(loss: Loss, rule: StepRule, rows: int, pending: Pending
                 if loss.touched[row]:
                     store(pending.gradient, used, lane, load(gradient, row, lane))
                 store(gradient, row, lane, splat(0))
-            pending.rows[used] = rows - len(gradient) + row
+            pending.rows[used] = first + row
             used += loss.touched[row]
     return used
 

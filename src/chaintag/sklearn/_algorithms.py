@@ -10,9 +10,7 @@ from typing import ClassVar
 import numpy as np
 
 from chaintag.arrays import Floats
-from chaintag.chain.sequences import token_scores
-from chaintag.chain.transitions import make_transitions
-from chaintag.chain.viterbi import best_paths
+from chaintag.chain.inference import LinearChain
 from chaintag.errors import ChaintagError
 from chaintag.learning.lbfgs import Search, has_stalled, train_lbfgs
 from chaintag.learning.losses import hamming_costs
@@ -133,8 +131,8 @@ def squared_norm(weights: Floats) -> float:
 
 
 def _error_rate(problem: Problem, weights: Floats) -> float:
-    sequences, transitions = problem.sequences, make_transitions(problem.legal, weights)
-    scores, offsets = token_scores(sequences.features, weights), sequences.sentence_offsets
-    is_wrong = best_paths(scores, offsets, transitions) != sequences.labels
+    sequences, offsets = problem.sequences, problem.sequences.sentence_offsets
+    path = LinearChain(problem.legal, weights).decode(sequences.features, offsets)
+    is_wrong = path != sequences.labels
     lengths = np.diff(offsets)
     return float((is_wrong / np.repeat(lengths, lengths)).sum() / np.count_nonzero(lengths))

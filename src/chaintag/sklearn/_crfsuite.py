@@ -10,10 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from chaintag.chain.transitions import MAX_LABELS
+from chaintag.chain.weights import zero_weights
 from chaintag.errors import DataError
 from chaintag.files import StrPath
-from chaintag.jit.memory import aligned_zeros
-from chaintag.jit.simd import padded
 from chaintag.sklearn._attributes import LARGEST_VALUE, as_text
 from chaintag.sklearn._encoding import Vocabulary
 from chaintag.sklearn._model import EstimatorModel
@@ -74,7 +73,7 @@ def _parse(content: memoryview) -> EstimatorModel:
     require(len(features) == struct.unpack_from("<8xI", chunk)[0], "its weights are miscounted")
     require(((sources < limits) & (features["label"] < labels)).all(), "a weight has no place")
     require((np.abs(features["weight"]) < LARGEST_VALUE).all(), "a weight is out of range")
-    weights = aligned_zeros(attributes + labels + 2, padded(labels))
+    weights = zero_weights(attributes, labels)
     weights[sources + attributes * (kinds == _TRANSITION), features["label"]] = features["weight"]
     return EstimatorModel(
         [*label_names], Vocabulary(attribute_names, {}, grows=False), weights, False

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from chaintag.arrays import Floats, Offsets
 from chaintag.chain.sequences import NO_DENSE, Features
+from chaintag.containers import is_series
 from chaintag.errors import DataError
 from chaintag.sklearn._attributes import (
     LARGEST_VALUE,
@@ -18,7 +19,6 @@ from chaintag.sklearn._attributes import (
     Vectors,
     unusable_value,
 )
-from chaintag.sklearn._inputs import is_series
 
 
 class Vocabulary:
@@ -40,6 +40,16 @@ class Vocabulary:
         return {name: slice(end - size, end) for (name, size), end in ends}
 
 
+def token_list(sentence: Any, number: int) -> list[Any]:
+    """The tokens of the sentence with this number, from whatever holds them."""
+    if is_series(sentence):
+        return list(sentence)
+    if type(sentence).__name__ == "ItemSequence":  # python-crfsuite's, which has no __iter__
+        return list(sentence.items())
+    cause = f"sentence {number} is a {type(sentence).__name__}, not a list of tokens"
+    raise DataError(cause, RIGHT_CALL)
+
+
 class Batch:
     """Takes sentences one at a time, and keeps only their numbers."""
 
@@ -52,7 +62,7 @@ class Batch:
 
     def add(self, sentence: Any) -> int:
         """Return its number of tokens."""
-        tokens = sentence if type(sentence) is list else self._listed(sentence)
+        tokens = sentence if type(sentence) is list else token_list(sentence, len(self._bounds))
         items_of: Any = list.__iter__ if tokens and type(tokens[0]) is list else dict.items
         items = chain.from_iterable(map(items_of, tokens))
         try:
@@ -74,16 +84,6 @@ class Batch:
             self._dense() if self._vocabulary.vectors else NO_DENSE,
         )
         return features, np.array(self._bounds, np.int64)
-
-    def _listed(self, sentence: Any) -> list[Any]:
-        if is_series(sentence):
-            return list(sentence)
-        if type(sentence).__name__ == "ItemSequence":  # python-crfsuite's, which has no __iter__
-            return list(sentence.items())
-        raise DataError(
-            f"sentence {len(self._bounds)} is a {type(sentence).__name__}, not a list of tokens",
-            RIGHT_CALL,
-        )
 
     def _add_each(self, tokens: list[Any]) -> None:
         pack = self._vocabulary.packer.pack

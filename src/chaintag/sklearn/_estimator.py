@@ -20,6 +20,7 @@ from chaintag.sklearn._examples import LabelledSentences, continued, with_chosen
 from chaintag.sklearn._log import TrainingLog
 from chaintag.sklearn._model import KIND, EstimatorModel, Label, TagSequence
 from chaintag.sklearn._parameters import flag, number, seed_of, threads_of
+from chaintag.sklearn._tagger import SequenceTagger
 from chaintag.sklearn.metrics import flat_accuracy_score
 from chaintag.storage import Record, opened
 
@@ -168,6 +169,13 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def classes_(self) -> list[Label]:
         """The labels, in the order in which training met them."""
         return list(self._fitted().labels)
+
+    @_learned
+    def tagger_(self) -> Any:
+        """An object with `tag`, `set`, `marginal`, `probability` and `labels`."""
+        model = self._fitted()
+        model.tagger = model.tagger or SequenceTagger(model)
+        return model.tagger
 
     @_learned
     def attributes_(self) -> list[str]:

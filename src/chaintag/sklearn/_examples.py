@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 
 from chaintag.arrays import Floats, Ids
+from chaintag.chain.inference import LinearChain
 from chaintag.chain.sequences import NO_VALUES, Sequences
-from chaintag.chain.transitions import MAX_LABELS, barred_rows, make_transitions
-from chaintag.chain.viterbi import best_paths
+from chaintag.chain.transitions import MAX_LABELS, barred_rows
+from chaintag.chain.weights import blocks, zero_weights
 from chaintag.errors import DataError
 from chaintag.learning.objective import pair_counts
-from chaintag.learning.problem import LIKELIHOOD, Problem
+from chaintag.learning.problem import SOFTMAX_MARGIN, Problem
 from chaintag.sklearn._attributes import LARGEST_VALUE, as_text
 from chaintag.sklearn._encoding import Batch, Vocabulary
 from chaintag.sklearn._inputs import label_list, side_by_side
@@ -54,11 +55,12 @@ class LabelledSentences:
         gold = np.where(self.is_known, self.gold, np.int32(labels))
         legal = legal_table(self.labels, constrained)
         if constrained:
-            path = best_paths(label_sets[gold], self.sentence_offsets, make_transitions(legal))
+            chain = LinearChain(legal, zero_weights(0, labels))
+            path = chain.best_paths(label_sets[gold], self.sentence_offsets)
             if path.min() < 0:
                 raise no_legal_path(path, self.sentence_offsets, "Convert the tags to IOB2")
         sequences = Sequences(self.features, self.sentence_offsets, gold, label_sets, self._weights)
-        return Problem(sequences, legal, LIKELIHOOD, np.zeros_like(label_sets))
+        return Problem(sequences, legal, SOFTMAX_MARGIN, np.zeros_like(label_sets))
 
     def _numbered(self, tags: list[Any], sentence: int) -> list[int]:
         try:
@@ -104,8 +106,9 @@ def with_chosen_weights(
     else:
         chosen = pair_counts(problem) > 0
         chosen[: problem.sequences.features.sparse_rows] |= all_states
-        chosen[problem.sequences.features.rows :] |= all_transitions
-    chosen[-2:] = chosen[:, problem.labels :] = False
+        blocks(chosen, problem.labels).between[:] |= all_transitions
+    block = blocks(chosen, problem.labels)
+    block.start[:] = block.end[:] = chosen[:, problem.labels :] = False
     return replace(lean, trainable=chosen.astype(np.float32))
 
 
@@ -133,7 +136,7 @@ def continued(problem: Problem, earlier: EstimatorModel) -> tuple[Problem, Float
         features.rows : features.rows + labels,
     ]
     start = problem.initial_weights()
-    start[rows, :labels] = earlier.weights[:-2, :labels]
+    start[rows, :labels] = earlier.weights[: len(rows), :labels]  # but its start and end
 
     used = np.zeros((len(start), 1), np.bool_)
     used[features.ids] = True

@@ -1,18 +1,14 @@
 """The outer shape of X, y and their like. Any of them may be a generator."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from itertools import starmap, zip_longest
 from reprlib import repr as brief
 from typing import Any
 
+from chaintag.containers import is_series
 from chaintag.errors import DataError, UsageError
 
 _ENDED = object()
-
-
-def is_series(value: object) -> bool:
-    """Whether looping over a value gives its items, rather than characters or keys."""
-    return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
 
 
 def as_series(name: str, items: Any) -> Any:

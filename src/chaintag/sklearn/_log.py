@@ -9,9 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from chaintag.arrays import Flags, Floats
-from chaintag.chain.sequences import token_scores
-from chaintag.chain.transitions import make_transitions
-from chaintag.chain.viterbi import best_paths
+from chaintag.chain.inference import LinearChain
 from chaintag.learning.problem import Epoch
 from chaintag.sklearn._algorithms import squared_norm
 from chaintag.sklearn._examples import LabelledSentences
@@ -80,8 +78,8 @@ def _sizes(weights: Floats) -> dict[str, Any]:
 
 def _dev_scores(dev: LabelledSentences, weights: Floats, legal: Flags) -> dict[str, Any]:
     """Over tokens whose label is known. The averages are over labels."""
-    offsets, transitions = dev.sentence_offsets, make_transitions(legal, weights)
-    path = best_paths(token_scores(dev.features, weights), offsets, transitions)
+    offsets = dev.sentence_offsets
+    path = LinearChain(legal, weights).decode(dev.features, offsets)
     wrong_so_far = np.append(0, np.cumsum(dev.is_known & (path != dev.gold)))
     gold, path = dev.gold[dev.is_known], path[dev.is_known]
     match, model, ref = (

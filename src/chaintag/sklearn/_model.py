@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from chaintag.arrays import Flags, Floats, Ids, Offsets, offsets_of
-from chaintag.chain.posterior import n_best, posterior
-from chaintag.chain.sequences import token_scores
-from chaintag.chain.transitions import MAX_LABELS, all_legal, make_transitions
-from chaintag.chain.viterbi import best_paths
+from chaintag.chain.inference import LinearChain
+from chaintag.chain.sequences import emission_scores
+from chaintag.chain.transitions import MAX_LABELS, all_legal
+from chaintag.chain.weights import transition_rows, zero_weights
 from chaintag.errors import DataError, UsageError
 from chaintag.jit.memory import aligned_zeros
-from chaintag.jit.simd import padded
-from chaintag.schemes import may_follow, scheme_of
+from chaintag.labels import legal_transitions
+from chaintag.schemes import scheme_of
 from chaintag.sklearn._encoding import Batch, Vocabulary
 from chaintag.sklearn._inputs import as_series, label_list, side_by_side
 from chaintag.storage import Record, opened, require
@@ -34,6 +34,9 @@ class TagSequence(NamedTuple):
     log_probability: float  # finite even where a long sentence's probability rounds to 0
 
 
+Labelling = TagSequence  # the name that older pickles use
+
+
 class EstimatorModel:
     """Its weights have a row for each attribute, dense dimension and transition, as in `chain`."""
 
@@ -42,7 +45,8 @@ class EstimatorModel:
     ) -> None:
         self.labels, self.vocabulary, self.weights = labels, vocabulary, weights
         self.constrained = constrained
-        self._transitions = make_transitions(legal_table(labels, constrained), weights)
+        self.tagger: Any = None  # kept here, so that no pickle or later fit carries it along
+        self._chain = LinearChain(legal_table(labels, constrained), weights)
 
     @classmethod
     def pruned(
@@ -64,22 +68,26 @@ class EstimatorModel:
     def marginals(
         self, sentences: Iterable[Any], fixed: Iterable[Any] | None
     ) -> list[list[dict[Label, float]]]:
-        scores, sentence_offsets, _ = self._decode(sentences, fixed)
-        found = posterior(scores, sentence_offsets, self._transitions).marginals
+        emissions, sentence_offsets, _ = self._decode(sentences, fixed)
+        found = self._chain.posterior(emissions, sentence_offsets).marginals
         rows = found[:, : len(self.labels)].astype(np.float64)
         rows /= rows.sum(axis=1, keepdims=True)
         tokens = [dict(zip(self.labels, row, strict=True)) for row in rows.tolist()]
         return _by_sentence(tokens, sentence_offsets)
 
     def n_best(self, sentence: Any, fixed: Any, n: int) -> list[TagSequence]:
-        scores, sentence_offsets, _ = self._decode([sentence], [fixed])
-        [log_z] = posterior(scores, sentence_offsets, self._transitions).log_z.tolist()
-        labellings = []
-        for path, score in n_best(scores, self._transitions, n):
-            log_probability = min(score - log_z, 0.0)
-            tags = self._named(path.tolist())
-            labellings.append(TagSequence(tags, math.exp(log_probability), log_probability))
-        return labellings
+        emissions, _, _ = self._decode([sentence], [fixed])
+        return [
+            TagSequence(self._named(path.tolist()), math.exp(log_probability), log_probability)
+            for path, log_probability in self._chain.n_best(emissions, n)
+        ]
+
+    def probability(self, sentence: Any, tags: Any) -> float:
+        """That of one labelling of a sentence."""
+        emissions, sentence_offsets, _ = self._decode([sentence], None)
+        path = np.array(list(map(self.number, label_list(tags, 1, len(emissions)))), np.int32)
+        [log_probability] = self._chain.log_probabilities(emissions, sentence_offsets, path)
+        return math.exp(min(log_probability, 0))
 
     @cached_property
     def state_weights(self) -> dict[tuple[str, Label], float]:
@@ -108,7 +116,7 @@ class EstimatorModel:
     def _decode(
         self, sentences: Iterable[Any], fixed: Iterable[Any] | None
     ) -> tuple[Floats, Offsets, list[int]]:
-        """The tokens' scores, where sentences start, and the best path, which there must be."""
+        """The tokens' emissions, where sentences start, and the best path, which there must be."""
         batch = Batch(self.vocabulary)
         pins: list[Any] = []
         if fixed is None:
@@ -119,22 +127,22 @@ class EstimatorModel:
                 tokens = batch.add(sentence)
                 pins += [None] * tokens if labels is None else label_list(labels, number, tokens)
         features, sentence_offsets = batch.arrays()
-        scores = token_scores(features, self.weights)
+        emissions = emission_scores(features, self.weights)
         for token, label in enumerate(pins):
             if label is not None:
-                scores[token, np.arange(scores.shape[1]) != self._number(label)] = -np.inf
-        path = best_paths(scores, sentence_offsets, self._transitions).tolist()
+                emissions[token, np.arange(emissions.shape[1]) != self.number(label)] = -np.inf
+        path = self._chain.best_paths(emissions, sentence_offsets).tolist()
         if -1 in path:
             raise no_legal_path(np.array(path), sentence_offsets, "Fix other labels")
-        return scores, sentence_offsets, path
+        return emissions, sentence_offsets, path
 
     def _named(self, path: list[int]) -> list[Label]:
         return list(map(self.labels.__getitem__, path))
 
-    def _number(self, label: Any) -> int:
+    def number(self, label: Any) -> int:
         if label not in self.labels:
             known = ", ".join(map(repr, self.labels))
-            raise UsageError(f"the model lacks the fixed label {label!r}. Use None, or {known}")
+            raise UsageError(f"the model lacks the label {label!r}. It has {known}")
         return self.labels.index(label)
 
     def to_record(self) -> Record:
@@ -154,9 +162,9 @@ class EstimatorModel:
         names = [text[start:stop] for start, stop in pairwise(offsets.tolist())]
         vocabulary = Vocabulary(names, vectors, grows=False)
         require(len(vocabulary.attributes) == len(names), "its attributes repeat")
-        rows = vocabulary.rows + len(labels) + 2
+        rows = vocabulary.rows + transition_rows(len(labels))
         record.array("weights.present", np.uint8, rows, None)  # before that many are allocated
-        weights = record.fill_weights(aligned_zeros(rows, padded(len(labels))))
+        weights = record.fill_weights(zero_weights(vocabulary.rows, len(labels)))
         return cls(labels, vocabulary, weights, bool(record.settings["constrained"]))
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -180,9 +188,7 @@ def legal_table(labels: Sequence[Label], constrained: bool) -> Flags:
     if not constrained:
         return all_legal(len(labels))
     tags = list(map(str, labels))
-    scheme = scheme_of(tags)
-    rows = [[may_follow(before, tag, scheme) for tag in tags] for before in [*tags, None]]
-    return np.array([*rows, [may_follow(tag, None, scheme) for tag in tags]])
+    return legal_transitions(tags, scheme_of(tags))
 
 
 def no_legal_path(path: Ids, sentence_offsets: Offsets, remedy: str) -> DataError:

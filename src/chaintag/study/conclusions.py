@@ -46,7 +46,10 @@ def certainty(gap: Row, unit: str) -> str:
     seeds = f"other seeds could move it by ±{_points(gap['seed_margin'])}"
     if _is_real(gap):
         return f"The gap is real: {interval}, and {seeds}, which is less than the gap."
-    return f"The gap may be chance: {interval}, but {seeds}. More runs would narrow that."
+    return (
+        f"The gap may be chance: it is {_signed(gap['absolute'])} points, which "
+        f"{_seeds_could_explain(gap)}. More runs would narrow that."
+    )
 
 
 def more_data(learner: str, doubling: Row | None) -> str:
@@ -59,9 +62,11 @@ def more_data(learner: str, doubling: Row | None) -> str:
     if doubling["interval"] is None:
         return f"The dev set is too small to be sure: {change}."
     low, high = doubling["interval"]
-    change += f" (95% interval {_signed(low)} to {_signed(high)})"
+    if not low <= 0 <= high and not _is_real(doubling):
+        return f"These runs do not show it: {change}, which {_seeds_could_explain(doubling)}."
+    change += f" (95% interval over the dev set, {_signed(low)} to {_signed(high)})"
     if not _is_real(doubling):
-        return f"These runs do not show it: {change}, which the dev set or the seeds could explain."
+        return f"These runs do not show it: {change}, which the dev set could explain."
     if low > 0:
         return f"Very likely: {change}."
     return f"Not more of the same: {change}. Check that the labels are consistent."
@@ -173,6 +178,12 @@ def _is_real(difference: Row) -> bool:
     """Whether neither the choice of dev data nor, where that is known, of seeds explains it."""
     low, high = difference["interval"] or (0, 0)
     return not low <= 0 <= high and abs(difference["absolute"]) > (difference["seed_margin"] or 0)
+
+
+def _seeds_could_explain(difference: Row) -> str:
+    middle, margin = difference["absolute"], difference["seed_margin"]
+    low, high = _signed(middle - margin), _signed(middle + margin)
+    return f"the seeds could explain (95% interval over seeds, {low} to {high})"
 
 
 def _pace(ratio: float) -> str:

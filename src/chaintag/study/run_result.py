@@ -1,4 +1,4 @@
-"""What one run gives."""
+"""The result of one training run."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""What else a text might be: each token's marginals, and the n best labellings."""
+"""Alternatives to the best path: each token's marginals, and the n best labellings."""
 
 import heapq
 import math
@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from chaintag.chain.posterior import n_best
 from chaintag.document import Document, Entity
 from chaintag.errors import UsageError
 from chaintag.tagger.decoder import Decoder
@@ -56,13 +55,12 @@ def best_labellings(decoder: Decoder, document: Document, n: int) -> list[Labell
     if not hasattr(n, "__index__") or n < 1:
         raise UsageError(f"n is a whole number from 1 up, not {n!r}")
     scored, labels = decoder.score([document]), decoder.model.labels
-    scores, log_z = decoder.temper(scored), decoder.posterior(scored).log_z
     sentences = list(pairwise(scored.batch.sentence_offsets.tolist()))
 
     # Sentences are independent. A choice is a linked list: (the earlier choices, this path).
-    best: list[tuple[float, Any]] = [(-float(log_z.sum()), None)]
+    best: list[tuple[float, Any]] = [(0.0, None)]
     for start, stop in sentences:
-        paths = n_best(scores[start:stop], decoder.tempered, n)
+        paths = decoder.chain.n_best(scored.emissions[start:stop], n)
         joined = (
             (total + score, (choice, path))
             for rank, (total, choice) in enumerate(best, 1)
@@ -72,12 +70,11 @@ def best_labellings(decoder: Decoder, document: Document, n: int) -> list[Labell
 
     labellings = []
     for log_probability, choice in best:
-        path = np.empty(len(scores), np.int32)
+        path = np.empty_like(scored.path)
         for start, stop in reversed(sentences):
             choice, path[start:stop] = choice
         confidences = decoder.posterior(scored, path).span_probabilities
         [entities] = entities_on(path, labels, [document], scored.batch, confidences)
         tags = tag_lists(path, scored.batch.sentence_offsets, labels.iob2)
-        bounded = min(log_probability, 0.0)
-        labellings.append(Labelling(entities, tags, math.exp(bounded), bounded))
+        labellings.append(Labelling(entities, tags, math.exp(log_probability), log_probability))
     return labellings

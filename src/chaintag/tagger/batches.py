@@ -11,26 +11,37 @@ from chaintag.text import TokenizerSettings, align, segment
 from chaintag.token_batch import TokenBatch, batch_of_documents
 
 
-def as_document(text: str | Document) -> Document:
+def as_document(text: str | Document, position: int | None = None) -> Document:
+    """`position` is that of the text among several, for the message."""
     if isinstance(text, str):
         return unchecked_document(text, [], None, False, {}, "", None)
     if not isinstance(text, Document):
+        place = "" if position is None else f"at position {position}, counting from 0: "
         raise UsageError(
-            f"a text is a string or a Document, not {type(text).__name__}. "
+            f"{place}a text is a string or a Document, not {type(text).__name__}. "
             'Call tag("text"), tag_many(["text", ...]), or predict([["Ada", "lives"]]) for tokens'
         )
     return text
 
 
 def in_batches(documents: Iterable[Document], characters: int) -> Iterator[list[Document]]:
-    """Batches grow from one document, so that a slow source gets its first answers at once."""
-    batch, size, limit = [], 0, 0
-    for document in documents:
-        batch.append(document)
-        size += len(document.text) + 1
-        if size > limit:
+    """Batches grow from one document, so that a slow source gets its first answers at once.
+
+    If the source fails, the documents before the failure still come first.
+    """
+    batch: list[Document] = []
+    size = limit = 0
+    try:
+        for document in documents:
+            batch.append(document)
+            size += len(document.text) + 1
+            if size > limit:
+                yield batch
+                batch, size, limit = [], 0, min(2 * size, characters)
+    except Exception:
+        if batch:
             yield batch
-            batch, size, limit = [], 0, min(2 * size, characters)
+        raise
     if batch:
         yield batch
 

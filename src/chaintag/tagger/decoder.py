@@ -1,6 +1,7 @@
 """A model at work: documents to scores, paths and probabilities."""
 
 import heapq
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -9,15 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import Doubles, Floats, Ids
-from chaintag.chain.posterior import Posterior, path_log_probabilities, posterior
-from chaintag.chain.transitions import make_transitions
-from chaintag.chain.viterbi import best_paths
-from chaintag.chain.votes import best_paths_after_votes
+from chaintag.arrays import Floats, Ids
+from chaintag.chain.inference import LinearChain
+from chaintag.chain.posterior import Posterior
+from chaintag.chain.votes import Votes
 from chaintag.document import Document, Entity
 from chaintag.errors import DataError, UsageError, warn
 from chaintag.features.reading import Columns
 from chaintag.features.scoring.scorer import Scorer
+from chaintag.options import check_confidence
 from chaintag.parallel import ordered_map, thread_count
 from chaintag.schemes import OUTSIDE, Span
 from chaintag.tagger.batches import columns_of, in_batches, tokens_of, with_entities
@@ -31,20 +32,19 @@ _BATCH_CELLS = 600_000
 
 
 class Scored(NamedTuple):
-    """A batch with the score of each label at each token, and the best path."""
+    """A batch with its emission emissions, votes included, and its best path."""
 
     batch: TokenBatch
-    scores: Floats
+    emissions: Floats
     path: Ids
 
 
 class Decoder:
-    """Safe to share between threads."""
+    """Runs a model on documents. Safe to share between threads."""
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        self.transitions = make_transitions(model.labels.legal, model.weights)
-        self.tempered = make_transitions(model.labels.legal, model.weights, 1 / model.temperature)
+        self.chain = LinearChain(model.labels.legal, model.weights, model.temperature)
         self._batch_characters = _BATCH_CELLS // max(model.weights.shape[1], 24)
         self._scorer = Scorer(model.space, model.weights)
 
@@ -54,27 +54,21 @@ class Decoder:
         return self._scorer.scores(batch, columns, cached=cached)
 
     def score_tokens(self, batch: TokenBatch, columns: Columns, *, cached: bool = False) -> Scored:
-        scores, names = self.without_votes(batch, columns, cached=cached)
-        offsets, types = batch.sentence_offsets, self.model.labels.type_numbers
-        path = best_paths_after_votes(
-            scores, offsets, self.transitions, names, types, self.model.vote_weight
-        )
+        emissions, names = self.without_votes(batch, columns, cached=cached)
+        votes = Votes(names, self.model.labels.type_numbers, float(self.model.vote_weight))
+        path = self.chain.best_paths(emissions, batch.sentence_offsets, votes)
         if len(path) and path[path.argmin()] < 0:
             raise DataError("the model's scores are not finite", "Train it with a smaller step")
-        return Scored(batch, scores, path)
+        return Scored(batch, emissions, path)
 
     def score(self, documents: Sequence[Document], *, cached: bool = False) -> Scored:
         columns = columns_of(documents, self.model.space.input_columns)
         return self.score_tokens(tokens_of(documents, self.model.tokenizer), columns, cached=cached)
 
-    def temper(self, scored: Scored) -> Floats:
-        return scored.scores * np.float32(1 / self.model.temperature)
-
     def posterior(self, scored: Scored, path: Ids | None = None) -> Posterior:
         """Marginals, or with a path the probabilities of its entities alone."""
         offsets, continues = scored.batch.sentence_offsets, self.model.labels.continues
-        scale = 1 / self.model.temperature
-        return posterior(scored.scores, offsets, self.tempered, path, continues, scale)
+        return self.chain.posterior(scored.emissions, offsets, path, continues)
 
     def entities(self, documents: Sequence[Document], scored: Scored) -> list[list[Entity]]:
         path = scored.path
@@ -129,10 +123,10 @@ class Decoder:
         for span in _whole_tokens(aligned):
             length = span.end - span.start
             known = [Span(0, length, span.label)] if span.label in labels.types else []
-            scored.scores[span.start : span.end] = -np.inf
-            scored.scores[np.arange(span.start, span.end), labels.path(length, known)] = 0
-            scored.scores[span.end : span.end + 1, labels.continues.nonzero()[0]] = -np.inf
-        path = best_paths(scored.scores, scored.batch.sentence_offsets, self.transitions)
+            scored.emissions[span.start : span.end] = -np.inf
+            scored.emissions[np.arange(span.start, span.end), labels.path(length, known)] = 0
+            scored.emissions[span.end : span.end + 1, labels.continues.nonzero()[0]] = -np.inf
+        path = self.chain.best_paths(scored.emissions, scored.batch.sentence_offsets)
         [found] = self.entities([aligned], scored._replace(path=path))
         starts = {entity.start for entity in aligned.entities}
         entities = [entity for entity in found if entity.start not in starts]
@@ -143,9 +137,9 @@ class Decoder:
     def certainties(self, documents: Sequence[Document]) -> list[float]:
         """For each document, the log-probability of the labelling of its least certain sentence."""
         scored = self.score(documents)
-        batch, path = scored.batch, scored.path
-        sentences: Doubles = path_log_probabilities(
-            self.temper(scored), batch.sentence_offsets, self.tempered, path
+        batch = scored.batch
+        sentences = self.chain.log_probabilities(
+            scored.emissions, batch.sentence_offsets, scored.path
         )
         return [float(sentences[a:b].min(initial=0)) for a, b in pairwise(batch.document_offsets)]
 
@@ -161,11 +155,6 @@ class Decoder:
             ordered_map(rate, in_batches(documents, self._batch_characters), thread_count(threads))
         )
         return [document for _, document in heapq.nsmallest(count, rated, lambda pair: pair[0])]
-
-
-def check_confidence(value: float) -> None:
-    if not isinstance(value, int | float | np.floating) or not 0 <= value <= 1:
-        raise UsageError(f"min_confidence is a number from 0 to 1, not {value!r}")
 
 
 def warn_of_unknown_types(gold: Iterable[Document], known: Sequence[str]) -> None:
@@ -185,10 +174,10 @@ def _confident(entities: list[Entity], least: float) -> list[Entity]:
 
 def _whole_tokens(document: Document) -> Iterator[Span]:
     tokens = document.given_tokens()
-    inner_bounds = np.array(tokens.sentence_offsets)
+    bounds = tokens.sentence_offsets
     for entity in document.entities:
         span = tokens.span(entity)
-        crosses = ((span.start < inner_bounds) & (inner_bounds < span.end)).any()
+        crosses = bisect_right(bounds, span.start) < bisect_left(bounds, span.end)
         if (
             span.start == span.end
             or crosses

@@ -6,29 +6,31 @@ from typing import Any
 
 import numpy as np
 
-from chaintag.arrays import Ids
+from chaintag.arrays import Flags, Floats, Ids
 from chaintag.chain.sequences import Features
-from chaintag.chain.transitions import END, START
+from chaintag.chain.weights import blocks
 from chaintag.document import Document
 from chaintag.features.extraction import extract
 from chaintag.features.naming import name_feature
 from chaintag.tagger.batches import columns_of
-from chaintag.tagger.decoder import Decoder
 from chaintag.tagger.entities import spans_on
 from chaintag.tagger.model import Model
+from chaintag.tagger.tagger import Tagger, decoder_of
 
-_EDGES = ["(start)", "(end)"]
 
-
-def describe(model: Model, top: int) -> dict[str, Any]:
+def describe(tagger: Tagger, top: int) -> dict[str, Any]:
     """How it was trained, its legal transitions, and the `top` strongest features of each label."""
+    model = decoder_of(tagger).model
     space, names = model.space, model.labels.names
-    links, legal = model.weights[space.rows :], model.labels.legal
-    transitions: dict[str, dict[str, float]] = {}
-    for row, source in enumerate([*names, _EDGES[START]]):
-        transitions[source] = {names[to]: float(links[row, to]) for to in legal[row].nonzero()[0]}
-    for label in legal[len(names) + END].nonzero()[0]:
-        transitions[names[label]][_EDGES[END]] = float(links[len(names) + END, label])
+    learned, legal = blocks(model.weights, len(names)), blocks(model.labels.legal, len(names))
+
+    def allowed(weights: Floats, is_legal: Flags) -> dict[str, float]:
+        return {names[label]: float(weights[label]) for label in np.flatnonzero(is_legal)}
+
+    transitions = dict(zip(names, map(allowed, learned.between, legal.between), strict=True))
+    transitions["(start)"] = allowed(learned.start, legal.start)
+    for name, weight in allowed(learned.end, legal.end).items():
+        transitions[name]["(end)"] = weight
 
     def strongest(label: int) -> list[dict[str, Any]]:
         weights = model.weights[: len(space.table), label]
@@ -56,16 +58,17 @@ def describe(model: Model, top: int) -> dict[str, Any]:
     }
 
 
-def explain(decoder: Decoder, document: Document) -> list[dict[str, Any]]:
+def explain(tagger: Tagger, document: Document) -> list[dict[str, Any]]:
     """Each entity with its score, and the contributions that add up to it, largest first.
 
     The score is how much the sentence would lose if the entity's tokens were labelled O.
     """
+    decoder = decoder_of(tagger)
     model, scored = decoder.model, decoder.score([document])
     batch, path = scored.batch, scored.path
     columns = columns_of([document], model.space.input_columns)
     features, _ = extract(model.space, batch, columns, cached=False)
-    votes = scored.scores - decoder.without_votes(batch, columns)[0]
+    votes = scored.emissions - decoder.without_votes(batch, columns)[0]
     explained = []
     [entities] = decoder.entities([document], scored)
     spans = spans_on(path, model.labels, batch)
@@ -73,10 +76,12 @@ def explain(decoder: Decoder, document: Document) -> list[dict[str, Any]]:
         is_first, is_last = np.isin([first, last + 1], batch.sentence_offsets)
         before, after = None if is_first else path[first - 1], None if is_last else path[last + 1]
         own = path[first : last + 1]
-        score = _links(model, before, own, after) - _links(model, before, 0 * own, after)
+        score = _transitions(model, before, own, after) - _transitions(
+            model, before, 0 * own, after
+        )
         parts = [(entity.text, "transitions between labels", score)]
         for token in range(first, last + 1):
-            score += float(scored.scores[token, path[token]] - scored.scores[token, 0])
+            score += float(scored.emissions[token, path[token]] - scored.emissions[token, 0])
             word = document.text[batch.starts[token] : batch.ends[token]]
             parts += [(word, *part) for part in _token_parts(model, features, token, path[token])]
             parts.append((word, "votes of its other mentions", float(votes[token, path[token]])))
@@ -89,12 +94,12 @@ def explain(decoder: Decoder, document: Document) -> list[dict[str, Any]]:
     return explained
 
 
-def _links(model: Model, before: int | None, path: Ids, after: int | None) -> float:
+def _transitions(model: Model, before: int | None, path: Ids, after: int | None) -> float:
     """The transitions into, within and out of a stretch; None is the sentence's edge."""
-    links, labels = model.weights[model.space.rows :], len(model.labels)
-    sources = [labels + START if before is None else before, *path[:-1]]
-    leaving = links[labels + END, path[-1]] if after is None else links[path[-1], after]
-    return float(links[sources, path].sum() + leaving)
+    _, _, between, start, end = blocks(model.weights, len(model.labels))
+    entering = start[path[0]] if before is None else between[before, path[0]]
+    leaving = end[path[-1]] if after is None else between[path[-1], after]
+    return float(np.append(entering, between[path[:-1], path[1:]]).sum() + leaving)
 
 
 def _token_parts(

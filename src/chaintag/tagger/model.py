@@ -8,6 +8,7 @@ import numpy as np
 
 from chaintag.arrays import Floats
 from chaintag.chain.transitions import MAX_LABELS
+from chaintag.chain.weights import zero_weights
 from chaintag.features.dense.encoder import Encoding
 from chaintag.features.dense.vectors import VECTOR_OFFSETS, WordVectors
 from chaintag.features.lexicon import Lexicon
@@ -15,8 +16,7 @@ from chaintag.features.space import FeatureSpace, unpack
 from chaintag.features.tables import KeyTable, Symbols
 from chaintag.features.templates import Layout
 from chaintag.files import StrPath
-from chaintag.jit.memory import aligned_zeros
-from chaintag.jit.simd import LANES, padded
+from chaintag.jit.simd import LANES
 from chaintag.labels import Labels
 from chaintag.storage import Record, opened, require
 from chaintag.text import TokenizerSettings
@@ -26,6 +26,8 @@ _KIND = "tagger"
 
 @dataclass(frozen=True)
 class Model:
+    """Labels, features and their weights, and how text is split for them."""
+
     labels: Labels
     space: FeatureSpace
     weights: Floats
@@ -62,7 +64,7 @@ def open_model(source: StrPath | bytes, *, encoder: StrPath | None = None) -> Mo
         labels, space = Labels(types, scheme), _space(record)
         if space.encoding and encoder is not None:
             space.encoding.name = str(encoder)
-        weights = aligned_zeros(space.rows + len(labels) + 2, padded(len(labels)))
+        weights = zero_weights(space.rows, len(labels))
         return Model(
             labels,
             space,

@@ -2,16 +2,20 @@
 
 import copy
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import count
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from chaintag.containers import is_series
 from chaintag.document import Document, Entity, flatten
 from chaintag.errors import UsageError
 from chaintag.files import StrPath
-from chaintag.schemes import OUTSIDE
+from chaintag.options import check_confidence
 from chaintag.tagger import alternatives
 from chaintag.tagger.alternatives import Labelling, TokenMarginals
 from chaintag.tagger.batches import as_document, missing_column
-from chaintag.tagger.decoder import Decoder, check_confidence
+from chaintag.tagger.decoder import Decoder
 from chaintag.tagger.model import Model, open_model
 from chaintag.tagger.word_lists import batch_of_sentences, tag_lists
 
@@ -52,29 +56,30 @@ class Tagger:
     def tag(
         self, text: str | Document, *, fixed: Iterable[Entity] = (), min_confidence: float = 0
     ) -> Document:
-        """Find a text's entities, around any `fixed` ones. A fixed span labelled O holds none."""
+        """Find a text's entities, around `fixed` ones of any type. One labelled O holds none."""
         check_confidence(min_confidence)
         document = as_document(text)
-        if not fixed:
+        spans = [fixed] if isinstance(fixed, Entity) else () if fixed is None else fixed
+        if not is_series(spans):
+            raise UsageError("fixed is a list of spans, as in fixed=[Entity(0, 3, 'PER')]")
+        if not (spans := list(spans)):
             return self._decoder.tag_batch([document], min_confidence)[0]
-        pinned = Document(document.text, [fixed] if isinstance(fixed, Entity) else list(fixed))
+        pinned = Document(document.text, spans)
         for entity in pinned.entities:
             if entity.text.isspace():
                 raise UsageError(f"the fixed span {entity.start}-{entity.end} is only white space")
-            if entity.label not in (*self.types, OUTSIDE):
-                raise UsageError(
-                    f"the fixed span {entity.text!r} has the type {entity.label!r}, which the "
-                    f"model lacks. Use one of {', '.join(self.types)}, or O for no entity"
-                )
         return self._decoder.tag_around(document, pinned.entities, min_confidence)
 
     def tag_many(
         self, texts: Iterable[str | Document], *, threads: int | None = 1, min_confidence: float = 0
     ) -> Iterator[Document]:
         """Tag texts lazily and in order. `threads=None` uses every core."""
-        if isinstance(texts, str | bytes | Document) or not isinstance(texts, Iterable):
-            raise UsageError('tag_many takes several texts: tag_many(["text"]), or tag("text")')
-        return self._decoder.tag_stream(map(as_document, texts), threads, min_confidence)
+        if not is_series(texts):
+            raise UsageError(
+                f"tag_many takes several texts, not a {type(texts).__name__}: "
+                'tag_many(["text"]), tag_many(frame["text"]), or tag("text")'
+            )
+        return self._decoder.tag_stream(map(as_document, texts, count()), threads, min_confidence)
 
     def predict(
         self,
@@ -92,7 +97,8 @@ class Tagger:
                 raise UsageError(f'columns is a dict: columns={{"{name}": [[...], [...]]}}')
             if columns is None or name not in columns:
                 raise missing_column(name)
-            values[name] = flatten(columns[name], list(map(len, sentences)), f"{name} value")
+            lengths = np.diff(batch.sentence_offsets).tolist()
+            values[name] = flatten(columns[name], lengths, f"{name} value")
         path = self._decoder.score_tokens(batch, values).path
         return tag_lists(path, batch.sentence_offsets, self._model.labels.iob2)
 
@@ -125,3 +131,11 @@ class Tagger:
 def load(path: StrPath | bytes, *, encoder: StrPath | None = None) -> Tagger:
     """Open a model file. `encoder` names the model's encoder, if that has moved."""
     return Tagger(open_model(path, encoder=encoder))
+
+
+load.__module__ = "chaintag.tagger"  # the name that pickles keep
+
+
+def decoder_of(tagger: Tagger) -> Decoder:
+    """What lies behind a tagger, for the package's own jobs."""
+    return tagger._decoder

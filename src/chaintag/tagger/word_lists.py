@@ -3,6 +3,7 @@
 In plain Python these two steps would add a quarter to the time of `predict`.
 """
 
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,11 +11,10 @@ import numpy as np
 
 from chaintag.arrays import CodePoints, Ids, Offsets
 from chaintag.document import flatten, sentence_lengths
+from chaintag.errors import UsageError
 from chaintag.jit import objects, python_kernel
-from chaintag.jit.memory import prefetch_address
 from chaintag.token_batch import TokenBatch
 
-_LENGTH_FIELD = 16  # of a string, in bytes; only a hint for the cache
 _USUAL_ROOM = 2_000, 16_000  # tokens and characters
 
 
@@ -23,16 +23,18 @@ def batch_of_sentences(sentences: Sequence[Sequence[str]]) -> TokenBatch:
     if batch := _batch_of_lists(sentences):
         return batch
     lengths = sentence_lengths(sentences, "predict")
-    if batch := _batch_of_lists([list(sentence) for sentence in sentences]):
+    lists = [list(sentence) for sentence in sentences]
+    if lengths == list(map(len, lists)) and (batch := _batch_of_lists(lists)):
         return batch
     flatten(sentences, lengths, "token")  # names the token that is no string
-    raise TypeError("a token is not a string")
+    raise UsageError("predict takes lists of strings that stay the same while it reads them")
 
 
 def _batch_of_lists(sentences: Any) -> TokenBatch | None:
     """None for anything but a list of lists of strings."""
     tokens, size = _USUAL_ROOM
     while type(sentences) is list:
+        sentences = sentences.copy()  # which no other thread can change
         offsets, bounds = np.empty(len(sentences) + 1, np.int64), np.empty(tokens + 1, np.int64)
         characters = np.empty(size, np.uint32)
         tokens, size = _copy_words(id(sentences), id(list), offsets, bounds, characters)
@@ -50,27 +52,29 @@ def _copy_words(
     sentences: int, list_type: int, offsets: Offsets, bounds: Offsets, characters: CodePoints
 ) -> tuple[int, int]:
     """Write what fits, and return how many tokens and characters there are; -1 for a wrong type."""
-    if objects.list_size(sentences) != len(offsets) - 1:  # another thread has changed it
-        return -1, -1
     tokens = size = offsets[0] = bounds[0] = 0
     for sentence in range(len(offsets) - 1):
-        words = objects.list_item(sentences, sentence)
-        if objects.type_of(words) != list_type:  # a subclass may iterate in its own way
+        given = objects.list_item(sentences, sentence)
+        if objects.type_of(given) != list_type:  # a subclass may iterate in its own way
             return -1, -1
-        count = objects.list_size(words)
-        for position in range(count):
-            prefetch_address(objects.list_item(words, position) + _LENGTH_FIELD)
-        for position in range(count):
+        # A copy keeps the words alive, even where no GIL stops another thread changing the list.
+        words = objects.new_slice(given, 0, sys.maxsize)
+        if not words:
+            objects.clear_error()
+            return -1, -1
+        for position in range(objects.list_size(words)):
             word = objects.list_item(words, position)
             length = objects.string_length(word)
             if length < 0:
                 objects.clear_error()
+                objects.drop_reference(words)
                 return -1, -1
             tokens, size = tokens + 1, size + length
             if tokens < len(bounds) and size <= len(characters):
                 address = characters.ctypes.data + (size - length) * characters.itemsize
                 objects.copy_string(word, address, length, 0)
                 bounds[tokens] = size
+        objects.drop_reference(words)
         offsets[sentence + 1] = tokens
     return tokens, size
 

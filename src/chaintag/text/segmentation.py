@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from chaintag.arrays import code_points, offsets_of
+from chaintag.arrays import code_points, string_offsets
 from chaintag.text.settings import TokenizerSettings
 from chaintag.token_batch import TokenBatch
 
@@ -16,7 +16,7 @@ def segment(texts: Sequence[str], settings: TokenizerSettings) -> TokenBatch:
     from chaintag.text.rules import rules_for
 
     characters = code_points("".join(texts))
-    text_offsets = offsets_of([len(text) for text in texts])
+    text_offsets = string_offsets(texts)
     room = len(characters) + 1
     starts = np.empty(room, np.int64)
     ends = np.empty(room, np.int64)

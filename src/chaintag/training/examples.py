@@ -7,9 +7,11 @@ from itertools import chain
 import numpy as np
 
 from chaintag.arrays import Floats, Ids, Offsets, gather_ranges
-from chaintag.chain.sequences import Features, Sequences, token_scores
-from chaintag.chain.transitions import MAX_LABELS, barred_rows, make_transitions
-from chaintag.chain.votes import best_paths_after_votes
+from chaintag.chain.inference import LinearChain
+from chaintag.chain.sequences import Features, Sequences
+from chaintag.chain.transitions import MAX_LABELS, barred_rows
+from chaintag.chain.votes import Votes
+from chaintag.chain.weights import blocks
 from chaintag.document import Document
 from chaintag.errors import DataError
 from chaintag.features.extraction import discover, extract
@@ -27,6 +29,8 @@ from chaintag.training.presets import Recipe
 
 @dataclass(frozen=True)
 class Examples:
+    """Training documents, with their features and gold labels."""
+
     documents: list[Document]  # with tokens
     document_offsets: Offsets  # into sentences
     sequences: Sequences
@@ -60,12 +64,9 @@ class HeldOut:
         return cls(documents, batch, features, names, examples.labels, examples.vote_weight)
 
     def predictions(self, weights: Floats) -> list[Document]:
-        transitions = make_transitions(self.labels.legal, weights)
-        scores = token_scores(self.features, weights)
-        offsets, types = self.batch.sentence_offsets, self.labels.type_numbers
-        path = best_paths_after_votes(
-            scores, offsets, transitions, self.names, types, self.vote_weight
-        )
+        votes = Votes(self.names, self.labels.type_numbers, self.vote_weight)
+        offsets = self.batch.sentence_offsets
+        path = LinearChain(self.labels.legal, weights).decode(self.features, offsets, votes)
         found = entities_on(path.clip(min=0), self.labels, self.documents, self.batch)
         return list(map(with_entities, self.documents, found))
 
@@ -77,9 +78,11 @@ def prepare(
     init: Model | None = None,
 ) -> Examples:
     """Tokenise what is raw, number the labels and extract the features."""
+    batch = batch_of_documents([d for d in documents if d.tokens])  # first, since it checks them
     tokenizer = init.tokenizer if init else infer_settings(documents)
     documents = list(align(documents, tokenizer))
-    batch = batch_of_documents(documents)
+    if len(batch.text_offsets) <= len(documents):
+        batch = batch_of_documents(documents)
     spans = _spans(documents, batch)
     labels = _labels(documents, spans, recipe, init)
     path, sets = labels.path(len(batch.starts), spans), np.eye(len(labels), dtype=np.bool_)
@@ -124,9 +127,9 @@ def _spans(documents: Sequence[Document], batch: TokenBatch) -> list[Span]:
     order = np.argsort(edges[:, 0], kind="stable")
     firsts, stops = batch.starts.searchsorted(edges[order]).T
     sentences = batch.sentence_offsets.searchsorted([firsts, stops - 1], side="right")
-    is_sound = (np.append(batch.starts, -1)[firsts] == edges[order, 0]) & (
-        sentences[0] == sentences[1]
-    )
+    is_sound = (sentences[0] == sentences[1]) & (firsts < stops)
+    is_sound &= np.append(batch.starts, -1)[firsts] == edges[order, 0]
+    is_sound &= np.append(batch.ends, -1)[stops - 1] == edges[order, 1]
     is_sound[1:] &= stops[:-1] <= firsts[1:]
     if not is_sound.all():
         number, entity = entities[order[is_sound.argmin()]]
@@ -176,14 +179,14 @@ def _carried_over(init: Model, space: FeatureSpace, labels: Labels) -> Floats:
         np.float32,
     )
     blend /= blend.sum(axis=0)
-    earlier = init.weights[:, : len(old)] @ blend
-    known, links = len(init.space.table), earlier[init.space.rows :]
-    return np.concatenate(
+    earlier, known = blocks(init.weights[:, : len(old)] @ blend, len(old)), len(init.space.table)
+    return np.vstack(
         [
-            earlier[:known],
+            earlier.emissions[:known],
             np.zeros((len(space.table) - known, len(labels)), np.float32),
-            earlier[known : init.space.rows],
-            blend.T @ links[: len(old)],
-            links[len(old) :],
+            earlier.emissions[known:],
+            blend.T @ earlier.between,
+            earlier.start,
+            earlier.end,
         ]
     )

@@ -15,7 +15,7 @@ from chaintag.learning.lbfgs import Search, train_lbfgs
 from chaintag.learning.losses import hamming_costs
 from chaintag.learning.objective import seen_pairs
 from chaintag.learning.online import train_online
-from chaintag.learning.problem import HINGE, LIKELIHOOD, Epoch, Problem, Progress
+from chaintag.learning.problem import HINGE, SOFTMAX_MARGIN, Epoch, Problem, Progress
 from chaintag.learning.steps import StepRule
 from chaintag.training.examples import Examples
 from chaintag.training.presets import Recipe
@@ -64,14 +64,14 @@ def fit(
 
 
 def _problem(examples: Examples, recipe: Recipe, sentences: Offsets | None) -> Problem:
-    sequences = examples.sequences if sentences is None else examples.sequences.take(sentences)
+    sequences = examples.sequences if sentences is None else examples.sequences.subset(sentences)
     costs = hamming_costs(sequences.label_sets, recipe.cost)
     costs[sequences.label_sets[:, 0] < 0, 0] += recipe.miss_cost
     shares = recipe.shares_types and recipe.optimizer != "lbfgs" and examples.labels.scheme != "bio"
     return Problem(
         sequences,
         examples.labels.legal,
-        HINGE if recipe.learner == "ssvm" else LIKELIHOOD,
+        HINGE if recipe.learner == "ssvm" else SOFTMAX_MARGIN,
         costs,
         recipe.learns_transitions,
         start_from=examples.start_from,

@@ -2,10 +2,11 @@
 
 import math
 from dataclasses import dataclass, replace
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 from chaintag.errors import UsageError
+from chaintag.options import whole_number
 
 LEARNERS = ("crf", "ssvm", "hmm")
 PRESETS = ("default", "classic")
@@ -177,12 +178,6 @@ def _checked(name: str, value: Any) -> Any:
             raise UsageError(f"{name} must be a positive number, not {value!r}")
         return float(value)
     return bool(value) if name == "average" else value
-
-
-def whole_number(name: str, value: Any, least: int) -> int:
-    if not isinstance(value, Integral) or not least <= int(value) < 2**62:
-        raise UsageError(f"{name} must be a whole number from {least} up to 2**62, not {value!r}")
-    return int(value)
 
 
 def _refuse(names: set[str], reason: str) -> None:

@@ -16,6 +16,7 @@ from chaintag.files import StrPath
 from chaintag.formats import ReadOptions, read_corpus
 from chaintag.jit.memory import aligned_zeros
 from chaintag.learning.problem import Epoch, Progress, diverged
+from chaintag.options import whole_number
 from chaintag.parallel import thread_count
 from chaintag.tagger import Tagger
 from chaintag.tagger.decoder import warn_of_unknown_types
@@ -26,7 +27,7 @@ from chaintag.training.examples import Examples, HeldOut, prepare
 from chaintag.training.fitting import fit
 from chaintag.training.folds import cross_validate
 from chaintag.training.knowledge import Knowledge, LexiconFiles, lexicon_files
-from chaintag.training.presets import Recipe, recipe_for, whole_number
+from chaintag.training.presets import Recipe, recipe_for
 
 _log = logging.getLogger("chaintag")
 

@@ -1,6 +1,6 @@
-"""The steps of `reading` that concern a word alone, strung together in one kernel for tagging.
+"""Folding a word: summing the weights of the features that depend on that word alone.
 
-A short document would spend most of its time going back and forth between Python and the steps.
+It is one kernel, or a short document would spend most of its time between Python and the steps.
 """
 
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Label scores for tagging: the words' shares from a cache, and the rest token by token."""
+"""Emission scores for tagging: the words' shares from a cache, and the rest token by token."""
 
 from typing import NamedTuple
 
@@ -120,7 +120,7 @@ def _score_tokens(
     scratch: _TokenScratch,
     scores: Floats,
 ) -> None:
-    """The rest of the steps of `reading`, after `fold_words`. Write the scores and the names."""
+    """Write the emissions, from the folded words and the features of context, and the names."""
     places, features = scratch.places, scratch.features
     clear(scores)
     find_places(tokens, words, model.strips, model.case_column, places)

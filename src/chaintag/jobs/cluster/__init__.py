@@ -37,6 +37,7 @@ class Cluster:
 
         name = f"chaintag-{uuid4().hex}"
         self._on_exit.callback(self._release, name)
+        self._client.register_plugin(_janitor(self._client.id, name), name=name)
         self._client.register_plugin(Shared(pickle.dumps(value)), name=name)
         return partial(shared_value, name)
 
@@ -45,6 +46,21 @@ class Cluster:
         if self._client.status == "running":
             with suppress(OSError, KeyError, ValueError):
                 self._client.unregister_worker_plugin(name)
+
+
+def _janitor(owner: str, name: str) -> Any:
+    """A scheduler plugin that releases a shared value once its client is gone, even if killed."""
+    from distributed import SchedulerPlugin
+
+    # Local, so that it is pickled whole: the scheduler need not have chaintag.
+    class Janitor(SchedulerPlugin):
+        def remove_client(self, scheduler: Any, client: str) -> None:
+            if client == owner:
+                scheduler.remove_plugin(name)
+                if name in scheduler.worker_plugins:
+                    scheduler.loop.add_callback(scheduler.unregister_worker_plugin, None, name)
+
+    return Janitor()
 
 
 @contextmanager

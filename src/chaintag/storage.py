@@ -17,7 +17,7 @@ from chaintag.arrays import Floats, Offsets
 from chaintag.errors import DataError
 from chaintag.files import StrPath, atomic_write
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _METADATA_KEY = "chaintag"
 # The checksum is the SHA-256 of the file with this in its place.

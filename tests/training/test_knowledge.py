@@ -15,7 +15,8 @@ import chaintag
 from chaintag import ChaintagError, ChaintagWarning, Document
 from chaintag.arrays import code_points
 from chaintag.features.dense import vector_sources
-from chaintag.features.dense.encoder import Encoder, _windows
+from chaintag.features.dense.encoder import Encoder
+from chaintag.features.dense.transformer import overlapping_windows
 from chaintag.features.dense.vector_sources import load_vectors
 from chaintag.tagger.inspection import explain
 
@@ -198,7 +199,7 @@ print(rich.evaluate(documents[8:]).f1 - plain.evaluate(documents[8:]).f1)
 
 @pytest.mark.parametrize("length", [0, 1, 16, 17, 100])
 def test_windows_keep_each_subword_once_with_context(length):
-    windows = list(_windows(length, 16))
+    windows = list(overlapping_windows(length, 16))
     assert [i for _, kept in windows for i in range(kept.start, kept.stop)] == list(range(length))
     for context, kept in windows:
         assert context.stop - context.start <= 16
@@ -235,9 +236,8 @@ class TestEncoder:
         assert np.array_equal(again._model.weights, tagger._model.weights)
 
     def test_any_length_and_any_words(self, folder):
-        vectors = Encoder(str(folder)).encode(
-            ["\u200b", "\ud800", "[SEP]", "New York"] + ["a"] * 1200
-        )
+        words = ["\u200b", "\ud800", "[SEP]", "New York"] + ["a"] * 1200
+        [vectors] = Encoder(str(folder)).encode([words])
         assert vectors.shape == (1204, 768)
         assert vectors.any(axis=1).tolist() == [False] + [True] * 1203
 

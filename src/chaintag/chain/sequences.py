@@ -92,6 +92,8 @@ class Sequences(NamedTuple):
 
     def subset(self, sentences: Offsets) -> "Sequences":
         """Some sentences in a new order, without a copy of their dense features."""
+        if np.array_equal(sentences, np.arange(self.sentences)):
+            return self
         dense = self.features.dense
         taken = self._replace(features=self.features._replace(dense=NO_DENSE)).take(sentences)
         if dense.shape[1]:

@@ -5,17 +5,26 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
-from chaintag.cli.console import note, progress_bar, show
+from chaintag.cli.console import note, progress_bar, show, show_table
 from chaintag.cli.options import Preset, Seed, Threads, reads_data
 from chaintag.cli.outputs import protect_inputs
 
 if TYPE_CHECKING:
     from chaintag.formats import ReadOptions
 
+_DEV_SCORES = {
+    "without a teacher": "dev_f1_without_teacher",
+    "teacher": "teacher_dev_f1",
+    "student": "dev_f1",
+}
+
 
 @reads_data
 def train(
-    data: Annotated[list[str], Argument(metavar="TRAIN...", help="Labelled files or folders.")],
+    data: Annotated[
+        list[str] | None, Argument(metavar="[LABELLED]...", help="Labelled files or folders.")
+    ] = None,
+    *,
     output: Annotated[str, Option("--output", "-o", metavar="MODEL", help="The file to write.")],
     dev: Annotated[
         str | None, Option(metavar="FILE", help="Data to choose the epoch and calibrate on.")
@@ -38,7 +47,8 @@ def train(
         str | None, Option(metavar="NAMES", help="Other columns to learn from, such as pos.")
     ] = None,
     lexicon: Annotated[
-        list[str] | None, Option(metavar="NAME=FILE", help="A gazetteer: names, one a line.")
+        list[str] | None,
+        Option(metavar="NAME=FILE", help="A gazetteer, a name a line. Repeatable."),
     ] = None,
     vectors: Annotated[
         str | None, Option(metavar="SOURCE", help="A word vector file, or a Hugging Face model.")
@@ -46,18 +56,32 @@ def train(
     encoder: Annotated[
         str | None, Option(metavar="NAME_OR_FOLDER", help="A transformer to use, frozen.")
     ] = None,
-    *,
+    unlabelled: Annotated[
+        list[str] | None, Option(metavar="TEXT", help="Raw text for the teacher. Repeatable.")
+    ] = None,
+    teacher: Annotated[
+        str | None,
+        Option(metavar="MODEL_OR_NAME", help="A model file or a transformer, to label that text."),
+    ] = None,
+    silver: Annotated[
+        list[str] | None,
+        Option(metavar="FILE", help="Labels that another system made. Repeatable."),
+    ] = None,
+    max_tokens: Annotated[
+        int | None, Option(min=1, metavar="N", help="The most unlabelled tokens to read.")
+    ] = None,
     reading: "ReadOptions",
 ) -> None:
     """Train a tagger. Options left out take the preset's values."""
     lexicons = [given.partition("=")[2] for given in lexicon or []]
-    protect_inputs(output, [*data, dev], reading, init, vectors, *lexicons)
+    inputs = [*(data or []), dev, *(unlabelled or []), *(silver or [])]
+    protect_inputs(output, inputs, reading, init, teacher, vectors, *lexicons)
 
     from chaintag.training import train as training
 
     with progress_bar("Training") as progress:
         tagger = training.train(
-            data,
+            data or None,
             dev=dev,
             folds=folds,
             learner=learner,
@@ -75,6 +99,10 @@ def train(
             lexicon=lexicon,
             vectors=vectors,
             encoder=encoder,
+            unlabelled=unlabelled or None,
+            teacher=teacher,
+            silver=silver or None,
+            max_tokens=max_tokens,
             progress=progress,
             **asdict(reading),
         )
@@ -83,4 +111,8 @@ def train(
         low, high = (100 * end for end in estimate["interval"])
         f1 = 100 * estimate["f1"]
         show(f"Cross-validated F1 {f1:.2f} (95% interval {low:.2f} to {high:.2f}; {folds} folds)")
+    if dev and (teacher or silver):
+        scores = [(name, tagger.training.get(key)) for name, key in _DEV_SCORES.items()]
+        rows = [[name, f"{100 * f1:.2f}"] for name, f1 in scores if f1 is not None]
+        show_table(["model", "dev F1"], rows)
     note(f"Saved {output}")

@@ -27,10 +27,11 @@ def extract(
 
 def discover(
     space: FeatureSpace, batch: TokenBatch, columns: Columns, least_count: int
-) -> tuple[FeatureSpace, Features]:
+) -> tuple[FeatureSpace, Features, Ids]:
     """Use up a space to make a larger one, whose first features are the old ones in their order.
 
     A feature of several words or positions is added only if it occurs `least_count` times.
+    The rest of the result is that of `extract`.
     """
     known = len(space.table)
     reading = read(space, batch, columns, grow=True)
@@ -46,7 +47,8 @@ def discover(
         bundles=_renumbered(reading.bundles, numbers), own=_renumbered(reading.own, numbers)
     )
     dense = _dense(space, batch, reading.tokens.words, reading.vectors, cached=True)
-    return space.subset(kept), _in_full(reading, len(kept))._replace(dense=dense)
+    features = _in_full(reading, len(kept))._replace(dense=dense)
+    return space.subset(kept), features, reading.tokens.names
 
 
 def _counts(reading: Reading, features: int) -> Offsets:

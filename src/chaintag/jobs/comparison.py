@@ -16,7 +16,7 @@ from chaintag.learning.problem import Progress
 from chaintag.options import whole_number
 from chaintag.parallel import thread_count
 from chaintag.study import Journal, Material, Plan, Results, conduct, gather
-from chaintag.training.train import paths_in, read_labelled, read_options
+from chaintag.training.sources import paths_in, read_labelled, read_options
 
 Share = Callable[[Material], Callable[[], Material]]
 
@@ -54,6 +54,7 @@ def compare(
     dev_documents = None if dev is None else read_labelled(dev, options)
     folder = None if output is None else Path(output)
     journal = Journal(folder and folder / "runs", documents, dev_documents, plan)
+    plan = journal.plan
     material = gather(documents, dev_documents, plan)
     with _workers(scheduler, threads) as (executor, share):
         if folder:

@@ -3,8 +3,9 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 from chaintag import __version__
 from chaintag.document import Document
@@ -13,10 +14,14 @@ from chaintag.files import atomic_write
 from chaintag.study.material import fingerprint
 from chaintag.study.plan import NAMES, Plan, Run
 from chaintag.study.run_result import RunResult
+from chaintag.training.presets import Recipe
 
 
 class Journal:
-    """Each file says what study it belongs to. Without a folder, runs are kept in memory."""
+    """Each file says what study it belongs to. Without a folder, runs are kept in memory.
+
+    `plan` is the one to follow: a study goes on with the recipes that it began with.
+    """
 
     def __init__(
         self,
@@ -25,7 +30,12 @@ class Journal:
         dev: Sequence[Document] | None,
         plan: Plan,
     ) -> None:
-        self._folder = folder
+        self._folder, paths = folder, sorted(folder.glob("*.json")) if folder else []
+        older = replace(plan, lower_case_copies=False)
+        is_older = _recipes(older) != _recipes(plan) and any(
+            _recipes(older).encode() in path.read_bytes() for path in paths[:3]
+        )
+        self.plan = plan = older if is_older else plan
         self._finished: dict[str, RunResult] = {}
         # The number of runs and the search only add runs, so they may change.
         self._study = {
@@ -34,10 +44,10 @@ class Journal:
             "preset": plan.preset,
             "epochs": plan.epochs,
             "seed": plan.seed,
-            "recipes": _digest([asdict(plan.recipe(learner)) for learner in NAMES]),
+            "recipes": _recipes(plan),
             "version of chaintag": __version__,
         }
-        for path in sorted(folder.glob("*.json")) if folder else ():
+        for path in paths:
             self._load(path)
 
     def __contains__(self, run: Run) -> bool:
@@ -69,7 +79,17 @@ class Journal:
 
 
 def _name(run: Run) -> str:
-    return f"{run.part}-{run.recipe.learner}-{_digest(asdict(run))}.json"
+    return f"{run.part}-{run.recipe.learner}-{_digest(_fields(run))}.json"
+
+
+def _recipes(plan: Plan) -> str:
+    return _digest([_fields(plan.recipe(learner)) for learner in NAMES])
+
+
+def _fields(value: Run | Recipe) -> dict[str, Any]:
+    """Without lower-cased copies, a recipe has the fields that it had before there were any."""
+    unused = ("lower_case_every", 0)
+    return asdict(value, dict_factory=lambda pairs: dict(p for p in pairs if p != unused))
 
 
 def _digest(value: object) -> str:

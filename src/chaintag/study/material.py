@@ -61,7 +61,7 @@ def gather(train: Sequence[Document], dev: Sequence[Document] | None, plan: Plan
         train = list(_pieces(train)) or train
     shared, hmm = (prepare(train, plan.recipe(learner)) for learner in ("crf", "hmm"))
     checks.warn_of_conflicts(shared)
-    is_held_out, sentences = dev is None, np.arange(shared.sequences.sentences)
+    is_held_out, sentences = dev is None, np.arange(shared.sentences)
     if dev is None:
         part, sentences = _hold_out(shared, plan.seed)
         dev = [train[number] for number in part]

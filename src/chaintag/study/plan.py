@@ -40,10 +40,12 @@ class Plan:
     seed: int
     runs: int
     search: bool
+    lower_case_copies: bool = True  # off only to resume a study that was begun without them
 
     def recipe(self, learner: str) -> Recipe:
         epochs = None if learner == "hmm" else self.epochs
-        return recipe_for(learner, self.preset, epochs=epochs, seed=self.seed)
+        recipe = recipe_for(learner, self.preset, epochs=epochs, seed=self.seed)
+        return recipe if self.lower_case_copies else replace(recipe, lower_case_every=0)
 
     def search_runs(self, sentences: int) -> list[Run]:
         """A grid round each learner's preset."""

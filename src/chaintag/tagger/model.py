@@ -63,7 +63,7 @@ def open_model(source: StrPath | bytes, *, encoder: StrPath | None = None) -> Mo
         require(0 <= settings["vote_weight"] < 1e6, "its vote weight is wrong")
         labels, space = Labels(types, scheme), _space(record)
         if space.encoding and encoder is not None:
-            space.encoding.name = str(encoder)
+            space.encoding.name, space.encoding.revision = str(encoder), None
         weights = zero_weights(space.rows, len(labels))
         return Model(
             labels,
@@ -83,12 +83,16 @@ def _put_space(record: Record, space: FeatureSpace) -> None:
     for number, lexicon in enumerate(space.lexicons.values()):
         record.put_text(f"lexicon.{number}", lexicon.text)
     if vectors := space.vectors:
-        record.settings["vectors"] = {"unit": vectors.unit, "has_subwords": vectors.has_subwords}
+        record.settings["vectors"] = {
+            key: getattr(vectors, key) for key in ("unit", "has_subwords", "strips_accents")
+        }
         record.put_strings("vectors.words", vectors.vocabulary.text, vectors.vocabulary.offsets)
         record.arrays["vectors.table"] = vectors.table.astype(np.int8)
         record.arrays["vectors.clusters"] = vectors.clusters.astype(np.uint16)
     if encoding := space.encoding:
-        record.settings["encoder"] = {"name": encoding.name, "fingerprint": encoding.fingerprint}
+        record.settings["encoder"] = {
+            key: getattr(encoding, key) for key in ("name", "fingerprint", "revision")
+        }
         record.arrays |= {"encoder.mean": encoding.mean, "encoder.scale": encoding.scale}
 
 
@@ -114,7 +118,7 @@ def _space(record: Record) -> FeatureSpace:
         mean = record.array("encoder.mean", np.float32, None)
         name, fingerprint = (str(settings["encoder"][key]) for key in ("name", "fingerprint"))
         scale = record.array("encoder.scale", np.float32, len(mean))
-        encoding = Encoding(name, fingerprint, mean, scale)
+        encoding = Encoding(name, fingerprint, mean, scale, settings["encoder"].get("revision"))
     return FeatureSpace(layout, symbols, table, lexicons, vectors, encoding)
 
 
@@ -130,4 +134,5 @@ def _vectors(record: Record) -> WordVectors:
     require(table.size and table.shape[1] % LANES == 0, "its vectors have the wrong width")
     clusters = record.array("vectors.clusters", np.uint16, len(vocabulary), None).astype(np.int32)
     unit, has_subwords = float(settings["unit"]), bool(settings["has_subwords"])
-    return WordVectors(vocabulary, table, unit, clusters, has_subwords)
+    strips_accents = bool(settings.get("strips_accents"))
+    return WordVectors(vocabulary, table, unit, clusters, has_subwords, strips_accents)

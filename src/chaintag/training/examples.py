@@ -1,12 +1,13 @@
 """Labelled documents as the arrays that learners take. Made once, they serve any number of runs."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import chain
+from collections.abc import Sequence, Set
+from dataclasses import dataclass, replace
+from itertools import chain, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import Floats, Ids, Offsets, gather_ranges
+from chaintag.arrays import Flags, Floats, Ids, Offsets, gather_ranges, offsets_of
 from chaintag.chain.inference import LinearChain
 from chaintag.chain.sequences import Features, Sequences
 from chaintag.chain.transitions import MAX_LABELS, barred_rows
@@ -17,28 +18,60 @@ from chaintag.errors import DataError
 from chaintag.features.extraction import discover, extract
 from chaintag.features.space import FeatureSpace
 from chaintag.labels import Labels
-from chaintag.schemes import OUTSIDE, Span
+from chaintag.schemes import OUTSIDE, Span, split_tag
 from chaintag.tagger.batches import columns_of, tokens_of, with_entities
 from chaintag.tagger.entities import entities_on
 from chaintag.tagger.model import Model
 from chaintag.text import TokenizerSettings, align, infer_settings
 from chaintag.token_batch import TokenBatch, batch_of_documents
 from chaintag.training.knowledge import Knowledge, new_space
+from chaintag.training.lower_case import lower_case_copies
 from chaintag.training.presets import Recipe
+
+
+class Silver(NamedTuple):
+    """Documents with tokens, which another system has labelled with these types."""
+
+    name: str
+    documents: list[Document]
+    types: Set[str]
 
 
 @dataclass(frozen=True)
 class Examples:
-    """Training documents, with their features and gold labels."""
+    """Training documents, with their features and labels.
 
-    documents: list[Document]  # with tokens
+    The sentences are the labelled documents', then the silver ones, then lower-cased copies.
+    """
+
+    documents: list[Document]  # the labelled ones, with tokens
     document_offsets: Offsets  # into sentences
     sequences: Sequences
+    names: Ids  # of the tokens, for votes
+    originals: Offsets  # for each copy, the sentence that it was made from
     labels: Labels
     space: FeatureSpace
     tokenizer: TokenizerSettings
     vote_weight: float
     start_from: Floats | None = None
+
+    @property
+    def sentences(self) -> int:
+        """How many the labelled documents have."""
+        return int(self.document_offsets[-1])
+
+    def relabelled(self, sentences: Offsets, path: Ids) -> "Examples":
+        """With new labels for these sentences, and for their copies."""
+        offsets, labels = self.sequences.sentence_offsets, self.sequences.labels.copy()
+        labels[gather_ranges(offsets, sentences)[0]] = path
+        copied = labels[gather_ranges(offsets, self.originals)[0]]
+        labels[len(labels) - len(copied) :] = copied
+        return replace(self, sequences=self.sequences._replace(labels=labels))
+
+    def with_copies(self, sentences: Offsets) -> Offsets:
+        """These sentences, and then their lower-cased copies."""
+        first_copy = self.sequences.sentences - len(self.originals)
+        return np.append(sentences, first_copy + np.flatnonzero(np.isin(self.originals, sentences)))
 
     def sentences_of(self, documents: Sequence[int] | Offsets) -> Offsets:
         """The numbers of these documents' sentences."""
@@ -71,52 +104,85 @@ class HeldOut:
         return list(map(with_entities, self.documents, found))
 
 
+def tokenizer_for(documents: Sequence[Document]) -> TokenizerSettings:
+    """The settings that split raw text as these documents are split."""
+    batch_of_documents([d for d in documents if d.tokens])  # refuses tokens that were edited
+    return infer_settings(documents)
+
+
 def prepare(
     documents: Sequence[Document],
     recipe: Recipe,
     knowledge: Knowledge | None = None,
     init: Model | None = None,
+    *,
+    tokenizer: TokenizerSettings | None = None,
+    silver: Sequence[Silver] = (),
 ) -> Examples:
     """Tokenise what is raw, number the labels and extract the features."""
-    batch = batch_of_documents([d for d in documents if d.tokens])  # first, since it checks them
-    tokenizer = init.tokenizer if init else infer_settings(documents)
-    documents = list(align(documents, tokenizer))
-    if len(batch.text_offsets) <= len(documents):
-        batch = batch_of_documents(documents)
+    tokenizer = tokenizer or (init.tokenizer if init else tokenizer_for(documents))
+    labelled = list(align(documents, tokenizer))
+    documents = [*labelled, *(document for part in silver for document in part.documents)]
+    copies, originals = lower_case_copies(documents, recipe.lower_case_every)
+    batch = batch_of_documents([*documents, *copies])
     spans = _spans(documents, batch)
     labels = _labels(documents, spans, recipe, init)
-    path, sets = labels.path(len(batch.starts), spans), np.eye(len(labels), dtype=np.bool_)
-    tags = [document.given_tokens().source_tags for document in documents]
-    if any(given and None in given for given in tags):
-        if recipe.learner != "crf":
-            cause = f"some tags are unknown, and the learner {recipe.learner} needs them all"
-            raise DataError(cause, "Use the learner crf, which sums over them")
-        known = (
-            given or ["O"] * len(d.given_tokens().words)
-            for given, d in zip(tags, documents, strict=True)
-        )
-        path, sets = labels.partly_known(path, list(chain(*known)), batch.sentence_offsets)
+    gold, sets = _gold(documents, spans, labels, batch, recipe)
+    first_tokens = batch.sentence_offsets[batch.document_offsets]
+    bounds = first_tokens[len(labelled) + offsets_of([len(part.documents) for part in silver])]
+    for part, (start, stop) in zip(silver, pairwise(bounds), strict=True):
+        sets = _allow_unknown_types(gold[start:stop], sets, labels, part.types)
+    gold = np.append(gold, gold[gather_ranges(batch.sentence_offsets, originals)[0]])
 
-    space = (
-        init.space.copy() if init else new_space(recipe, knowledge or Knowledge(), documents, batch)
-    )
-    columns = columns_of(documents, space.input_columns)
-    space, features = discover(space, batch, columns, recipe.least_count)
+    if init:
+        space = init.space.copy()
+    else:
+        space = new_space(recipe, knowledge or Knowledge(), documents, batch)
+    columns = columns_of([*documents, *copies], space.input_columns)
+    space, features, names = discover(space, batch, columns, recipe.least_count)
     sentence_weights = np.ones(len(batch.sentence_offsets) - 1, np.float32)
-    sequences = Sequences(
-        features, batch.sentence_offsets, path, barred_rows(sets), sentence_weights
-    )
-    start_from = _carried_over(init, space, labels) if init else None
     return Examples(
-        documents,
-        batch.document_offsets,
-        sequences,
+        labelled,
+        batch.document_offsets[: len(labelled) + 1],
+        Sequences(features, batch.sentence_offsets, gold, barred_rows(sets), sentence_weights),
+        names,
+        originals,
         labels,
         space,
         tokenizer,
         recipe.vote_weight,
-        start_from,
+        _carried_over(init, space, labels) if init else None,
     )
+
+
+def _gold(
+    documents: Sequence[Document],
+    spans: list[Span],
+    labels: Labels,
+    batch: TokenBatch,
+    recipe: Recipe,
+) -> tuple[Ids, Flags]:
+    """The set of labels that each token may have, and those sets."""
+    tokens = [document.given_tokens() for document in documents]
+    path = labels.path(sum(len(given.words) for given in tokens), spans)
+    if not any(given.source_tags and None in given.source_tags for given in tokens):
+        return path, np.eye(len(labels), dtype=np.bool_)
+    if recipe.learner != "crf":
+        cause = f"some tags are unknown, and the learner {recipe.learner} needs them all"
+        raise DataError(cause, "Use the learner crf, which sums over them")
+    tags = chain.from_iterable(
+        given.source_tags or [OUTSIDE] * len(given.words) for given in tokens
+    )
+    sentence_offsets = batch.sentence_offsets[: batch.document_offsets[len(documents)] + 1]
+    return labels.partly_known(path, list(tags), sentence_offsets)
+
+
+def _allow_unknown_types(gold: Ids, sets: Flags, labels: Labels, known: Set[str]) -> Flags:
+    """Where a system knows only some types, its O means O or any other type. Add that set."""
+    if known >= set(labels.types):
+        return sets
+    gold[gold == 0] = len(sets)
+    return np.vstack([sets, [split_tag(name)[1] not in known for name in labels.names]])
 
 
 def _spans(documents: Sequence[Document], batch: TokenBatch) -> list[Span]:
@@ -151,7 +217,7 @@ def _labels(
     if not spans:
         raise DataError(
             "the training data has no entities",
-            "Label some, or name the column that holds the tags with --columns",
+            "Label some, name the column that holds the tags with --columns, or check the teacher",
             source,
         )
     types = sorted({span.label for span in spans}.union(init.labels.types if init else ()))

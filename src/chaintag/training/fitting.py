@@ -1,5 +1,6 @@
 """One run of a learner on prepared examples."""
 
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -32,9 +33,9 @@ def fit(
     threads: int = 1,
     progress: Progress = lambda fraction: None,
 ) -> Iterator[Epoch]:
-    """Learn from all the sentences or from some, and yield each epoch. The last is the result."""
-    problem = _problem(examples, recipe, sentences)
-    count = problem.sequences.sentences
+    """Learn from the labelled sentences, or from those given. Yield each epoch as it ends."""
+    sentences = np.arange(examples.sentences) if sentences is None else sentences
+    problem, count = _problem(examples, recipe, examples.with_copies(sentences)), len(sentences)
     if recipe.learner == "hmm":
         yield Epoch(1, 0.0, partial(count_hmm, problem))
         return
@@ -63,8 +64,15 @@ def fit(
         yield epoch._replace(weights=partial(_pruned, epoch, features, recipe.smallest_weight))
 
 
-def _problem(examples: Examples, recipe: Recipe, sentences: Offsets | None) -> Problem:
-    sequences = examples.sequences if sentences is None else examples.sequences.subset(sentences)
+def final_weights(
+    examples: Examples, recipe: Recipe, sentences: Offsets, threads: int = 1
+) -> Floats:
+    """Those of the last epoch of `fit`."""
+    return deque(fit(examples, recipe, sentences, threads=threads), maxlen=1)[0].weights()
+
+
+def _problem(examples: Examples, recipe: Recipe, sentences: Offsets) -> Problem:
+    sequences = examples.sequences.subset(sentences)
     costs = hamming_costs(sequences.label_sets, recipe.cost)
     costs[sequences.label_sets[:, 0] < 0, 0] += recipe.miss_cost
     shares = recipe.shares_types and recipe.optimizer != "lbfgs" and examples.labels.scheme != "bio"

@@ -1,21 +1,18 @@
 """Cross-validation by document, for data without a dev set."""
 
 import logging
-from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from chaintag.arrays import Offsets
+from chaintag.arrays import Floats, Offsets
 from chaintag.document import Document
 from chaintag.errors import DataError
 from chaintag.evaluation import f1_interval, score_documents, unit_counts
 from chaintag.parallel import ordered_map
 from chaintag.training.checks import sentences
 from chaintag.training.examples import Examples, HeldOut
-from chaintag.training.fitting import fit
-from chaintag.training.presets import Recipe
 
 
 def split_documents(documents: Sequence[Document], folds: int, seed: int) -> list[list[int]]:
@@ -61,10 +58,15 @@ def sentences_without(examples: Examples, held_out: Sequence[int]) -> Offsets:
 
 
 def cross_validate(
-    given: Sequence[Document], examples: Examples, recipe: Recipe, folds: int, threads: int
+    given: Sequence[Document],
+    examples: Examples,
+    learn_without: Callable[[list[int]], tuple[Examples, Floats]],
+    folds: int,
+    seed: int,
+    threads: int,
 ) -> dict[str, Any]:
     """Pooled F1 and its 95% interval. `given` are the examples' documents as they were read."""
-    parts = split_documents(examples.documents, folds, recipe.seed)
+    parts = split_documents(examples.documents, folds, seed)
     if not all(parts):
         raise DataError(
             f"{folds} folds need as many distinct documents, and the data has "
@@ -73,11 +75,10 @@ def cross_validate(
         )
 
     def predict(part: list[int]) -> list[Document]:
-        training = sentences_without(examples, part)
-        if not len(training):
+        if not len(sentences_without(examples, part)):
             raise DataError("a fold holds every distinct sentence", "Use more varied data")
-        [last] = deque(fit(examples, recipe, training), maxlen=1)
-        return HeldOut.of([given[number] for number in part], examples).predictions(last.weights())
+        learned, weights = learn_without(part)
+        return HeldOut.of([given[number] for number in part], learned).predictions(weights)
 
     log, gold, predicted = logging.getLogger("chaintag"), [], []
     for number, found in enumerate(ordered_map(predict, parts, threads)):

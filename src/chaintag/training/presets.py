@@ -40,6 +40,7 @@ class Recipe:
     smallest_weight: float = 0.0  # smaller ones are pruned
     vote_weight: float = 0.0  # the same for both learners, which may share prepared examples
     temperature: float = 1.0
+    lower_case_every: int = 0  # one sentence in so many is also shown in lower case
 
     def epochs_for(self, sentences: int) -> int:
         return max(self.epochs, min(math.ceil(self.least_steps / sentences), _MOST_EXTRA_EPOCHS))
@@ -106,6 +107,7 @@ _DEFAULT = Recipe(
     smallest_weight=0.02,
     vote_weight=4.0,
     temperature=2.1,
+    lower_case_every=7,
 )
 _HMM = Recipe("hmm", "default", ("word[0]", "short_shape[0]"), epochs=1, temperature=1.2)
 
@@ -154,6 +156,10 @@ def recipe_for(
         recipe = replace(recipe, temperature=_LBFGS_TEMPERATURES[preset])
     elif (preset, optimizer) == ("default", "sgd"):
         recipe = replace(recipe, step=_DEFAULT_PRESET_SGD_STEP)
+    if (
+        dense == "encoder"
+    ):  # which reads lower case well enough, and would have to encode the copies
+        recipe = replace(recipe, lower_case_every=0)
     if "epochs" in given:
         given["least_steps"] = 0
     given.setdefault("step", round(recipe.step * _DENSE_STEP_FACTORS[dense], 6))

@@ -1,39 +1,30 @@
 """From labelled data to a tagger."""
 
-import logging
-import os
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict, fields
+from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
-from chaintag.arrays import Floats
 from chaintag.document import Document
 from chaintag.errors import DataError, UsageError, warn
-from chaintag.evaluation import score_documents
 from chaintag.files import StrPath
-from chaintag.formats import ReadOptions, read_corpus
-from chaintag.jit.memory import aligned_zeros
-from chaintag.learning.problem import Epoch, Progress, diverged
+from chaintag.formats import ReadOptions
+from chaintag.learning.problem import Progress
 from chaintag.options import whole_number
 from chaintag.parallel import thread_count
-from chaintag.tagger import Tagger
-from chaintag.tagger.decoder import warn_of_unknown_types
 from chaintag.tagger.model import Model, open_model
+from chaintag.tagger.tagger import Tagger, decoder_of
 from chaintag.training import checks
-from chaintag.training.calibration import calibrated
-from chaintag.training.examples import Examples, HeldOut, prepare
-from chaintag.training.fitting import fit
-from chaintag.training.folds import cross_validate
+from chaintag.training.examples import tokenizer_for
 from chaintag.training.knowledge import Knowledge, LexiconFiles, lexicon_files
-from chaintag.training.presets import Recipe, recipe_for
-
-_log = logging.getLogger("chaintag")
+from chaintag.training.presets import recipe_for
+from chaintag.training.sources import paths_in, read_labelled, read_options
+from chaintag.training.teachers import ModelTeacher, TeacherSource, open_teacher
+from chaintag.training.teaching import Teaching
+from chaintag.training.trainer import Trainer
+from chaintag.training.unlabelled import read_unlabelled
 
 
 def train(
-    data: Any,
+    data: Any = None,
     *,
     dev: Any = None,
     learner: str | None = None,
@@ -52,6 +43,10 @@ def train(
     lexicon: LexiconFiles | None = None,
     vectors: StrPath | None = None,
     encoder: StrPath | None = None,
+    unlabelled: Any = None,
+    teacher: TeacherSource | None = None,
+    silver: Any = None,
+    max_tokens: int | None = None,
     progress: Progress | None = None,
     **reading: Any,
 ) -> Tagger:
@@ -88,114 +83,65 @@ def train(
     if earlier and (adds_knowledge or recipe.preset != before.get("preset")):
         raise UsageError("init keeps its model's preset and outside knowledge. Leave those out")
 
-    documents = read_labelled(data, options)
+    has_data = data is not None and not (isinstance(data, list | tuple) and not data)
+    is_taught = teacher is not None or silver is not None
+    if (teacher is None) != (unlabelled is None):
+        raise UsageError("a teacher labels raw text: give both --teacher and --unlabelled")
+    if data is None and not is_taught:
+        raise UsageError("give labelled data, or --unlabelled text and a --teacher, or --silver")
+    if is_taught and recipe.learner == "hmm":
+        raise UsageError("the HMM counts real labels alone. With a teacher, use crf or ssvm")
+    if folds and is_taught and not has_data:
+        raise UsageError("folds are made of labelled data. Give some, or leave them out")
+    if max_tokens is not None:
+        max_tokens = whole_number("max_tokens", max_tokens, least=1)
+
+    documents = read_labelled(data, options) if has_data else []
     dev_documents = None if dev is None else read_labelled(dev, options)
     if dev_documents == []:
         raise DataError("the dev data is empty", "Give some labelled text, or leave dev out")
     checks.warn_of_unlabelled_runs(documents)
     knowledge = None if earlier else Knowledge.load(use_columns, lexicon, vectors, encoder)
-    examples = prepare(documents, recipe, knowledge, earlier)
-    checks.warn_of_conflicts(examples)
-    held_out = None
-    if dev_documents is not None:
-        held_out = HeldOut.of(dev_documents, examples)
-        checks.warn_of_overlap(examples, held_out)
-        warn_of_unknown_types(dev_documents, examples.labels.types)
+    files = _read_silver(silver, options)
+    source = None if teacher is None else open_teacher(teacher)
+    if isinstance(source, str) and not documents:
+        raise UsageError(
+            f"{source} is a plain encoder, which has to learn from labelled data. Give some, "
+            "or choose a teacher that tags already, such as dslim/bert-base-NER"
+        )
+    if folds and (earlier or isinstance(source, ModelTeacher)):
+        warn("folds flatter the score wherever the init model or the teacher has seen this data")
 
-    summary = _summary(examples, recipe)
-    if folds and earlier:
-        warn("folds flatter the score wherever the init model has already seen this data")
-    if folds:
-        summary["cross_validation"] = cross_validate(documents, examples, recipe, folds, threads)
-    run = fit(examples, recipe, threads=threads, progress=progress or (lambda fraction: None))
-    weights, outcome = _kept_epoch(run, summary["epochs"], recipe, held_out)
-    model = _model(examples, weights, recipe.temperature, summary | outcome)
-    return Tagger(calibrated(model, dev_documents) if dev_documents else model)
-
-
-def read_options(keywords: dict[str, Any]) -> ReadOptions:
-    """The reader options among a call's keywords, which must be all that is left of them."""
-    if unknown := keywords.keys() - {option.name for option in fields(ReadOptions)}:
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    return ReadOptions(**keywords)
-
-
-def paths_in(data: Any) -> list[str]:
-    """The files that were given; none if any of the data came in another form."""
-    given = data if isinstance(data, list | tuple) else [data]
-    are_paths = all(isinstance(item, str | os.PathLike) for item in given)
-    return [os.fspath(item) for item in given] if are_paths else []
+    tokenizer = tokenizer_for(documents or [d for part in files.values() for d in part])
+    if earlier:
+        tokenizer = earlier.tokenizer
+    elif isinstance(source, ModelTeacher) and not documents:
+        tokenizer = source.model.tokenizer
+    teaching = None
+    if is_taught:
+        # The reader flags describe the labelled data, where there is some.
+        plain = ReadOptions(encoding=options.encoding) if documents or files else options
+        texts = read_unlabelled(unlabelled, plain, tokenizer, max_tokens) if source else []
+        teaching = Teaching(source, texts, files, documents, dev_documents or [], tokenizer, seed)
+        del source  # so that the teacher's memory can be freed
+    trainer = Trainer(
+        recipe, knowledge, earlier, tokenizer, threads, documents, dev_documents, teaching
+    )
+    return Tagger(trainer.train(folds, progress or (lambda fraction: None)))
 
 
-def read_labelled(data: Any, options: ReadOptions) -> list[Document]:
-    """The documents of one source or of a list of paths, logging what each held."""
-    documents = []
-    for source in paths_in(data) or [data]:
-        corpus = read_corpus(source, options)
-        checks.describe(corpus)
-        documents += corpus.documents
-    return documents
+def _read_silver(silver: Any, options: ReadOptions) -> dict[str, list[Document]]:
+    """Each file apart, since each may know its own types."""
+    if silver is None:
+        return {}
+    sources = {path: path for path in paths_in(silver)} or {"the silver documents": silver}
+    return {name: read_labelled(source, options) for name, source in sources.items()}
 
 
 def _earlier_model(init: StrPath | Tagger, encoder: StrPath | None) -> Model:
-    model = init._model if isinstance(init, Tagger) else open_model(init, encoder=encoder)
+    model = (
+        decoder_of(init).model if isinstance(init, Tagger) else open_model(init, encoder=encoder)
+    )
     if encoder and not model.space.encoding:
         raise UsageError("init keeps its model's outside knowledge, which has no encoder")
     return model
-
-
-def _summary(examples: Examples, recipe: Recipe) -> dict[str, Any]:
-    """What the model records of its training: nothing that differs between two equal runs."""
-    sentences, settings = examples.sequences.sentences, asdict(recipe)
-    names = ["learner", "preset", "seed"]
-    if recipe.learner != "hmm":
-        names += ["optimizer", "l2", "cost", "miss_cost"]
-        names += ["step", "batch_size", "average"] if recipe.optimizer != "lbfgs" else []
-    return {name: settings[name] for name in names} | {
-        "epochs": recipe.epochs_for(sentences),
-        "sentences": sentences,
-        "tokens": len(examples.sequences.labels),
-        "entities": sum(len(document.entities) for document in examples.documents),
-    }
-
-
-def _kept_epoch(
-    run: Iterable[Epoch], epochs: int, recipe: Recipe, dev: HeldOut | None
-) -> tuple[Floats, dict[str, Any]]:
-    """Log each epoch. Return the weights of the best or the last, and which it was."""
-    kept, outcome = None, dict[str, Any]()
-    for epoch in run:
-        line = f"Epoch {epoch.number}/{epochs}: loss {epoch.loss:,.1f}"
-        if dev:
-            weights = epoch.weights()
-            f1 = score_documents(dev.documents, dev.predictions(weights)).f1
-            line += f", dev F1 {100 * f1:.2f}"
-            if not recipe.keeps_best or f1 >= outcome.get("dev_f1", 0):
-                kept, outcome = weights, {"kept_epoch": epoch.number, "dev_f1": f1}
-        _log.info(line)
-    if kept is None:
-        return epoch.weights(), {}
-    _log.info(f"Kept epoch {outcome['kept_epoch']}: dev F1 {100 * outcome['dev_f1']:.2f}")
-    return kept, outcome
-
-
-def _model(
-    examples: Examples, weights: Floats, temperature: float, summary: dict[str, Any]
-) -> Model:
-    """A model without the features whose weights are all zero."""
-    if not np.isfinite(weights).all():
-        raise diverged()
-    features = len(examples.space.table)
-    used = np.flatnonzero((weights[:features] != 0).view(np.uint64).any(axis=1))
-    rows = np.append(used, np.arange(features, len(weights)))
-    space, kept = examples.space.subset(used), aligned_zeros(len(rows), weights.shape[1])
-    weights.take(rows, axis=0, out=kept, mode="clip")
-    return Model(
-        examples.labels,
-        space,
-        kept,
-        examples.tokenizer,
-        examples.vote_weight,
-        temperature,
-        summary,
-    )

@@ -2,18 +2,17 @@
 
 import codecs
 import gzip
-import json
 import math
 import zlib
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from chaintag.arrays import Floats, Ids
-from chaintag.errors import DataError, missing_extra, warn
+from chaintag.errors import DataError, warn
+from chaintag.features.dense.embeddings import read_embeddings
 from chaintag.features.dense.vectors import CONTINUATION, WordVectors
 from chaintag.features.tables import Symbols
 from chaintag.jit.simd import padded
@@ -24,7 +23,6 @@ CLUSTER_COUNTS = (64, 256, 1024)
 SPREAD = 0.1  # of each dimension, beside sparse features of 1
 
 _TEXT_SUFFIXES = (".txt", ".vec", ".gz", ".bin", ".emb", ".w2v")
-_TABLE_NAMES = ("word_embeddings.weight", "embed_tokens.weight", "wte.weight", "shared.weight")
 _CLUSTER_SAMPLE, _CLUSTER_ROUNDS, _BLOCK = 30_000, 8, 8192
 
 
@@ -32,7 +30,9 @@ def load_vectors(source: str) -> WordVectors:
     """From a GloVe, word2vec or fastText text file, or a model's name or folder."""
     path = Path(source)
     is_text = path.is_file() or (not path.is_dir() and path.suffix in _TEXT_SUFFIXES)
-    words, table = _read_text(path) if is_text else _read_model(source)
+    words, table, strips_accents = (
+        (*_read_text(path), False) if is_text else read_embeddings(source)
+    )
     vocabulary = Symbols()
     ids = vocabulary.look_up_strings(words, grow=True)
     numbers, rows = np.unique(ids, return_index=True)
@@ -40,7 +40,8 @@ def load_vectors(source: str) -> WordVectors:
     clusters = np.stack([_cluster(reduced, count) for count in CLUSTER_COUNTS], axis=1)
     unit = max(float(np.abs(reduced).max()) / 127, 1e-12)
     has_subwords = not is_text and any(word.startswith(CONTINUATION) for word in words)
-    return WordVectors(vocabulary, np.rint(reduced / unit), unit, clusters, has_subwords)
+    table = np.rint(reduced / unit)
+    return WordVectors(vocabulary, table, unit, clusters, has_subwords, strips_accents)
 
 
 def _principal_components(table: Floats) -> Floats:
@@ -123,82 +124,3 @@ def _lines(path: Path, remedy: str) -> Iterator[tuple[int, bytes]]:
     except (OSError, EOFError, zlib.error) as error:
         cause = f"cannot read the vectors ({getattr(error, 'strerror', None) or error})"
         raise DataError(cause, remedy, str(path)) from error
-
-
-def _read_model(source: str) -> tuple[list[str], Floats]:
-    """A model's input embeddings, read without PyTorch."""
-    try:
-        pieces = _vocabulary(json.loads(_model_file(source, "tokenizer.json").read_bytes()))
-        table = _embedding_table(source)
-        return list(pieces), table[list(pieces.values())]
-    except (AttributeError, LookupError, OSError, TypeError, ValueError) as error:
-        raise DataError(
-            f"cannot read this model's embeddings ({str(error).strip().partition(chr(10))[0]})",
-            "Check the name and the network, or give a vector file, or a folder with "
-            "tokenizer.json and model.safetensors",
-            source,
-        ) from error
-
-
-def _model_file(source: str, name: str) -> Path:
-    if Path(source).is_dir():
-        return Path(source) / name
-    try:
-        from huggingface_hub import hf_hub_download
-    except ImportError as error:
-        raise missing_extra("vectors", f"{source} is not a file, and fetching a model") from error
-    try:
-        return Path(hf_hub_download(source, name))
-    except Exception as error:  # the hub and its network library each raise their own kinds
-        raise OSError(f"{name}: {error}") from error
-
-
-def _embedding_table(source: str) -> Floats:
-    # Read by its offsets, because NumPy, and so safetensors.numpy, has no bfloat16.
-    with _model_file(source, "model.safetensors").open("rb") as file:
-        size = int.from_bytes(file.read(8), "little")
-        header = json.loads(file.read(min(size, 10**8)))
-        tables = [header[name] for name in sorted(header) if name.endswith(_TABLE_NAMES)]
-        if not tables:
-            raise ValueError("model.safetensors has no table of input embeddings")
-        start, stop = tables[0]["data_offsets"]
-        file.seek(8 + size + start)
-        content = file.read(stop - start)
-    if tables[0]["dtype"] == "BF16":
-        table = (np.frombuffer(content, "<u2").astype(np.uint32) << 16).view(np.float32)
-    else:
-        table = np.frombuffer(content, {"F32": "<f4", "F16": "<f2"}[tables[0]["dtype"]])
-    return table.reshape(tables[0]["shape"]).astype(np.float32)
-
-
-def _vocabulary(tokenizer: dict[str, Any]) -> dict[str, int]:
-    """Each subword's row, with CONTINUATION in place of the tokenizer's own marks."""
-    model = tokenizer["model"]
-    pieces = model["vocab"]
-    if isinstance(pieces, list):
-        pieces = {piece: row for row, (piece, _) in enumerate(pieces)}
-    if mark := model.get("continuing_subword_prefix"):
-        return {
-            CONTINUATION + piece[len(mark) :] if piece.startswith(mark) else piece: row
-            for piece, row in pieces.items()
-        }
-    if "ByteLevel" in json.dumps(tokenizer.get("pre_tokenizer")):
-        pieces = dict(_from_byte_level(pieces))
-    if not any(piece.startswith("▁") for piece in pieces):
-        return dict(pieces)
-    # Some characters never start a word here, yet words that start with them need a vector.
-    starts = {piece: row for piece, row in pieces.items() if len(piece) == 1}
-    return starts | {
-        piece[1:] if piece.startswith("▁") else CONTINUATION + piece: row
-        for piece, row in pieces.items()
-    }
-
-
-def _from_byte_level(pieces: dict[str, int]) -> Iterator[tuple[str, int]]:
-    """Such vocabularies spell each byte as a printable character. Parts of characters are lost."""
-    printable = [*range(33, 127), *range(161, 173), *range(174, 256)]
-    shifted = dict(enumerate(sorted(set(range(256)) - set(printable)), 256))
-    for piece, row in pieces.items():
-        text = piece.translate(shifted).encode("latin-1", "ignore").decode("utf-8", "replace")
-        if "\ufffd" not in text:
-            yield text.replace(" ", "▁"), row

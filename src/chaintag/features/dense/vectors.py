@@ -1,11 +1,12 @@
 """Word vectors, reduced and clustered, and found for any word through its subwords."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from chaintag.arrays import CodePoints, Floats, Ids, Offsets
-from chaintag.characters import LOWER, UPPER, Characters, characters
+from chaintag.characters import CODE_POINT_BITS, LOWER, UPPER, Characters, characters
 from chaintag.features.spelling import lower_case, normalise
 from chaintag.features.tables import (
     ABSENT,
@@ -21,10 +22,12 @@ from chaintag.jit.memory import prefetch
 from chaintag.jit.simd import LANES, load, splat, store
 
 CONTINUATION = "\x01"  # starts a subword that cannot start a word
+ENDING = "\x02"  # follows a subword that can only end a word
 VECTOR_OFFSETS = (-1, 0, 1)  # a token gets the vectors of these neighbours
 
-_MARK = ord(CONTINUATION)
+_CONTINUATION, _ENDING = ord(CONTINUATION), ord(ENDING)
 _LONGEST_SUBWORD = 64
+_ACCENTS = slice(0x300, 0x370)
 _AS_WRITTEN, _CAPITALISED, _LOWER_CASE = range(3)
 
 
@@ -37,9 +40,12 @@ class WordVectors:
     unit: float
     clusters: Ids  # [vocabulary, levels]
     has_subwords: bool
+    strips_accents: bool = False
 
     def look_up(self, text: CodePoints, starts: Offsets, ends: Offsets) -> tuple[Floats, Ids]:
         """Each word's mean vector and its first subword's clusters; 0 and ABSENT if unknown."""
+        if self.strips_accents:
+            text = _unaccented().take(text)
         count, size = len(starts), int((ends - starts).sum())
         offsets, ids = np.zeros(count + 1, np.int64), np.empty(size + 1, np.int32)
         plain, tables = np.empty(size, np.uint32), (characters(), self.vocabulary.table)
@@ -48,6 +54,17 @@ class WordVectors:
         clusters = np.empty((count, self.clusters.shape[1]), np.int32)
         _average(offsets, ids, self.table, self.unit, self.clusters, vectors, clusters)
         return vectors, clusters
+
+
+@cache
+def _unaccented() -> CodePoints:
+    """Each character without its accents. A lone accent becomes one that words are read without."""
+    tables = characters()
+    plain = np.arange(len(tables.kinds), dtype=np.uint32)
+    plain[tables.composed] = tables.composable >> CODE_POINT_BITS
+    plain = plain[plain[plain]]  # a letter has up to three
+    plain[_ACCENTS] = ord("\N{SOFT HYPHEN}")
+    return plain
 
 
 @direct_kernel
@@ -112,12 +129,16 @@ def _split(letters: CodePoints, whole_only: bool, vocabulary: HashTable, ids: Id
     """Cover a word with the longest subwords from the left. Return their number, 0 on failure."""
     count, done = 0, 0
     while done < len(letters):
-        state = extend_hash(EMPTY_HASH, np.uint32(_MARK)) if done else EMPTY_HASH
+        state = extend_hash(EMPTY_HASH, np.uint32(_CONTINUATION)) if done else EMPTY_HASH
         reached = done
         for position in range(done, min(len(letters), done + _LONGEST_SUBWORD)):
             state = extend_hash(state, letters[position])
             if not whole_only or position == len(letters) - 1:
-                entry = find(vocabulary, key_of(state))
+                entry = ABSENT
+                if position == len(letters) - 1:
+                    entry = find(vocabulary, key_of(extend_hash(state, np.uint32(_ENDING))))
+                if entry == ABSENT:
+                    entry = find(vocabulary, key_of(state))
                 if entry != ABSENT:
                     ids[count], reached = entry, position + 1
         if reached == done:

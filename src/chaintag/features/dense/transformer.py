@@ -1,0 +1,227 @@
+"""A Hugging Face model, run over documents of any length. No code from its repository is run."""
+
+import hashlib
+import json
+import re
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chaintag.arrays import Floats
+from chaintag.errors import ChaintagError, missing_extra
+from chaintag.features.dense.hub import why_not_loaded
+
+LONGEST_WINDOW = 512  # subwords
+_BATCH = 1536  # subwords, padding included. A CPU gains nothing from more.
+_MOST_PADDING = 1.1  # the longest window of a batch over its shortest
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class Subwords(NamedTuple):
+    """What a model says of one text's subwords."""
+
+    values: Floats  # [subwords, width]
+    words: NDArray[np.intp]  # [subwords]: the word that each belongs to
+
+
+class _Window(NamedTuple):
+    text: int
+    context: slice  # of the text's subwords: what the model reads
+    kept: slice  # and what it is believed on
+
+
+def is_token_classifier(name: str) -> bool:
+    """Whether a model was fine-tuned to label tokens."""
+    with _loading(name) as transformers:
+        config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+    return any(kind.endswith("ForTokenClassification") for kind in config.architectures or ())
+
+
+class Transformer:
+    """`kind` names the class of `transformers` that loads it. Safe to share between threads."""
+
+    def __init__(self, name: str, kind: str = "AutoModel", revision: str | None = None) -> None:
+        options = {"trust_remote_code": False, "revision": revision}
+        with _loading(name) as transformers:
+            model, report = getattr(transformers, kind).from_pretrained(
+                name, output_loading_info=True, dtype="float32", **options
+            )
+            self._tokenizer = transformers.AutoTokenizer.from_pretrained(name, **options)
+        if not self._tokenizer.is_fast or len(self._tokenizer) <= len(
+            self._tokenizer.all_special_ids
+        ):
+            raise ChaintagError(
+                f"{name}: the model has no usable tokenizer. Add its tokenizer.json"
+            )
+        self.name = str(Path(name).resolve()) if Path(name).is_dir() else name
+        self.config, missing = model.config, set(report["missing_keys"])
+        self.fingerprint = _fingerprint(self._tokenizer, model, missing)
+        in_use = _part_in_use(model, missing, name)
+        self._opening, self._closing = _special_tokens(self._tokenizer)
+        longest = min(_positions(model), self._tokenizer.model_max_length)
+        self._window = longest - len(self._opening) - len(self._closing)
+        self._device, precision = _hardware()
+        self._model = in_use.eval().to(self._device, precision)
+        self._lock = threading.Lock()
+
+    def run(
+        self, texts: Sequence[Sequence[str]], width: int, output: Callable[..., Any]
+    ) -> list[Subwords]:
+        """Read texts, which are lists of words, in batches of overlapping windows.
+
+        `output(model, **inputs)` gives the tensor [windows, subwords, width] that is wanted.
+        """
+        import torch
+
+        with self._lock, torch.inference_mode():
+            split = list(map(self._split, texts))
+            results = [Subwords(np.empty((len(ids), width), np.float32), of) for ids, of in split]
+            windows = [
+                _Window(text, *slices)
+                for text, (ids, _) in enumerate(split)
+                for slices in overlapping_windows(len(ids), self._window)
+            ]
+            for batch in _batches(windows):
+                inputs = self._inputs([split[w.text][0][w.context] for w in batch])
+                rows = output(self._model, **inputs)[:, len(self._opening) :].float().cpu().numpy()
+                for (text, context, kept), row in zip(batch, rows, strict=True):
+                    inside = slice(kept.start - context.start, kept.stop - context.start)
+                    results[text].values[kept] = row[inside]
+        return results
+
+    def _inputs(self, windows: list[list[int]]) -> dict[str, Any]:
+        import torch
+
+        rows = [torch.tensor(self._opening + ids + self._closing) for ids in windows]
+        pad = torch.nn.utils.rnn.pad_sequence
+        tensors = {
+            "input_ids": pad(rows, True, self._tokenizer.pad_token_id or 0),
+            "attention_mask": pad(list(map(torch.ones_like, rows)), True),
+        }
+        return {name: tensor.to(self._device) for name, tensor in tensors.items()}
+
+    def _split(self, words: Sequence[str]) -> tuple[list[int], NDArray[np.intp]]:
+        """Subword ids, and the word that each belongs to."""
+        # Cased models shatter words in capitals, as in headlines.
+        words = [word.title() if len(word) > 3 and word.isupper() else word for word in words]
+        pieces = self._tokenizer(
+            _SURROGATE.sub("?", " ".join(words)),
+            add_special_tokens=False,
+            return_offsets_mapping=True,
+            split_special_tokens=True,
+            verbose=False,
+        )
+        next_starts = np.cumsum([len(word) + 1 for word in words])
+        ends = [end for _, end in pieces["offset_mapping"]]
+        return pieces["input_ids"], np.searchsorted(next_starts, ends, side="right")
+
+
+def overlapping_windows(length: int, size: int) -> Iterator[tuple[slice, slice]]:
+    """Each window, with the part of it that has enough context to be kept."""
+    margin, done = size // 8, 0
+    while done < length:
+        start = max(0, done - margin)
+        stop = min(length, start + size)
+        kept_until = stop if stop == length else stop - margin
+        yield slice(start, stop), slice(done, kept_until)
+        done = kept_until
+
+
+def _batches(windows: list[_Window]) -> Iterator[list[_Window]]:
+    """Windows of about the same length go together, so that little is spent on padding."""
+
+    def length(window: _Window) -> int:
+        return int(window.context.stop - window.context.start)
+
+    batch: list[_Window] = []
+    for window in sorted(windows, key=length, reverse=True):
+        longest = length(batch[0]) if batch else 0
+        if longest * (len(batch) + 1) > _BATCH or longest > _MOST_PADDING * length(window) + 4:
+            yield batch
+            batch = []
+        batch.append(window)
+    if batch:
+        yield batch
+
+
+@contextmanager
+def _loading(name: str) -> Iterator[Any]:
+    """The library, kept quiet, with its failures as one clear error."""
+    try:
+        import torch  # noqa: F401
+        import transformers
+    except ImportError as error:
+        raise missing_extra("encoder", f"The transformer {name}") from error
+    logs: Any = transformers.utils.logging
+    verbosity, had_bars = logs.get_verbosity(), logs.is_progress_bar_enabled()
+    logs.set_verbosity_error()
+    logs.disable_progress_bar()
+    try:
+        yield transformers
+    except Exception as error:  # the hub, the network and the files each raise their own kinds
+        remedy = (
+            "Check the name and the network, or give a folder that holds the model; "
+            "models that need their own code are not supported"
+        )
+        raise why_not_loaded(name, "the model cannot be loaded", remedy, error) from error
+    finally:
+        logs.set_verbosity(verbosity)
+        if had_bars:
+            logs.enable_progress_bar()
+
+
+def _part_in_use(model: Any, missing: set[str], name: str) -> Any:
+    """The model without its decoder and its pooler. Every weight of it must have been loaded."""
+    names = {id(weight): own for own, weight in model.named_parameters()}
+    if hasattr(model, "encoder") and hasattr(model, "decoder"):
+        model = model.get_encoder()
+    used = {names[id(weight)] for weight in model.parameters()}
+    if random := sorted(own for own in used & missing if "pooler" not in own):
+        raise ChaintagError(
+            f"{name}: {len(random):,} of the model's weights are not in its files (first "
+            f"{random[0]}), and would be random. Check that config.json belongs to these weights"
+        )
+    return model
+
+
+def _positions(model: Any) -> int:
+    """The most subwords that a model reads at once."""
+    positions = getattr(model.config, "max_position_embeddings", -1)  # XLNet's -1 is no limit
+    for name, module in model.named_modules():
+        padding = getattr(module, "padding_idx", None)
+        if name.endswith("position_embeddings") and padding is not None:
+            positions -= padding + 1  # RoBERTa counts its positions from after that one
+    return min(positions, LONGEST_WINDOW) if positions > 0 else LONGEST_WINDOW
+
+
+def _fingerprint(tokenizer: Any, model: Any, missing: set[str]) -> str:
+    """A digest of the vocabulary and the weights, whatever files or names they came under."""
+    digest = hashlib.sha256(json.dumps(sorted(tokenizer.get_vocab().items())).encode())
+    weights = [w for name, w in model.named_parameters() if name not in missing]
+    for part in sorted(hashlib.sha256(w.detach().contiguous().numpy()).digest() for w in weights):
+        digest.update(part)
+    return digest.hexdigest()
+
+
+def _special_tokens(tokenizer: Any) -> tuple[list[int], list[int]]:
+    """The ids that the model expects before and after a text."""
+    sample = tokenizer("a", return_special_tokens_mask=True)
+    ids, special = sample["input_ids"], sample["special_tokens_mask"]
+    return ids[: special.index(0)], ids[len(ids) - special[::-1].index(0) :]
+
+
+def _hardware() -> tuple[str, Any]:
+    """The device, and the number type: bfloat16 is twice as fast on a CPU that has it."""
+    import torch
+
+    if torch.cuda.is_available():
+        return "cuda", torch.float32
+    if torch.backends.mps.is_available():
+        return "mps", torch.float32
+    has_bfloat16 = getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()
+    return "cpu", torch.bfloat16 if has_bfloat16 else torch.float32

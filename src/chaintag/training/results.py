@@ -1,0 +1,78 @@
+"""From the epochs of a run to a model, and what it records of its training."""
+
+import logging
+from collections.abc import Iterable
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from chaintag.arrays import Floats
+from chaintag.evaluation import score_documents
+from chaintag.jit.memory import aligned_zeros
+from chaintag.learning.problem import Epoch, diverged
+from chaintag.tagger.model import Model
+from chaintag.training.examples import Examples, HeldOut
+from chaintag.training.presets import Recipe
+
+_log = logging.getLogger("chaintag")
+
+
+def summary_of(examples: Examples, recipe: Recipe, last_stage: int) -> dict[str, Any]:
+    """What the model records of its training: nothing that differs between two equal runs.
+
+    `last_stage` counts the sentences that the final epochs went through.
+    """
+    sentences, settings = examples.sentences, asdict(recipe)
+    names = ["learner", "preset", "seed"]
+    if recipe.learner != "hmm":
+        names += ["optimizer", "l2", "cost", "miss_cost"]
+        names += ["step", "batch_size", "average"] if recipe.optimizer != "lbfgs" else []
+    return {name: settings[name] for name in names} | {
+        "epochs": recipe.epochs_for(last_stage),
+        "sentences": sentences,
+        "tokens": int(examples.sequences.sentence_offsets[sentences]),
+        "entities": sum(len(document.entities) for document in examples.documents),
+    }
+
+
+def kept_epoch(
+    run: Iterable[Epoch], epochs: int, recipe: Recipe, dev: HeldOut | None
+) -> tuple[Floats, dict[str, Any]]:
+    """Log each epoch. Return the weights of the best or the last, and which it was."""
+    kept, outcome = None, dict[str, Any]()
+    for epoch in run:
+        line = f"Epoch {epoch.number}/{epochs}: loss {epoch.loss:,.1f}"
+        if dev:
+            weights = epoch.weights()
+            f1 = score_documents(dev.documents, dev.predictions(weights)).f1
+            line += f", dev F1 {100 * f1:.2f}"
+            if not recipe.keeps_best or f1 >= outcome.get("dev_f1", 0):
+                kept, outcome = weights, {"kept_epoch": epoch.number, "dev_f1": f1}
+        _log.info(line)
+    if kept is None:
+        return epoch.weights(), {}
+    _log.info(f"Kept epoch {outcome['kept_epoch']}: dev F1 {100 * outcome['dev_f1']:.2f}")
+    return kept, outcome
+
+
+def model_of(
+    examples: Examples, weights: Floats, temperature: float, summary: dict[str, Any]
+) -> Model:
+    """A model without the features whose weights are all zero."""
+    if not np.isfinite(weights).all():
+        raise diverged()
+    features = len(examples.space.table)
+    used = np.flatnonzero((weights[:features] != 0).view(np.uint64).any(axis=1))
+    rows = np.append(used, np.arange(features, len(weights)))
+    space, kept = examples.space.subset(used), aligned_zeros(len(rows), weights.shape[1])
+    weights.take(rows, axis=0, out=kept, mode="clip")
+    return Model(
+        examples.labels,
+        space,
+        kept,
+        examples.tokenizer,
+        examples.vote_weight,
+        temperature,
+        summary,
+    )

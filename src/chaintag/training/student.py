@@ -1,0 +1,127 @@
+"""Learning from silver labels beside real ones, without letting poor ones spoil the model.
+
+A good teacher's labels are best mixed with the real ones. A poor teacher's are best learned first
+and then corrected by the real ones. Held-out labelled documents tell which kind this one is.
+"""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from chaintag.arrays import Floats, Offsets, gather_ranges
+from chaintag.chain.inference import LinearChain
+from chaintag.chain.sequences import emission_scores
+from chaintag.chain.votes import Votes
+from chaintag.document import Document
+from chaintag.evaluation import score_documents
+from chaintag.learning.problem import Epoch, Progress
+from chaintag.training.examples import Examples, HeldOut
+from chaintag.training.fitting import final_weights, fit
+from chaintag.training.folds import sentences_without, split_documents
+from chaintag.training.presets import Recipe
+
+_GOLD_REPEATS = 3  # in an epoch of mixed labels
+_TRUST = 0.5  # the share of the silver weights that correction starts from
+_SELF_TRAINING_ROUNDS = 2
+_FOLDS, _ENOUGH_ENTITIES = 4, 400  # folds are scored until they have held this many
+_SELF_TRAINING_GAIN = 1  # points of F1 that it adds to correction, at the least
+_DECODED_AT_ONCE = 5000  # sentences
+
+_log = logging.getLogger("chaintag")
+
+
+@dataclass
+class Student:
+    """`gold` and `silver` are the sentences of the examples that it may learn from."""
+
+    examples: Examples
+    recipe: Recipe
+    gold: Offsets
+    silver: Offsets
+    is_trusted: bool  # whether the silver labels are known to be good
+    threads: int
+
+    def learn(self, progress: Progress) -> tuple[Iterator[Epoch], int]:
+        """The epochs of the last stage of training, and how many sentences that stage has."""
+        start, sentences = self.examples.start_from, np.append(self.gold, self.silver)
+        self._complete_silver()
+        if len(self.gold) and len(self.silver):
+            if self.is_trusted or self._is_best_mixed():
+                sentences = self._mixed(self.gold)
+            else:
+                start, sentences = self._self_trained(), self.gold
+        examples = replace(self.examples, start_from=start)
+        epochs = fit(examples, self.recipe, sentences, threads=self.threads, progress=progress)
+        return epochs, len(sentences)
+
+    def _mixed(self, gold: Offsets) -> Offsets:
+        return np.append(np.tile(gold, _GOLD_REPEATS), self.silver)
+
+    def _weights(
+        self, sentences: Offsets, start: Floats | None = None, learner: str = ""
+    ) -> Floats:
+        examples = self.examples if start is None else replace(self.examples, start_from=start)
+        recipe = replace(self.recipe, learner=learner or self.recipe.learner)
+        return final_weights(examples, recipe, sentences, self.threads)
+
+    def _complete_silver(self) -> None:
+        """Settle what the silver labels leave open, such as the types that a teacher lacks."""
+        sequences = self.examples.sequences
+        tokens, _ = gather_ranges(sequences.sentence_offsets, self.silver)
+        if sequences.labels[tokens].max(initial=0) >= len(self.examples.labels):
+            _log.info("Learning from the labelled data what the silver labels leave open")
+            draft = self._weights(self.silver, learner="crf")  # which can sum over what is open
+            if len(self.gold):
+                draft = self._weights(self.gold, draft, learner="crf")
+            self._relabel_silver(draft, keeps_known=True)
+
+    def _is_best_mixed(self) -> bool:
+        """Compare mixing with correcting, on labelled documents that neither has seen."""
+        documents, start = self.examples.documents, _TRUST * self._weights(self.silver)
+        is_gold = np.isin(self.examples.document_offsets[:-1], self.gold)
+        truth, mixed, corrected = list[Document](), list[Document](), list[Document]()
+        for fold in split_documents(documents, _FOLDS, self.recipe.seed):
+            fold = [number for number in fold if is_gold[number]]
+            gold = np.intersect1d(self.gold, sentences_without(self.examples, fold))
+            if fold and len(gold):
+                held_out = HeldOut.of([documents[number] for number in fold], self.examples)
+                truth += held_out.documents
+                mixed += held_out.predictions(self._weights(self._mixed(gold)))
+                corrected += held_out.predictions(self._weights(gold, start))
+            if sum(len(document.entities) for document in truth) >= _ENOUGH_ENTITIES:
+                break
+        if not truth:
+            _log.info("One labelled document cannot test the silver labels, so it corrects them")
+            return False
+        f1 = [100 * score_documents(truth, found).f1 for found in (mixed, corrected)]
+        is_mixed = f1[0] > f1[1] + _SELF_TRAINING_GAIN
+        _log.info(
+            f"Held-out F1 is {f1[0]:.1f} with the silver labels mixed in, and {f1[1]:.1f} with "
+            f"them corrected, so they are {'mixed in' if is_mixed else 'corrected'}"
+        )
+        return is_mixed
+
+    def _self_trained(self) -> Floats:
+        """Weights to correct once more, after the corrected model has labelled the text anew."""
+        start = _TRUST * self._weights(self.silver)
+        for _ in range(_SELF_TRAINING_ROUNDS):
+            self._relabel_silver(self._weights(self.gold, start), keeps_known=False)
+            start = self._weights(np.append(self.gold, self.silver))
+        return start
+
+    def _relabel_silver(self, weights: Floats, *, keeps_known: bool) -> None:
+        examples, paths = self.examples, []
+        chain = LinearChain(examples.labels.legal, weights)
+        for first in range(0, len(self.silver), _DECODED_AT_ONCE):
+            sentences = self.silver[first : first + _DECODED_AT_ONCE]
+            part = examples.sequences.subset(sentences)
+            emissions = emission_scores(part.features, weights)
+            if keeps_known:
+                emissions += part.label_sets[part.labels]
+            names = examples.names[gather_ranges(examples.sequences.sentence_offsets, sentences)[0]]
+            names[names >= 0] = np.unique(names[names >= 0], return_inverse=True)[1]
+            votes = Votes(names, examples.labels.type_numbers, examples.vote_weight)
+            paths.append(chain.best_paths(emissions, part.sentence_offsets, votes))
+        self.examples = examples.relabelled(self.silver, np.concatenate(paths).clip(min=0))

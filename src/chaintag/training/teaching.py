@@ -1,0 +1,178 @@
+"""Silver labels for a student: from files, and from a teacher on unlabelled text."""
+
+import logging
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from chaintag.arrays import Offsets
+from chaintag.document import Document, Entity, without_overlaps
+from chaintag.errors import warn
+from chaintag.evaluation import score_documents
+from chaintag.features.dense.encoder import Encoder
+from chaintag.schemes import OUTSIDE, Span
+from chaintag.tagger.batches import with_entities
+from chaintag.text import TokenizerSettings, align
+from chaintag.training.checks import sentences
+from chaintag.training.examples import Silver, prepare
+from chaintag.training.fitting import final_weights
+from chaintag.training.folds import sentences_without
+from chaintag.training.knowledge import Knowledge
+from chaintag.training.presets import recipe_for
+from chaintag.training.results import model_of
+from chaintag.training.teacher_labels import labels_from
+from chaintag.training.teachers import ModelTeacher, Teacher
+from chaintag.training.unlabelled import Text, split_text
+
+# Of an encoder's vectors, kept so that a teacher which is trained again labels them in seconds.
+_CACHED_TOKENS = 1_000_000
+
+_log = logging.getLogger("chaintag")
+
+
+class Teaching:
+    """The sources of a student's silver labels.
+
+    `teacher` may be a plain encoder's name. `files` holds each silver file's documents by its name.
+    """
+
+    def __init__(
+        self,
+        teacher: Teacher | str | None,
+        texts: Sequence[Text],
+        files: Mapping[str, list[Document]],
+        labelled: Sequence[Document],
+        dev: Sequence[Document],
+        tokenizer: TokenizerSettings,
+        seed: int,
+    ) -> None:
+        self._tokenizer, self._wanted = tokenizer, _types(labelled)
+        self._seen = set(_spellings(align([*labelled, *dev], tokenizer, quiet=True)))
+        self._texts = [
+            text for text in texts if not self._seen.issuperset(_spellings([text.split]))
+        ]
+        self._files = [
+            _restricted(Silver(name, list(align(own, tokenizer)), _types(own)), self._wanted)
+            for name, own in files.items()
+        ]
+        self.teacher_learns = isinstance(teacher, str)
+        self.is_trusted = self.teacher_learns and not files
+        self._teacher = (
+            _Apprentice(teacher, labelled, tokenizer, seed) if isinstance(teacher, str) else teacher
+        )
+
+    def silver(
+        self, dev: Sequence[Document] | None, held_out: Sequence[int] = ()
+    ) -> tuple[list[Silver], dict[str, Any]]:
+        """The silver labels, and what a model records of them.
+
+        A teacher that learns is kept from the labelled documents numbered in `held_out`.
+        """
+        teacher, parts, notes = self._teacher, list(self._files), dict[str, Any]()
+        if isinstance(teacher, _Apprentice):
+            teacher = teacher.teacher(held_out)
+        if teacher:
+            parts.append(_restricted(_labelled_by(teacher, self._texts), self._wanted))
+            notes["teacher"] = teacher.name
+        if teacher and dev:
+            notes["teacher_dev_f1"] = _teacher_f1(teacher, dev, self._tokenizer)
+        documents = [document for part in parts for document in part.documents]
+        notes["silver_tokens"] = sum(len(d.given_tokens().words) for d in documents)
+        return parts, notes
+
+    def usable_sentences(self, silver: Sequence[Silver]) -> Offsets:
+        """The numbers of those that neither the labelled data nor the dev data holds."""
+        spellings = _spellings(document for part in silver for document in part.documents)
+        return np.flatnonzero([spelling not in self._seen for spelling in spellings])
+
+    def dismiss_teacher(self) -> None:
+        """Free its memory, once it has no more to label."""
+        self._teacher = None
+
+
+class _Apprentice:
+    """A plain encoder, which becomes a teacher by learning from the labelled data."""
+
+    def __init__(
+        self, name: str, labelled: Sequence[Document], tokenizer: TokenizerSettings, seed: int
+    ) -> None:
+        self._name, self._encoder = name, Encoder(name)
+        self._recipe = recipe_for(dense="encoder", seed=seed)
+        _log.info(f"Training the teacher, {name}, on the labelled data")
+        aligned = list(align(labelled, tokenizer, quiet=True))
+        knowledge = Knowledge(encoder=self._encoder)
+        self._examples = prepare(aligned, self._recipe, knowledge, tokenizer=tokenizer)
+
+    def teacher(self, held_out: Sequence[int] = ()) -> Teacher:
+        """One that has seen no sentence of the held-out documents."""
+        examples, recipe = self._examples, self._recipe
+        weights = final_weights(examples, recipe, sentences_without(examples, held_out))
+        self._encoder.tokens_to_cache = _CACHED_TOKENS
+        return ModelTeacher(model_of(examples, weights, recipe.temperature, {}), self._name)
+
+
+def _labelled_by(teacher: Teacher, texts: Sequence[Text]) -> Silver:
+    sizes = [len(text.split.given_tokens().words) for text in texts]
+    found = labels_from(teacher, [text.given for text in texts], sizes)
+    documents = [
+        with_entities(text.split, without_overlaps(_on_tokens(entities, text.split)))
+        for text, entities in zip(texts, found, strict=True)
+    ]
+    return Silver(teacher.name, documents, teacher.types or _types(documents))
+
+
+def _restricted(silver: Silver, wanted: Set[str]) -> Silver:
+    """Labelled data decides which types a model has. Without any, `wanted` is empty: all stay."""
+    counts = Counter(entity.label for document in silver.documents for entity in document.entities)
+    listed = ", ".join(f"{label} {count:,}" for label, count in counts.most_common())
+    _log.info(f"Silver labels from {silver.name}: {listed or 'none'}")
+    if not wanted or not (others := sorted(counts.keys() - wanted)):
+        return silver
+    warn(
+        f"{silver.name}: types that the labelled data lacks are left out: {', '.join(others)}. "
+        "If one of yours has another name there, use --map-type"
+    )
+    documents = [
+        replace(document, entities=[e for e in document.entities if e.label in wanted])
+        for document in silver.documents
+    ]
+    return Silver(silver.name, documents, silver.types & wanted)
+
+
+def _teacher_f1(teacher: Teacher, dev: Sequence[Document], tokenizer: TokenizerSettings) -> float:
+    """On the types that the dev data has."""
+    found = _labelled_by(teacher, [split_text(document, tokenizer) for document in dev])
+    wanted = _types(dev)
+    predicted = [
+        with_entities(gold, [entity for entity in own.entities if entity.label in wanted])
+        for gold, own in zip(dev, found.documents, strict=True)
+    ]
+    return score_documents(dev, predicted).f1
+
+
+def _spellings(documents: Iterable[Document]) -> Iterator[str]:
+    """Each sentence's characters, which are the same however it was cut into tokens."""
+    return map("".join, sentences(documents))
+
+
+def _types(documents: Iterable[Document]) -> set[str]:
+    return {entity.label for document in documents for entity in document.entities}
+
+
+def _on_tokens(entities: Iterable[Entity], document: Document) -> Iterator[Entity]:
+    """Each entity widened to whole tokens, and cut where a sentence ends."""
+    tokens = document.given_tokens()
+    starts, bounds = tokens.starts, tokens.sentence_offsets
+    for entity in entities:
+        first, stop, label = tokens.span(entity)
+        if first and starts[first - 1] + len(tokens.words[first - 1]) > entity.start:
+            first -= 1
+        inner = bounds[bisect_right(bounds, first) : bisect_left(bounds, stop)]
+        for start, end in pairwise([first, *inner, stop]):
+            if start < end and label != OUTSIDE:
+                yield tokens.entity(Span(start, end, label), document.text)

@@ -1,0 +1,94 @@
+"""One call of `train`, once its options are checked and its files are read."""
+
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from chaintag.arrays import Floats, Offsets
+from chaintag.document import Document
+from chaintag.evaluation import score_documents
+from chaintag.learning.problem import Progress
+from chaintag.tagger.decoder import warn_of_unknown_types
+from chaintag.tagger.model import Model
+from chaintag.text import TokenizerSettings
+from chaintag.training import checks
+from chaintag.training.calibration import calibrated
+from chaintag.training.examples import Examples, HeldOut, Silver, prepare
+from chaintag.training.fitting import fit
+from chaintag.training.folds import cross_validate, sentences_without
+from chaintag.training.knowledge import Knowledge
+from chaintag.training.presets import Recipe
+from chaintag.training.results import kept_epoch, model_of, summary_of
+from chaintag.training.student import Student
+from chaintag.training.teaching import Teaching
+
+
+@dataclass(frozen=True)
+class Trainer:
+    """Without `teaching` there are no silver labels, and the student learns the real ones alone."""
+
+    recipe: Recipe
+    knowledge: Knowledge | None
+    init: Model | None
+    tokenizer: TokenizerSettings
+    threads: int
+    labelled: list[Document]
+    dev: list[Document] | None
+    teaching: Teaching | None = None
+
+    def train(self, folds: int | None, progress: Progress) -> Model:
+        silver, notes = self.teaching.silver(self.dev) if self.teaching else ([], {})
+        if self.teaching and not folds:
+            self.teaching.dismiss_teacher()
+        student = self._student(silver)
+        examples, held_out = student.examples, None
+        checks.warn_of_conflicts(examples)
+        if self.dev:
+            held_out = HeldOut.of(self.dev, examples)
+            checks.warn_of_overlap(examples, held_out)
+            warn_of_unknown_types(self.dev, examples.labels.types)
+            if silver and self.labelled:
+                notes["dev_f1_without_teacher"] = self._f1_without_silver(self.dev)
+        if folds:
+            learn, threads = partial(self._fold, student), 1 if silver else self.threads
+            notes["cross_validation"] = cross_validate(
+                self.labelled, examples, learn, folds, self.recipe.seed, threads
+            )
+        epochs, last_stage = student.learn(progress)
+        summary = summary_of(examples, self.recipe, last_stage) | notes
+        weights, kept = kept_epoch(epochs, summary["epochs"], self.recipe, held_out)
+        model = model_of(examples, weights, self.recipe.temperature, summary | kept)
+        return calibrated(model, self.dev) if self.dev else model
+
+    def _f1_without_silver(self, dev: list[Document]) -> float:
+        examples = self._student([]).examples
+        epochs, held_out = fit(examples, self.recipe), HeldOut.of(dev, examples)
+        scores = [score_documents(dev, held_out.predictions(e.weights())).f1 for e in epochs]
+        return max(scores) if self.recipe.keeps_best else scores[-1]
+
+    def _student(self, silver: Sequence[Silver]) -> Student:
+        examples = prepare(
+            self.labelled,
+            self.recipe,
+            self.knowledge,
+            self.init,
+            tokenizer=self.tokenizer,
+            silver=silver,
+        )
+        usable: Offsets = np.empty(0, np.int64)
+        if self.teaching:
+            usable = examples.sentences + self.teaching.usable_sentences(silver)
+        is_trusted = self.teaching is not None and self.teaching.is_trusted
+        gold = np.arange(examples.sentences)
+        return Student(examples, self.recipe, gold, usable, is_trusted, self.threads)
+
+    def _fold(self, student: Student, held_out: list[int]) -> tuple[Examples, Floats]:
+        """Learn without these documents, from a teacher that has not seen them either."""
+        if self.teaching and self.teaching.teacher_learns:
+            student = self._student(self.teaching.silver(None, held_out)[0])
+        gold = sentences_without(student.examples, held_out)
+        epochs, _ = replace(student, gold=gold, threads=1).learn(lambda fraction: None)
+        return student.examples, deque(epochs, maxlen=1)[0].weights()

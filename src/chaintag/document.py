@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, chain, pairwise
@@ -50,6 +50,17 @@ class Tokens:
         """The tokens that start inside an entity."""
         first, last = (bisect_left(self.starts, edge) for edge in (entity.start, entity.end))
         return Span(first, last, entity.label)
+
+    def holds(self, entity: Entity) -> bool:
+        """Whether an entity is whole tokens of one sentence."""
+        first, stop, _ = self.span(entity)
+        bounds = self.sentence_offsets
+        return (
+            first < stop
+            and bisect_right(bounds, first) == bisect_left(bounds, stop)
+            and self.starts[first] == entity.start
+            and self.starts[stop - 1] + len(self.words[stop - 1]) == entity.end
+        )
 
 
 @dataclass(frozen=True, slots=True)

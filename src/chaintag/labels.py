@@ -22,7 +22,8 @@ class Labels:
         self.names = all_tags(types, scheme)
         self.numbers = {name: number for number, name in enumerate(self.names)}
         parts = [split_tag(name) for name in self.names]
-        self.type_numbers: Ids = np.arange(-1, len(self.names) - 1, dtype=np.int32) % len(types)
+        self.type_numbers: Ids = np.arange(-1, len(self.names) - 1, dtype=np.int32)
+        self.type_numbers %= max(len(types), 1)
         self.type_numbers[0] = -1
         self.continues: Flags = np.array([prefix in "IE" for prefix, _ in parts])
         iob2 = [f"{'B' if prefix in 'BS' else 'I'}-{label}" for prefix, label in parts[1:]]

@@ -121,13 +121,9 @@ class Component:
                 yield doc
 
     def _annotate(self, docs: list[Doc]) -> None:
-        tagger, least = self._tagger, self._min_confidence
         documents = list(map(self._document, docs))
-        plain = tagger.tag_many((d for d in documents if not d.entities), min_confidence=least)
-        tagged = [
-            tagger.tag(d, fixed=d.entities, min_confidence=least) if d.entities else next(plain)
-            for d in documents
-        ]
+        fixed, least = [document.entities for document in documents], self._min_confidence
+        tagged = list(self._tagger.tag_many(documents, fixed=fixed, min_confidence=least))
         lost = [
             e for doc, d in zip(docs, tagged, strict=True) for e in _add_entities(doc, d.entities)
         ]

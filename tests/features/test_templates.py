@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from chaintag import Document
 from chaintag.errors import DataError
 from chaintag.features.extraction import discover
-from chaintag.features.lexicon import POSITIONS, Lexicon
+from chaintag.features.lexicon import POSITIONS, Lexicons
 from chaintag.features.naming import name_feature
 from chaintag.features.space import FeatureSpace, unpack
 from chaintag.features.tables import ABSENT, KeyTable
@@ -21,7 +21,7 @@ def extracted(template, *documents, least_count=1):
     batch = batch_of_documents(
         [Document.from_tokens([line.split() for line in text.split("\n")]) for text in documents]
     )
-    return discover(FeatureSpace(Layout([template])), batch, {}, least_count)
+    return discover(FeatureSpace(Layout([template])), batch, {}, least_count)[:2]
 
 
 def values(template, *documents, least_count=1):
@@ -111,7 +111,7 @@ def test_every_scope_and_anchor_meets_its_definition(scope, anchor, offset, docu
     documents = [[["a"]], *documents]
     batch = batch_of_documents(list(map(Document.from_tokens, documents)))
     layout = Layout([f"{scope}word[{anchor}{offset:+}]"])
-    assert first_symbols(*discover(FeatureSpace(layout), batch, {}, 1)) == [
+    assert first_symbols(*discover(FeatureSpace(layout), batch, {}, 1)[:2]) == [
         found for document in documents for found in by_definition(scope, anchor, offset, document)
     ]
 
@@ -167,14 +167,11 @@ def test_a_small_table_fills_up_and_grows(keys, room):
     ],
 )
 def test_lexicons_match_the_longest_phrase(sentence, expected):
-    lexicon = Lexicon("New York\n  New  York City \n\nWinston-Salem\n北京\nL'Aquila")
+    lexicon = Lexicons(["York", "New York\n  New  York City \n\nWinston-Salem\n北京\nL'Aquila"])
     words = sentence.split()
-    found = lexicon.positions(batch_of_sentences([words]))
+    found = lexicon.positions(batch_of_sentences([words]))[1]
     assert [[*POSITIONS, "-"][place] for place in found] == expected.split()
 
 
 def test_a_phrase_never_crosses_sentences():
-    assert Lexicon("New York").positions(batch_of_sentences([["New"], ["York"]])).tolist() == [
-        -1,
-        -1,
-    ]
+    assert Lexicons(["New York"]).positions(batch_of_sentences([["New"], ["York"]])).max() == -1

@@ -13,7 +13,8 @@ PIECES = [
     *["l'", "://", "a.org", "Yahoo", "\r\n"],
 ]
 VARIANTS = [
-    TokenizerSettings(by_character=by_character, split_hyphens=hyphens, **lists)
+    TokenizerSettings(version=version, by_character=by_character, split_hyphens=hyphens, **lists)
+    for version in (1, 2)
     for by_character, hyphens, lists in [
         (False, True, {"clitics": "'s n't l'", "word_signs": "", "abbreviations": ""}),
         (False, False, {"clitics": "", "word_signs": "# @", "abbreviations": "word. 00."}),

@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from text.splitting import PIECES, VARIANTS, any_settings, any_text, split, split_many
 
-from chaintag.characters import SPACE, characters
+from chaintag.characters import INVISIBLE, SPACE, characters
 from chaintag.text import TokenizerSettings, segment
-from chaintag.text.rules import rules_for
 from chaintag.text.sentences import LONGEST_SENTENCE
+from chaintag.text.tables import tables_for
 from chaintag.text.tokens import LONGEST_TOKEN
 
 TOKENS = {
@@ -29,7 +29,7 @@ TOKENS = {
     "<a.b-c+d@x-y.co.uk> a@b.org.": "< a.b-c+d@x-y.co.uk > a@b.org .",
     "#Oslo @ann :-) so?!": "# Oslo @ ann :-) so ?!",
     "Oslo👨‍👩‍👧👍🏽🇳🇴🇸🇪❤️": "Oslo 👨‍👩‍👧 👍🏽 🇳🇴 🇸🇪 ❤️",
-    "Jose\u0301, co\u00adop \u200eAda": "Jose\u0301 , co\u00adop \u200eAda",
+    "Jose\u0301, co\u00adop \u200eAda": "Jose\u0301 , co\u00adop Ada",
     "\ufeffa\u00a0b\x00c \ud800": "a b c \ud800",
     "北京iPhone15です น้ำ 서울에서": "北 京 iPhone15 で す น้ ำ 서울에서",
 }
@@ -59,6 +59,12 @@ SENTENCES = {
         "Wu visits Oslo | Norway gave a warm welcome to its guest on Monday"
     ),
     "Buy:\n- red wine\n* tea\n1. Milk\n2) eggs": "Buy : | - red wine | * tea | 1 . Milk | 2 ) eggs",
+    "Offices:\nLondon\nParis\nNew York": "Offices : | London | Paris | New York",
+    "Regards,\nAnn Wu\nHead of Sales\nAcme Ltd.\nann@acme.org": (
+        "Regards , Ann Wu | Head of Sales | Acme Ltd. | ann@acme.org"
+    ),
+    "Peter Miller\tJohn Carter met\n\tAnn": "Peter Miller | John Carter met Ann",
+    "Berlin–Madrid, 1990–95 – so": "Berlin | – | Madrid , 1990 – 95 – so",
     "## Our plan\nsell more\n----\nsoon": "## Our plan | sell more | ---- | soon",
 }
 
@@ -75,6 +81,10 @@ def test_default_splitting(text, expected):
         ({"clitics": "'da"}, "Ankara’da isn't Bo's", "Ankara ’da isn't Bo's"),
         ({"word_signs": "# @"}, "#Oslo, @_ann_ C# a@b.org", "#Oslo , @_ann_ C # a@b.org"),
         ({"abbreviations": "Ул. 0."}, "Ул. Мира am 3. Mai", "Ул. Мира am 3. Mai"),
+        ({"by_whitespace": True}, "St., O'Hare (IL) 3.", "St., O'Hare (IL) 3."),
+        ({"sentences": "lines"}, "One. Two\tthree\nfour", "One . Two three | four"),
+        ({"sentences": "none"}, "One. Two\n\nThree", "One . Two Three"),
+        ({"dashes_separate": False}, "Bose–Einstein", "Bose – Einstein"),
         ({"by_character": True}, "买Pe\u0301 3.5。好", "买 P e\u0301 3 . 5 。 | 好"),
     ],
 )
@@ -103,7 +113,12 @@ def test_tokens_cover_all_but_white_space(text, chosen):
     words = [word for sentence in sentences for word in sentence]
     assert all(sentences)
     assert all(words)
-    assert "".join(words) == "".join(c for c in text if characters().kinds[ord(c)] != SPACE)
+    blank = (SPACE, INVISIBLE) if chosen.version > 1 else (SPACE,)
+    kinds = characters().kinds
+    assert all(kinds[ord(edge)] not in blank for word in words for edge in (word[0], word[-1]))
+    assert [c for c in "".join(words) if kinds[ord(c)] not in blank] == [
+        c for c in text if kinds[ord(c)] not in blank
+    ]
 
 
 @given(st.lists(any_text, max_size=4), any_settings)
@@ -124,9 +139,9 @@ def test_version_1_never_changes():
     draw = random.Random(0).random
     text = "".join(PIECES[int(draw() * len(PIECES))] for _ in range(200_000))
     digest = hashlib.sha256()
-    for chosen in VARIANTS:
-        batch, rules = segment([text], chosen), rules_for(chosen)
-        words = np.sort(rules.lexicon[rules.lexicon != 0])
-        for array in (batch.starts, batch.ends, batch.sentence_offsets, rules.roles, words):
+    for chosen in VARIANTS[:3]:
+        batch, tables = segment([text], chosen), tables_for(chosen)
+        words = np.sort(tables.lexicon[tables.lexicon != 0])
+        for array in (batch.starts, batch.ends, batch.sentence_offsets, tables.roles, words):
             digest.update(array.astype("<i8").tobytes())
     assert digest.hexdigest()[:16] == "6b74d1e0a1beeb03"

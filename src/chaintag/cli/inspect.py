@@ -59,6 +59,9 @@ def _show_model(record: dict[str, Any], top: int) -> None:
 
 def _show_entities(entities: list[dict[str, Any]], top: int) -> None:
     for entity in entities:
+        if "rule" in entity:
+            show(f"{entity['text']}: {entity['label']}, by the rule {entity['rule']}")
+            continue
         show(
             f"{entity['text']}: {entity['label']}, confidence {entity['confidence']:.2f}, "
             f"score {entity['score']:+.2f} against no entity"

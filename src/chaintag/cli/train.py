@@ -50,6 +50,12 @@ def train(
         list[str] | None,
         Option(metavar="NAME=FILE", help="A gazetteer, a name a line. Repeatable."),
     ] = None,
+    pattern: Annotated[
+        list[str] | None, Option(metavar="NAME=REGEX", help="Matches as evidence. Repeatable.")
+    ] = None,
+    feature: Annotated[
+        list[str] | None, Option(metavar="TEMPLATE", help="Such as lower[-2]. Repeatable.")
+    ] = None,
     vectors: Annotated[
         str | None, Option(metavar="SOURCE", help="A word vector file, or a Hugging Face model.")
     ] = None,
@@ -70,12 +76,34 @@ def train(
     max_tokens: Annotated[
         int | None, Option(min=1, metavar="N", help="The most unlabelled tokens to read.")
     ] = None,
+    rule: Annotated[
+        list[str] | None,
+        Option(
+            metavar="TYPE=SOURCE",
+            help="Always wins: a file of terms, re:REGEX, or builtin:email, url, ip, phone, card "
+            "or iban. Repeatable.",
+        ),
+    ] = None,
+    tokens: Annotated[
+        Literal["words", "whitespace", "characters"] | None,
+        Option(help="How raw text is split.  [default: as the data shows]"),
+    ] = None,
+    sentences: Annotated[
+        Literal["auto", "lines", "none"] | None,
+        Option(help="Where its sentences end.  [default: as the data shows]"),
+    ] = None,
+    abbreviations: Annotated[
+        str | None, Option(metavar="FILE", help="Words that keep their full stop, one a line.")
+    ] = None,
+    min_documents: Annotated[
+        int, Option(min=1, metavar="K", help="Store no word that fewer documents hold.")
+    ] = 1,
     reading: "ReadOptions",
 ) -> None:
     """Train a tagger. Options left out take the preset's values."""
-    lexicons = [given.partition("=")[2] for given in lexicon or []]
+    lists = [given.partition("=")[2] for given in [*(lexicon or []), *(rule or [])]]
     inputs = [*(data or []), dev, *(unlabelled or []), *(silver or [])]
-    protect_inputs(output, inputs, reading, init, teacher, vectors, *lexicons)
+    protect_inputs(output, inputs, reading, init, teacher, vectors, abbreviations, *lists)
 
     from chaintag.training import train as training
 
@@ -103,6 +131,13 @@ def train(
             teacher=teacher,
             silver=silver or None,
             max_tokens=max_tokens,
+            pattern=pattern,
+            feature=feature,
+            rule=rule,
+            tokens=tokens,
+            sentences=sentences,
+            abbreviations=abbreviations,
+            min_documents=min_documents,
             progress=progress,
             **asdict(reading),
         )

@@ -44,7 +44,7 @@ def discover(
     numbers = np.full(len(counts), ABSENT, np.int32)
     numbers[kept] = np.arange(len(kept))
     reading = reading._replace(
-        bundles=_renumbered(reading.bundles, numbers), own=_renumbered(reading.own, numbers)
+        bundles=renumbered(reading.bundles, numbers), own=renumbered(reading.own, numbers)
     )
     dense = _dense(space, batch, reading.tokens.words, reading.vectors, cached=True)
     features = _in_full(reading, len(kept))._replace(dense=dense)
@@ -58,7 +58,8 @@ def _counts(reading: Reading, features: int) -> Offsets:
     return bundled.astype(np.int64) + np.bincount(reading.own.ids, minlength=features)
 
 
-def _renumbered(features: Features, numbers: Ids) -> Features:
+def renumbered(features: Features, numbers: Ids) -> Features:
+    """The same under new numbers, without those whose number is ABSENT."""
     offsets, ids = features.offsets.copy(), numbers[features.ids]
     drop_absent(offsets, ids)
     return Features(offsets, ids[: offsets[-1]], features.sparse_rows)

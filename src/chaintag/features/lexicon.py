@@ -1,9 +1,12 @@
 """Lexicons (gazetteers): lists of names, matched as phrases in any case and any tokenisation."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 
-from chaintag.arrays import CodePoints, Flags, Ids, Keys, Offsets, code_points
-from chaintag.characters import DIGIT, MARK, SPACE, Characters, characters
+from chaintag.arrays import Bytes, CodePoints, Ids, Keys, Offsets, code_points
+from chaintag.characters import DIGIT, LOWER, MARK, SPACE, UPPER, Characters, characters
 from chaintag.features.spelling import lower_case, normalise
 from chaintag.features.tables import (
     ABSENT,
@@ -14,37 +17,78 @@ from chaintag.features.tables import (
     find,
     key_of,
 )
-from chaintag.jit import int64, kernel, routine
+from chaintag.jit import direct_kernel, int64, kernel, routine
 from chaintag.token_batch import TokenBatch
 
 POSITIONS = ["first", "inner", "last", "whole"]
 _FIRST, _INNER, _LAST, _WHOLE = range(4)
 _LINE_BREAK, _GAP = ord("\n"), ord(" ")
 
+# What a list says of a phrase. An acronym is a short name in capitals.
+_NO_NAME, _ACRONYM, _NAME = range(3)
+_LONGEST_ACRONYM = 5  # characters
 
-class Lexicon:
-    """Names, one a line of `text`.
+
+class Matches(NamedTuple):
+    """Names found in a batch, ordered by their first token and then by their length."""
+
+    firsts: Offsets
+    stops: Offsets
+    lists: Offsets  # which one holds the name
+
+
+class Lexicons:
+    """Some lists, each a text with a name a line, which are all searched in one pass.
 
     The table holds the hash of each name, and of each start of it where a token could end, so
     that a search stops at the first token that leads nowhere.
     """
 
-    def __init__(self, text: str) -> None:
-        self.text = text
-        points = code_points(text + "\n")
-        keys, is_name = np.empty(len(points), np.int64), np.empty(len(points), np.bool_)
-        count = _hash_names(points, characters(), np.empty_like(points), keys, is_name)
-        self._table = KeyTable(room=count // 2)
-        ids = self._table.look_up(keys[:count], grow=True)
-        self._is_name = np.zeros(len(self._table), np.bool_)
-        self._is_name[ids[is_name[:count]]] = True
+    def __init__(
+        self, texts: Sequence[str], *, keeps_acronyms: bool = False, joins_characters: bool = False
+    ) -> None:
+        """With `keeps_acronyms`, "US" does not match "us".
+
+        With `joins_characters`, tokens that touch spell one word, as where each is a character.
+        """
+        self._joins_characters = joins_characters
+        hashed = list(map(_hashed, texts))
+        self._table = KeyTable(room=sum(len(keys) for keys, _ in hashed) // 2)
+        entries = [self._table.look_up(keys, grow=True) for keys, _ in hashed]
+        self._kinds = np.zeros((len(self._table), len(texts)), np.uint8)
+        for number, (ids, (_, kinds)) in enumerate(zip(entries, hashed, strict=True)):
+            self._kinds[ids[kinds == _ACRONYM], number] = _ACRONYM if keeps_acronyms else _NAME
+            self._kinds[ids[kinds == _NAME], number] = _NAME
+
+    def matches(self, batch: TokenBatch) -> Matches:
+        """Every name that lies on whole tokens of one sentence, overlapping ones too."""
+        found, scratch = np.empty((3, 0), np.int64), np.empty(len(batch.characters), np.uint32)
+        count = 1 + len(batch.starts) // 2
+        while count > found.shape[1]:
+            found = np.empty((3, count), np.int64)
+            count = _match(
+                batch,
+                characters(),
+                self._table.table,
+                self._kinds,
+                self._joins_characters,
+                scratch,
+                found,
+            )
+        return Matches(*found[:, :count])
 
     def positions(self, batch: TokenBatch) -> Ids:
-        """Each token's place in the longest name from the left, in POSITIONS; or ABSENT."""
-        found = np.full(len(batch.starts), ABSENT, np.int32)
-        scratch = np.empty(len(batch.characters), np.uint32)
-        _match(batch, characters(), self._table.table, self._is_name, scratch, found)
-        return found
+        """[lists, tokens]: the place in the longest name from the left, in POSITIONS; or ABSENT."""
+        places = np.full((self._kinds.shape[1], len(batch.starts)), ABSENT, np.int32)
+        _mark_positions(self.matches(batch), np.full((len(places), 2), -1), places)
+        return places
+
+
+def _hashed(text: str) -> tuple[Keys, Bytes]:
+    points = code_points(text + "\n")
+    keys, kinds = np.empty(len(points), np.int64), np.empty(len(points), np.uint8)
+    count = _hash_names(points, characters(), np.empty_like(points), keys, kinds)
+    return keys[:count], kinds[:count]
 
 
 @routine
@@ -64,9 +108,10 @@ def _in_word(point: int, tables: Characters) -> bool:
 
 @kernel
 def _hash_names(
-    text: CodePoints, tables: Characters, plain: CodePoints, keys: Keys, is_name: Flags
+    text: CodePoints, tables: Characters, plain: CodePoints, keys: Keys, kinds: Bytes
 ) -> int:
     count, state, previous, after_gap = 0, EMPTY_HASH, int64(_GAP), False
+    length = cases = 0
     for position in range(normalise(text, int64(0), len(text), tables, plain, int64(0))):
         point = int64(plain[position])
         if point != _LINE_BREAK and tables.kinds[point] == SPACE:
@@ -74,32 +119,39 @@ def _hash_names(
             continue
         continues = _in_word(previous, tables) and _in_word(point, tables) and not after_gap
         if previous != _GAP and not continues:
-            keys[count], is_name[count] = key_of(state), point == _LINE_BREAK
+            keys[count], kinds[count] = key_of(state), _NO_NAME
+            if point == _LINE_BREAK:
+                in_capitals = cases & (1 << UPPER | 1 << LOWER) == 1 << UPPER
+                kinds[count] = _ACRONYM if in_capitals and length <= _LONGEST_ACRONYM else _NAME
             count += 1
         if point == _LINE_BREAK:
-            state, previous = EMPTY_HASH, int64(_GAP)
+            state, previous, length, cases = EMPTY_HASH, int64(_GAP), 0, 0
         else:
             state, previous = _absorb(state, previous, point, after_gap, tables), point
+            length, cases = length + 1, cases | 1 << tables.kinds[point]
         after_gap = False
     return count
 
 
-@kernel
+@direct_kernel
 def _match(
     batch: TokenBatch,
     tables: Characters,
     names: HashTable,
-    is_name: Flags,
+    kinds: Bytes,
+    joins_characters: bool,
     plain: CodePoints,
-    found: Ids,
-) -> None:
-    sentences: Offsets = batch.sentence_offsets
-    for sentence in range(len(sentences) - 1):
-        first, stop = sentences[sentence], sentences[sentence + 1]
-        while first < stop:
-            state, previous, last = EMPTY_HASH, int64(_GAP), first - 1
+    found: Offsets,
+) -> int:
+    """Write the rows of Matches as far as there is room, and return how many there are."""
+    count = 0
+    for sentence in range(len(batch.sentence_offsets) - 1):
+        stop = batch.sentence_offsets[sentence + 1]
+        for first in range(batch.sentence_offsets[sentence], stop):
+            state, previous, has_small = EMPTY_HASH, int64(_GAP), False
             for t in range(first, stop):
-                start, end, after_gap = batch.starts[t], batch.ends[t], True
+                start, end = batch.starts[t], batch.ends[t]
+                after_gap = t == first or start > batch.ends[t - 1] or not joins_characters
                 for position in range(
                     normalise(batch.characters, start, end, tables, plain, int64(0))
                 ):
@@ -107,15 +159,33 @@ def _match(
                     is_space = tables.kinds[point] == SPACE
                     if not is_space:
                         state, previous = _absorb(state, previous, point, after_gap, tables), point
-                    after_gap = is_space
+                    after_gap, has_small = is_space, has_small | (tables.kinds[point] == LOWER)
                 entry = find(names, key_of(state))
                 if entry == ABSENT:
                     break
-                if is_name[entry]:
-                    last = t
-            for t in range(first, last + 1):
-                found[t] = _INNER
-            if last >= first:
-                found[first] = _FIRST
-                found[last] = _LAST if last > first else _WHOLE
-            first = max(first, last) + 1
+                for number in range(kinds.shape[1]):
+                    if kinds[entry, number] > (_ACRONYM if has_small else _NO_NAME):
+                        if count < found.shape[1]:
+                            found[0, count], found[1, count], found[2, count] = first, t + 1, number
+                        count += 1
+    return count
+
+
+@direct_kernel
+def _mark_positions(matches: Matches, latest: Offsets, places: Ids) -> None:
+    """`latest` [lists, 2] is scratch for the first token and the stop of each list's last name."""
+    for match in range(len(matches.firsts)):
+        first, stop, number = matches.firsts[match], matches.stops[match], matches.lists[match]
+        if first == latest[number, 0] or first >= latest[number, 1]:  # longer, or clear of it
+            latest[number, 0], latest[number, 1] = first, stop
+            for t in range(first, stop):
+                places[number, t] = _INNER
+            places[number, first] = _FIRST
+            places[number, stop - 1] = _LAST if stop - first > 1 else _WHOLE
+
+
+def positions_in(firsts: Offsets, stops: Offsets, tokens: int) -> Ids:
+    """The same as `Lexicons.positions`, for one list of spans in order."""
+    places = np.full((1, tokens), ABSENT, np.int32)
+    _mark_positions(Matches(firsts, stops, np.zeros_like(firsts)), np.full((1, 2), -1), places)
+    return places.ravel()

@@ -5,7 +5,7 @@ import re
 
 from chaintag.features.keys import EDGE
 from chaintag.features.space import FeatureSpace, unpack
-from chaintag.features.templates import ANCHORS, ELSEWHERE, SENTENCE_CASE, Part
+from chaintag.features.templates import ANCHORS, ELSEWHERE, SENTENCE_CASE, SPACING, Part
 
 _ATTRIBUTES = {
     "word": "{word}",
@@ -16,6 +16,7 @@ _ATTRIBUTES = {
     "casing": "casing of {word}",
     "capital": "initial capital of {word}",
     SENTENCE_CASE: "casing of the sentence",
+    SPACING: "spacing before {word}",
 }
 _CUTS = {"prefix": "start of {word}", "suffix": "end of {word}", "gram": "part of {word}"}
 _ORIGINS = {
@@ -51,6 +52,8 @@ def _attribute(part: Part) -> str:
         return f"{name} of {_word(part)}"
     if kind == "lexicon":
         return f"place of {_word(part)} in an entry of {name}"
+    if kind == "pattern":
+        return f"place of {_word(part)} in a match of {name}"
     if kind.startswith("cluster"):
         return f"level {kind.removeprefix('cluster')} cluster of {_word(part)}"
     cut = re.search(r"\.([a-z]+)", kind)
@@ -59,6 +62,8 @@ def _attribute(part: Part) -> str:
 
 def _word(part: Part) -> str:
     origin, side = _ORIGINS[ANCHORS[part.anchor]], "before" if part.first < 0 else "after"
+    if part.first < part.last and part.first != 1 and part.last != -1:
+        return f"one of the words from {part.first:+} to {part.last:+}"
     if part.first < part.last:
         return f"one of the {part.last - part.first + 1} words {side}"
     if part.first == 0:

@@ -17,11 +17,13 @@ from chaintag.features.keys import (
     window_bundles,
     word_keys,
 )
-from chaintag.features.lexicon import POSITIONS
+from chaintag.features.lexicon import POSITIONS, positions_in
+from chaintag.features.patterns import touched_tokens
 from chaintag.features.places import find_places, make_places
 from chaintag.features.space import FeatureSpace
 from chaintag.features.spelling import OTHER, make_spelling, spell
-from chaintag.features.tables import ABSENT, KeyTable, first_positions, hash_slices
+from chaintag.features.tables import KeyTable, first_positions, hash_slices
+from chaintag.features.templates import SPACING
 from chaintag.jit.memory import reserve
 from chaintag.token_batch import TokenBatch
 
@@ -96,23 +98,31 @@ def make_words(count: int, attributes: int) -> Words:
 def column_symbols(space: FeatureSpace, batch: TokenBatch, columns: Columns, grow: bool) -> Ids:
     """[columns, tokens], but for the sentences' cases, which `find_places` fills in."""
     symbols = np.empty((len(space.layout.columns), len(batch.starts)), np.int32)
-    for index, attribute in enumerate(space.layout.columns):
+    if space.lexicons or space.patterns:
+        position_symbols = space.numbered(POSITIONS, grow)
+    if space.lexicons:
+        found = position_symbols.take(space.matcher.positions(batch))
+        in_lexicons = dict(zip(space.lexicons, found, strict=True))
+    for row, attribute in zip(symbols, space.layout.columns, strict=True):
         kind, _, name = attribute.partition(":")
         if kind == "lexicon":
-            symbols[index] = _symbols(space, POSITIONS, grow)[space.lexicons[name].positions(batch)]
+            row[:] = in_lexicons[name]
+        elif kind == "pattern":
+            firsts, stops = touched_tokens(batch, *space.patterns[name].spans(batch).T)
+            places = positions_in(firsts[firsts < stops], stops[firsts < stops], len(row))
+            row[:] = position_symbols[places]
+        elif kind == SPACING:
+            is_joined = batch.starts == np.append(-1, batch.ends[:-1])
+            is_joined[batch.sentence_offsets[:-1][batch.sentence_offsets[:-1] < len(row)]] = False
+            row[:] = space.numbered(["spaced", "joined"], grow)[is_joined.view(np.uint8)]
         elif kind == "column":
-            symbols[index] = space.symbols.look_up_strings(columns[name], grow=grow)
+            row[:] = space.symbols.look_up_strings(columns[name], grow=grow)
     return symbols
 
 
 def cluster_symbols(space: FeatureSpace, grow: bool) -> Ids:
     clusters = space.vectors.clusters.max(initial=0) + 1 if space.vectors else 0
-    return _symbols(space, list(map(str, range(clusters))), grow)
-
-
-def _symbols(space: FeatureSpace, names: list[str], grow: bool) -> Ids:
-    """A table from small numbers to their names' symbols, in which ABSENT stays so."""
-    return np.append(space.symbols.look_up_strings(names, grow=grow), np.int32(ABSENT))
+    return space.numbered(list(map(str, range(clusters))), grow)
 
 
 def _words(

@@ -1,17 +1,19 @@
 """The feature space: which features a model knows, and the row of weights that each has."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
-from chaintag.arrays import Keys, Offsets
+from chaintag.arrays import Ids, Keys, Offsets
 from chaintag.features.dense.encoder import Encoding
 from chaintag.features.dense.vectors import VECTOR_OFFSETS, WordVectors
 from chaintag.features.keys import SENTENCE_CASES
-from chaintag.features.lexicon import Lexicon
-from chaintag.features.tables import KeyTable, Symbols
-from chaintag.features.templates import SYMBOL_BITS, Layout
+from chaintag.features.lexicon import Lexicons
+from chaintag.features.patterns import Pattern
+from chaintag.features.tables import ABSENT, KeyTable, Symbols
+from chaintag.features.templates import SPACING, SYMBOL_BITS, Layout
 
 _FIXED_SYMBOLS = ["\0edge", *(f"\0{case}" for case in SENTENCE_CASES)]
 _SYMBOL_MASK = (1 << SYMBOL_BITS) - 1
@@ -30,15 +32,31 @@ class FeatureSpace:
     layout: Layout
     symbols: Symbols = field(default_factory=_fixed_symbols)
     table: KeyTable = field(default_factory=KeyTable)
-    lexicons: Mapping[str, Lexicon] = field(default_factory=dict)
+    lexicons: Mapping[str, str] = field(default_factory=dict)  # each one's text, by its name
     vectors: WordVectors | None = None
     encoding: Encoding | None = None
+    patterns: Mapping[str, Pattern] = field(default_factory=dict)
+
+    @cached_property
+    def matcher(self) -> Lexicons:
+        is_by_character = SPACING in self.layout.columns
+        return Lexicons(list(self.lexicons.values()), joins_characters=is_by_character)
+
+    def numbered(self, names: Sequence[str], grow: bool) -> Ids:
+        """A table from small numbers to their names' symbols, in which ABSENT stays so."""
+        if grow or (table := self._numbered.get(tuple(names))) is None:
+            ids = self.symbols.look_up_strings(list(names), grow=grow)
+            table = self._numbered[tuple(names)] = np.append(ids, np.int32(ABSENT))
+        return table
+
+    @cached_property
+    def _numbered(self) -> dict[tuple[str, ...], Ids]:
+        return {}
 
     @property
     def input_columns(self) -> list[str]:
         """The columns that the input must have."""
-        names = self.layout.columns
-        return [name.removeprefix("column:") for name in names if name.startswith("column:")]
+        return self.layout.names_of("column")
 
     @property
     def encoder_row(self) -> int:

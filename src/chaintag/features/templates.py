@@ -5,7 +5,9 @@
     lower[1..4]               each of the next four tokens, wherever it stands among them
     casing[-1] lower[0]       two parts together
     lower[run_start-1]        counted from an anchor, not from the token
-    column:pos[0]             a column of the input; also lexicon:NAME, and sentence_case
+    column:pos[0]             a column of the input; also lexicon:NAME and pattern:NAME
+    sentence_case[0]          how the sentence is capitalised
+    spacing[0]                whether white space comes before the token
     names: casing[1] word[0]  only for tokens that may be names
     elsewhere: lower[1]       taken at the same word's other mentions in the document
 
@@ -33,12 +35,17 @@ EVERYWHERE, NAMES, ELSEWHERE = range(3)
 ANCHORS = ("", "run_start", "run_end", "sentence_start", "sentence_end", "document_start")
 TOKEN, RUN_START, RUN_END, SENTENCE_START, SENTENCE_END, DOCUMENT_START = range(6)
 
-SENTENCE_CASE = "sentence_case"
+SENTENCE_CASE, SPACING = "sentence_case", "spacing"
 GRAM_POSITIONS = 12
 MENTIONS_EACH_SIDE = 5
 
-_PART = re.compile(r"([^\s\[]+)\[([a-z_]*)([+-]?\d{1,2})?(?:\.\.(-?\d{1,2}))?\]")
+_PART = re.compile(
+    r"(?P<attribute>[^\s\[]+)\["
+    r"(?:(?P<anchor>[a-z_]+)(?P<shift>[+-][0-9]{1,2})?"
+    r"|(?P<first>[+-]?[0-9]{1,2})(?:\.\.(?P<last>[+-]?[0-9]{1,2}))?)\]"
+)
 _CUT = re.compile(r"(\w+)(?:\.(prefix|suffix|gram)([1-9]))?")
+_GRAM = re.compile(r"^\w+\.gram[1-9]$")
 
 
 class Part(NamedTuple):
@@ -53,6 +60,13 @@ class Template(NamedTuple):
     parts: tuple[Part, ...]
 
     @property
+    def has_window(self) -> bool:
+        """Whether it reads one word, at a fixed distance from every token."""
+        attribute, anchor, _, _ = self.parts[0]
+        is_plain = (self.scope, len(self.parts), anchor) == (EVERYWHERE, 1, TOKEN)
+        return is_plain and not _is_column(attribute)
+
+    @property
     def is_compound(self) -> bool:
         """Whether it reads more than one position."""
         part = self.parts[0]
@@ -60,32 +74,48 @@ class Template(NamedTuple):
 
 
 def parse(text: str) -> Template:
-    scope, _, body = text.rpartition(": ")
-    matches = [_PART.fullmatch(part) for part in body.split(" ")]
-    parts = [match.groups() for match in matches if match and match[2] in ANCHORS]
-    if scope not in SCOPES or len(parts) != len(matches) or len(parts) > 2:
-        raise _unknown(text)
-    return Template(
-        SCOPES.index(scope),
-        tuple(
-            Part(attribute, ANCHORS.index(anchor), int(first or 0), int(last or first or 0))
-            for attribute, anchor, first, last in parts
-        ),
-    )
+    """Refuses whatever the kernels would not read as it is written."""
+    scope, has_scope, body = text.rpartition(": ")
+    if has_scope and scope not in SCOPES[1:]:
+        raise _refused(text, "the scopes are names and elsewhere")
+    template = Template(SCOPES.index(scope), tuple(_part(part, text) for part in body.split()))
+    if not 1 <= len(template.parts) <= 2:
+        raise _refused(text, "a template has one part or two")
+    is_several = any(p.first < p.last or _GRAM.search(p.attribute) for p in template.parts)
+    if is_several and not template.has_window:
+        raise _refused(
+            text, "a range or a gram stands alone, on a form of the word, with no scope or anchor"
+        )
+    return template
 
 
-def _unknown(text: str) -> DataError:
-    return DataError(f"the feature {text!r} is not known", "Upgrade chaintag")
+def _part(text: str, template: str) -> Part:
+    match = _PART.fullmatch(text)
+    if not match:
+        raise _refused(template, "a part is an attribute and a place, as in lower[-1]")
+    if (anchor := match["anchor"] or "") not in ANCHORS:
+        raise _refused(template, f"the anchors are {', '.join(ANCHORS[1:])}")
+    first = int(match["shift"] or match["first"] or 0)
+    if (last := int(match["last"] or first)) < first:
+        raise _refused(template, "a range runs from left to right")
+    return Part(match["attribute"], ANCHORS.index(anchor), first, last)
+
+
+def _refused(text: str, rule: str) -> DataError:
+    return DataError(f"the feature {text!r} is not known: {rule}", "Upgrade chaintag")
 
 
 def _is_column(attribute: str) -> bool:
-    return attribute == SENTENCE_CASE or attribute.startswith(("column:", "lexicon:"))
+    """Whether it belongs to a token, and not to its word."""
+    kinds = ("column:", "lexicon:", "pattern:")
+    return attribute in (SENTENCE_CASE, SPACING) or attribute.startswith(kinds)
 
 
 def _cuts(attribute: str) -> list[tuple[int, int, int]]:
     match = _CUT.fullmatch(attribute)
     if not match or match[1] not in FORMS:
-        raise _unknown(attribute)
+        rule = f"the forms are {', '.join(FORMS)}, and may end in .prefixN, .suffixN or .gramN"
+        raise _refused(attribute, rule)
     length = int(match[3] or 0)
     positions = {"suffix": [-length], "gram": list(range(GRAM_POSITIONS))}.get(match[2], [0])
     return [(FORMS.index(match[1]), position, length) for position in positions]
@@ -122,8 +152,8 @@ class Layout:
         strips: dict[int, int] = {}
         per_token = []
         for number, (scope, parts) in enumerate(self.templates):
-            attribute, anchor, first, last = parts[0]
-            if (scope, len(parts), anchor) == (EVERYWHERE, 1, TOKEN) and not _is_column(attribute):
+            attribute, _, first, last = parts[0]
+            if self.templates[number].has_window:
                 windows.setdefault((first, last), []).extend((number, s) for s in slots[attribute])
             else:
                 reads = [
@@ -146,6 +176,10 @@ class Layout:
             self.columns.index(SENTENCE_CASE) if SENTENCE_CASE in self.columns else -1
         )
         self.scope_offsets = self.token_templates[:, 0].searchsorted(np.arange(len(SCOPES) + 1))
+
+    def names_of(self, kind: str) -> list[str]:
+        """The columns, lexicons or patterns that the templates read."""
+        return [name.partition(":")[2] for name in self.columns if name.startswith(f"{kind}:")]
 
     @property
     def most_token_keys(self) -> int:

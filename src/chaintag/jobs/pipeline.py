@@ -8,7 +8,6 @@ from typing import Any
 from chaintag.document import Document
 from chaintag.formats import WRITERS, Input, ReadOptions, files_read, open_input, read_corpus
 from chaintag.tagger.alternatives import best_labellings, marginals
-from chaintag.tagger.decoder import Decoder
 from chaintag.tagger.tagger import Tagger, decoder_of
 from chaintag.text import align
 
@@ -55,7 +54,10 @@ class Job:
         if self.least_confident:
             everything = chain.from_iterable(bursts)
             bursts = iter([decoder.least_confident(everything, self.least_confident, self.threads)])
-        documents = chain.from_iterable(self._tag(decoder, burst) for burst in bursts)
+        documents = chain.from_iterable(
+            decoder.tag_stream(burst, self.threads, self.min_confidence, fixed=self.fixed)
+            for burst in bursts
+        )
         for document in documents:
             if self.marginals:
                 document = _with_field(document, marginals=marginals(decoder, document))
@@ -64,11 +66,6 @@ class Job:
                     document, nbest=best_labellings(decoder, document, self.nbest)
                 )
             yield document
-
-    def _tag(self, decoder: Decoder, documents: Iterable[Document]) -> Iterator[Document]:
-        if self.fixed:
-            return (decoder.tag_around(d, d.entities, self.min_confidence) for d in documents)
-        return decoder.tag_stream(documents, self.threads, self.min_confidence)
 
     def _written(self, tagger: Tagger, inputs: Iterable[Input]) -> Iterator[str]:
         documents = self.tagged(tagger, inputs)

@@ -13,10 +13,11 @@ from chaintag.document import Document
 from chaintag.errors import DataError
 from chaintag.study.plan import Plan
 from chaintag.tagger.decoder import warn_of_unknown_types
-from chaintag.text import align, infer_settings
+from chaintag.text import align
 from chaintag.training import checks
 from chaintag.training.examples import Examples, HeldOut, prepare
 from chaintag.training.folds import sentences_without, split_documents
+from chaintag.training.tokenizer_options import TokenizerOptions
 
 _FOLDS = 5  # one of them is held out
 _LONGEST_PIECE = 12  # sentences
@@ -107,7 +108,7 @@ def _check(train: Sequence[Document], dev: Sequence[Document] | None) -> None:
 
 def _pieces(documents: Sequence[Document]) -> Iterator[Document]:
     """Documents that are too few to split, cut into runs of sentences."""
-    for document in align(documents, infer_settings(documents)):
+    for document in align(documents, TokenizerOptions().settings_for(documents)):
         tokens, sentences, tags = document.given_tokens(), document.sentences, document.tags
         columns = {name: tokens.by_sentence(values) for name, values in tokens.columns.items()}
         size = max(1, min(len(sentences) // (2 * _FOLDS), _LONGEST_PIECE))

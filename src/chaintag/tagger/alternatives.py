@@ -10,9 +10,9 @@ import numpy as np
 
 from chaintag.document import Document, Entity
 from chaintag.errors import UsageError
+from chaintag.schemes import all_tags
 from chaintag.tagger.decoder import Decoder
-from chaintag.tagger.entities import entities_on
-from chaintag.tagger.word_lists import tag_lists
+from chaintag.tagger.pins import pinned_tags
 
 
 @dataclass(frozen=True)
@@ -38,10 +38,12 @@ class Labelling:
 def marginals(decoder: Decoder, document: Document) -> list[TokenMarginals]:
     scored, labels = decoder.score([document]), decoder.model.labels
     by_label = decoder.posterior(scored).marginals[:, : len(labels)].astype(np.float64)
-    tags = list(dict.fromkeys(labels.iob2))
+    tags = list(dict.fromkeys([*labels.iob2, *all_tags(decoder.model.types, "bio")]))
     members = [[own == tag for own in labels.iob2] for tag in tags]
     by_tag = np.stack([by_label[:, chosen].sum(axis=1) for chosen in members], axis=1)
     by_tag /= by_tag.sum(axis=1, keepdims=True)
+    for token, tag in pinned_tags(scored.pins).items():
+        by_tag[token] = [own == tag for own in tags]
     rows = zip(
         scored.batch.starts.tolist(), scored.batch.ends.tolist(), by_tag.tolist(), strict=True
     )
@@ -54,7 +56,7 @@ def marginals(decoder: Decoder, document: Document) -> list[TokenMarginals]:
 def best_labellings(decoder: Decoder, document: Document, n: int) -> list[Labelling]:
     if not hasattr(n, "__index__") or n < 1:
         raise UsageError(f"n is a whole number from 1 up, not {n!r}")
-    scored, labels = decoder.score([document]), decoder.model.labels
+    scored = decoder.score([document])
     sentences = list(pairwise(scored.batch.sentence_offsets.tolist()))
 
     # Sentences are independent. A choice is a linked list: (the earlier choices, this path).
@@ -73,8 +75,7 @@ def best_labellings(decoder: Decoder, document: Document, n: int) -> list[Labell
         path = np.empty_like(scored.path)
         for start, stop in reversed(sentences):
             choice, path[start:stop] = choice
-        confidences = decoder.posterior(scored, path).span_probabilities
-        [entities] = entities_on(path, labels, [document], scored.batch, confidences)
-        tags = tag_lists(path, scored.batch.sentence_offsets, labels.iob2)
+        other = scored._replace(path=path)
+        [entities], tags = decoder.entities([document], other), decoder.tags(other)
         labellings.append(Labelling(entities, tags, math.exp(log_probability), log_probability))
     return labellings

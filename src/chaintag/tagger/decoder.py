@@ -1,31 +1,39 @@
 """A model at work: documents to scores, paths and probabilities."""
 
 import heapq
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import chain, pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import Floats, Ids
+from chaintag.arrays import Floats, Ids, gather_ranges
 from chaintag.chain.inference import LinearChain
 from chaintag.chain.posterior import Posterior
 from chaintag.chain.votes import Votes
 from chaintag.document import Document, Entity
-from chaintag.errors import DataError, UsageError, warn
+from chaintag.errors import DataError, warn
 from chaintag.features.reading import Columns
 from chaintag.features.scoring.scorer import Scorer
 from chaintag.options import check_confidence
 from chaintag.parallel import ordered_map, thread_count
-from chaintag.schemes import OUTSIDE, Span
 from chaintag.tagger.batches import columns_of, in_batches, tokens_of, with_entities
 from chaintag.tagger.entities import entities_on
 from chaintag.tagger.model import Model
-from chaintag.text import align
-from chaintag.token_batch import TokenBatch, batch_of_documents
+from chaintag.tagger.pins import (
+    Pin,
+    constrain,
+    fixed_spans,
+    pin,
+    pinned_entities,
+    pinned_tags,
+    pinned_tokens,
+)
+from chaintag.tagger.word_lists import tag_lists
+from chaintag.token_batch import TokenBatch
 
 # Characters times labels. Larger batches take less Python, and smaller ones share out better.
 _BATCH_CELLS = 600_000
@@ -37,6 +45,16 @@ class Scored(NamedTuple):
     batch: TokenBatch
     emissions: Floats
     path: Ids
+    pins: Sequence[Pin]
+
+    @property
+    def free_path(self) -> Ids:
+        """The path with O at the pins: what the model itself has found."""
+        if not self.pins:
+            return self.path
+        path = self.path.copy()
+        path[pinned_tokens(self.pins)] = 0
+        return path
 
 
 class Decoder:
@@ -53,17 +71,34 @@ class Decoder:
     ) -> tuple[Floats, Ids]:
         return self._scorer.scores(batch, columns, cached=cached)
 
-    def score_tokens(self, batch: TokenBatch, columns: Columns, *, cached: bool = False) -> Scored:
+    def score_tokens(
+        self, batch: TokenBatch, columns: Columns, pins: Sequence[Pin] = (), *, cached: bool = False
+    ) -> Scored:
         emissions, names = self.without_votes(batch, columns, cached=cached)
         votes = Votes(names, self.model.labels.type_numbers, float(self.model.vote_weight))
-        path = self.chain.best_paths(emissions, batch.sentence_offsets, votes)
+        offsets = batch.sentence_offsets
+        path = self.chain.best_paths(emissions, offsets, votes)
+        if pins:
+            constrain(emissions, pins, self.model.labels)
+            sentences = np.unique(offsets.searchsorted([pin.start for pin in pins], "right") - 1)
+            tokens, own_offsets = gather_ranges(offsets, sentences)
+            path[tokens] = self.chain.best_paths(emissions[tokens], own_offsets)
         if len(path) and path[path.argmin()] < 0:
             raise DataError("the model's scores are not finite", "Train it with a smaller step")
-        return Scored(batch, emissions, path)
+        return Scored(batch, emissions, path, pins)
 
-    def score(self, documents: Sequence[Document], *, cached: bool = False) -> Scored:
-        columns = columns_of(documents, self.model.space.input_columns)
-        return self.score_tokens(tokens_of(documents, self.model.tokenizer), columns, cached=cached)
+    def score(
+        self, documents: Sequence[Document], *, fixed: bool = False, cached: bool = False
+    ) -> Scored:
+        """With `fixed`, the documents' own entities are kept, and the rest tagged around them."""
+        model, pins = self.model, list[Pin]()
+        columns = columns_of(documents, model.space.input_columns)
+        batch = tokens_of(documents, model.tokenizer)
+        if fixed or model.rules:
+            is_raw = np.array([document.tokens is None for document in documents])
+            spans = fixed_spans(documents, model.tokenizer) if fixed else []
+            batch, pins = pin(batch, is_raw, model.rules, spans)
+        return self.score_tokens(batch, columns, pins, cached=cached)
 
     def posterior(self, scored: Scored, path: Ids | None = None) -> Posterior:
         """Marginals, or with a path the probabilities of its entities alone."""
@@ -71,14 +106,39 @@ class Decoder:
         return self.chain.posterior(scored.emissions, offsets, path, continues)
 
     def entities(self, documents: Sequence[Document], scored: Scored) -> list[list[Entity]]:
-        path = scored.path
-        confidences = self.posterior(scored, path).span_probabilities
-        return entities_on(path, self.model.labels, documents, scored.batch, confidences)
+        """Each document's: those on the path and the pinned ones, in the text's order."""
+        confidences = self.posterior(scored, scored.path).span_probabilities
+        found = entities_on(
+            scored.free_path, self.model.labels, documents, scored.batch, confidences
+        )
+        if scored.pins:
+            pinned = pinned_entities(scored.pins, documents, scored.batch)
+            for number, entity in pinned:
+                found[number].append(entity)
+            for number in {number for number, _ in pinned}:
+                found[number].sort(key=attrgetter("start"))
+        return found
+
+    def tags(self, scored: Scored) -> list[list[str]]:
+        """The IOB2 tags of each sentence."""
+        offsets = scored.batch.sentence_offsets
+        tags = tag_lists(scored.path, offsets, self.model.labels.iob2)
+        if scored.pins:
+            bounds = offsets.tolist()
+            for token, tag in pinned_tags(scored.pins).items():
+                sentence = bisect_right(bounds, token) - 1
+                tags[sentence][token - bounds[sentence]] = tag
+        return tags
 
     def tag_batch(
-        self, documents: Sequence[Document], min_confidence: float = 0, *, cached: bool = False
+        self,
+        documents: Sequence[Document],
+        min_confidence: float = 0,
+        *,
+        fixed: bool = False,
+        cached: bool = False,
     ) -> list[Document]:
-        found = self.entities(documents, self.score(documents, cached=cached))
+        found = self.entities(documents, self.score(documents, fixed=fixed, cached=cached))
         return [
             with_entities(document, _confident(entities, min_confidence))
             for document, entities in zip(documents, found, strict=True)
@@ -90,10 +150,11 @@ class Decoder:
         threads: int | None = 1,
         min_confidence: float = 0,
         *,
+        fixed: bool = False,
         cached: bool = False,
     ) -> Iterator[Document]:
         check_confidence(min_confidence)
-        tag = partial(self.tag_batch, min_confidence=min_confidence, cached=cached)
+        tag = partial(self.tag_batch, min_confidence=min_confidence, fixed=fixed, cached=cached)
         return chain.from_iterable(
             ordered_map(tag, in_batches(documents, self._batch_characters), thread_count(threads))
         )
@@ -104,35 +165,8 @@ class Decoder:
         """Tag labelled documents, to score the result."""
         if not gold:
             raise DataError("there is nothing to evaluate on", "Give some labelled text")
-        warn_of_unknown_types(gold, self.model.labels.types)
+        warn_of_unknown_types(gold, self.model.types)
         return list(self.tag_stream(gold, threads, min_confidence, cached=True))
-
-    def tag_around(
-        self, document: Document, fixed: Sequence[Entity], min_confidence: float = 0
-    ) -> Document:
-        """Tag with these entities for certain. One whose type the model lacks counts as O."""
-        labels = self.model.labels
-        pinned = replace(document, entities=list(fixed))
-        ordered = sorted(pinned.entities, key=lambda entity: entity.start)
-        for first, second in pairwise(ordered):
-            if second.start < first.end:
-                raise UsageError(f"the fixed spans {first.text!r} and {second.text!r} overlap")
-        [aligned] = align([pinned], self.model.tokenizer, quiet=True)
-        columns = columns_of([aligned], self.model.space.input_columns)
-        scored = self.score_tokens(batch_of_documents([aligned]), columns)
-        for span in _whole_tokens(aligned):
-            length = span.end - span.start
-            known = [Span(0, length, span.label)] if span.label in labels.types else []
-            scored.emissions[span.start : span.end] = -np.inf
-            scored.emissions[np.arange(span.start, span.end), labels.path(length, known)] = 0
-            scored.emissions[span.end : span.end + 1, labels.continues.nonzero()[0]] = -np.inf
-        path = self.chain.best_paths(scored.emissions, scored.batch.sentence_offsets)
-        [found] = self.entities([aligned], scored._replace(path=path))
-        starts = {entity.start for entity in aligned.entities}
-        entities = [entity for entity in found if entity.start not in starts]
-        entities += [replace(e, confidence=1.0) for e in aligned.entities if e.label != OUTSIDE]
-        entities.sort(key=lambda entity: entity.start)
-        return with_entities(document, _confident(entities, min_confidence))
 
     def certainties(self, documents: Sequence[Document]) -> list[float]:
         """For each document, the log-probability of the labelling of its least certain sentence."""
@@ -170,21 +204,3 @@ def warn_of_unknown_types(gold: Iterable[Document], known: Sequence[str]) -> Non
 
 def _confident(entities: list[Entity], least: float) -> list[Entity]:
     return [e for e in entities if (e.confidence or 0) >= least] if least else entities
-
-
-def _whole_tokens(document: Document) -> Iterator[Span]:
-    tokens = document.given_tokens()
-    bounds = tokens.sentence_offsets
-    for entity in document.entities:
-        span = tokens.span(entity)
-        crosses = bisect_right(bounds, span.start) < bisect_left(bounds, span.end)
-        if (
-            span.start == span.end
-            or crosses
-            or tokens.entity(span, document.text).text != entity.text
-        ):
-            raise UsageError(
-                f"the fixed span {entity.text!r} must cover whole tokens of one sentence, "
-                "because given tokens are always kept"
-            )
-        yield span

@@ -43,14 +43,17 @@ def describe(tagger: Tagger, top: int) -> dict[str, Any]:
     knowledge = {
         "columns": space.input_columns,
         "lexicons": list(space.lexicons),
+        "patterns": [f"{name}={pattern.source}" for name, pattern in space.patterns.items()],
+        "rules": [rule.name for rule in model.rules.rules],
         "word_vectors": len(space.vectors.vocabulary) if space.vectors else 0,
         "encoder": space.encoding and space.encoding.name,
     }
     return {
         "training": dict(model.training),
-        "types": model.labels.types,
+        "types": model.types,
         "labels": names,
         "temperature": model.temperature,
+        "tokenizer": asdict(model.tokenizer),
         "features": len(space.table),
         "knowledge": knowledge,
         "transitions": transitions,
@@ -61,7 +64,8 @@ def describe(tagger: Tagger, top: int) -> dict[str, Any]:
 def explain(tagger: Tagger, document: Document) -> list[dict[str, Any]]:
     """Each entity with its score, and the contributions that add up to it, largest first.
 
-    The score is how much the sentence would lose if the entity's tokens were labelled O.
+    The score is how much the sentence would lose if the entity's tokens were labelled O. An
+    entity that a rule found has that rule's name instead.
     """
     decoder = decoder_of(tagger)
     model, scored = decoder.model, decoder.score([document])
@@ -69,9 +73,15 @@ def explain(tagger: Tagger, document: Document) -> list[dict[str, Any]]:
     columns = columns_of([document], model.space.input_columns)
     features, _ = extract(model.space, batch, columns, cached=False)
     votes = scored.emissions - decoder.without_votes(batch, columns)[0]
-    explained = []
-    [entities] = decoder.entities([document], scored)
-    spans = spans_on(path, model.labels, batch)
+    rules = {int(batch.starts[pin.start]): pin.rule for pin in scored.pins}
+    [found] = decoder.entities([document], scored)
+    explained: list[dict[str, Any]] = [
+        asdict(entity) | {"rule": rules[entity.start], "score": None, "contributions": []}
+        for entity in found
+        if entity.start in rules
+    ]
+    entities = [entity for entity in found if entity.start not in rules]
+    spans = spans_on(scored.free_path, model.labels, batch)
     for entity, first, last in zip(entities, spans.firsts, spans.lasts, strict=True):
         is_first, is_last = np.isin([first, last + 1], batch.sentence_offsets)
         before, after = None if is_first else path[first - 1], None if is_last else path[last + 1]
@@ -91,7 +101,7 @@ def explain(tagger: Tagger, document: Document) -> list[dict[str, Any]]:
             if amount
         ]
         explained.append(asdict(entity) | {"score": score, "contributions": contributions})
-    return explained
+    return sorted(explained, key=lambda entity: entity["start"])
 
 
 def _transitions(model: Model, before: int | None, path: Ids, after: int | None) -> float:

@@ -1,7 +1,7 @@
 """Everything that a trained tagger is, and its record in the model file."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -11,14 +11,16 @@ from chaintag.chain.transitions import MAX_LABELS
 from chaintag.chain.weights import zero_weights
 from chaintag.features.dense.encoder import Encoding
 from chaintag.features.dense.vectors import VECTOR_OFFSETS, WordVectors
-from chaintag.features.lexicon import Lexicon
+from chaintag.features.patterns import Pattern
 from chaintag.features.space import FeatureSpace, unpack
 from chaintag.features.tables import KeyTable, Symbols
 from chaintag.features.templates import Layout
 from chaintag.files import StrPath
 from chaintag.jit.simd import LANES
 from chaintag.labels import Labels
+from chaintag.schemes import OUTSIDE
 from chaintag.storage import Record, opened, require
+from chaintag.tagger.rules import KINDS, Rule, Rules
 from chaintag.text import TokenizerSettings
 
 _KIND = "tagger"
@@ -35,6 +37,13 @@ class Model:
     vote_weight: float  # of the types that a name's other mentions were given
     temperature: float  # scores are divided by it to give probabilities
     training: Mapping[str, Any]  # how it was trained, for people
+    rules: Rules = field(default_factory=Rules)
+
+    @property
+    def types(self) -> list[str]:
+        """Those of the labels, then those that only rules give."""
+        from_rules = (rule.label for rule in self.rules.rules if rule.label != OUTSIDE)
+        return list(dict.fromkeys([*self.labels.types, *from_rules]))
 
     def to_record(self) -> Record:
         settings = {
@@ -48,6 +57,9 @@ class Model:
         record = Record(_KIND, settings)
         record.put_weights(self.weights, len(self.labels))
         _put_space(record, self.space)
+        record.settings["rules"] = [[r.label, r.kind, r.name] for r in self.rules.rules]
+        for number, rule in enumerate(self.rules.rules):
+            record.put_text(f"rule.{number}", rule.content)
         return record
 
 
@@ -57,23 +69,35 @@ def open_model(source: StrPath | bytes, *, encoder: StrPath | None = None) -> Mo
         settings = record.settings
         types, scheme = settings["types"], settings["scheme"]
         require(scheme in ("bio", "bioes"), "its scheme is not known")
-        require(0 < len(set(types)) == len(types) < MAX_LABELS, "its types are wrong")
+        require(len(set(types)) == len(types) < MAX_LABELS, "its types are wrong")
         require(all(isinstance(name, str) and name for name in types), "its types are wrong")
         require(1e-6 < settings["temperature"] < 1e6, "its temperature is wrong")
         require(0 <= settings["vote_weight"] < 1e6, "its vote weight is wrong")
         labels, space = Labels(types, scheme), _space(record)
         if space.encoding and encoder is not None:
             space.encoding.name, space.encoding.revision = str(encoder), None
+        tokenizer = TokenizerSettings.from_record(settings["tokenizer"])
         weights = zero_weights(space.rows, len(labels))
         return Model(
             labels,
             space,
             record.fill_weights(weights),
-            TokenizerSettings.from_record(settings["tokenizer"]),
+            tokenizer,
             float(settings["vote_weight"]),
             float(settings["temperature"]),
             dict(settings["training"]),
+            Rules(_rules(record), by_character=tokenizer.by_character),
         )
+
+
+def _rules(record: Record) -> list[Rule]:
+    rules = [
+        Rule(label, kind, record.text(f"rule.{number}"), name)
+        for number, (label, kind, name) in enumerate(record.settings.get("rules", ()))
+    ]
+    are_sound = all(r.kind in KINDS and r.label and isinstance(r.label, str) for r in rules)
+    require(are_sound and (rules or record.settings["types"]), "its rules or types are wrong")
+    return rules
 
 
 def _put_space(record: Record, space: FeatureSpace) -> None:
@@ -81,7 +105,8 @@ def _put_space(record: Record, space: FeatureSpace) -> None:
     record.put_strings("symbols", space.symbols.text, space.symbols.offsets)
     record.arrays["features"] = space.table.keys
     for number, lexicon in enumerate(space.lexicons.values()):
-        record.put_text(f"lexicon.{number}", lexicon.text)
+        record.put_text(f"lexicon.{number}", lexicon)
+    record.settings["patterns"] = [[name, own.source] for name, own in space.patterns.items()]
     if vectors := space.vectors:
         record.settings["vectors"] = {
             key: getattr(vectors, key) for key in ("unit", "has_subwords", "strips_accents")
@@ -103,11 +128,11 @@ def _space(record: Record) -> FeatureSpace:
     has_windows = all((offset, offset) in layout.window_numbers for offset in VECTOR_OFFSETS)
     require(has_windows or not vectors, "its vectors have no windows")
     lexicons = {
-        name: Lexicon(record.text(f"lexicon.{number}"))
-        for number, name in enumerate(settings["lexicons"])
+        name: record.text(f"lexicon.{number}") for number, name in enumerate(settings["lexicons"])
     }
-    wanted = [name.partition(":")[2] for name in layout.columns if name.startswith("lexicon:")]
-    require(set(wanted) <= set(lexicons), "a lexicon is missing")
+    patterns = {name: Pattern(source) for name, source in settings.get("patterns", ())}
+    require(set(layout.names_of("lexicon")) <= set(lexicons), "a lexicon is missing")
+    require(set(layout.names_of("pattern")) <= set(patterns), "a pattern is missing")
     symbols, keys = _symbols(record, "symbols"), record.array("features", np.int64, None)
     table, limits = KeyTable(keys), (len(layout.texts), len(symbols), len(symbols))
     require(len(table) == len(keys), "its features repeat")
@@ -119,7 +144,7 @@ def _space(record: Record) -> FeatureSpace:
         name, fingerprint = (str(settings["encoder"][key]) for key in ("name", "fingerprint"))
         scale = record.array("encoder.scale", np.float32, len(mean))
         encoding = Encoding(name, fingerprint, mean, scale, settings["encoder"].get("revision"))
-    return FeatureSpace(layout, symbols, table, lexicons, vectors, encoding)
+    return FeatureSpace(layout, symbols, table, lexicons, vectors, encoding, patterns)
 
 
 def _symbols(record: Record, name: str) -> Symbols:

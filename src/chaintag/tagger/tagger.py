@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import count
+from itertools import count, zip_longest
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,13 +14,16 @@ from chaintag.files import StrPath
 from chaintag.options import check_confidence
 from chaintag.tagger import alternatives
 from chaintag.tagger.alternatives import Labelling, TokenMarginals
-from chaintag.tagger.batches import as_document, missing_column
+from chaintag.tagger.batches import as_document, missing_column, with_entities
 from chaintag.tagger.decoder import Decoder
 from chaintag.tagger.model import Model, open_model
-from chaintag.tagger.word_lists import batch_of_sentences, tag_lists
+from chaintag.tagger.pins import pin
+from chaintag.tagger.word_lists import batch_of_sentences
 
 if TYPE_CHECKING:
     from chaintag.evaluation import Scores
+
+_GIVEN = np.zeros(1, np.bool_)  # for `pin`: one document, which is not raw
 
 
 class Tagger:
@@ -41,8 +44,8 @@ class Tagger:
 
     @property
     def types(self) -> list[str]:
-        """The entity types that it finds."""
-        return list(self._model.labels.types)
+        """The entity types that it finds, by its weights or by its rules."""
+        return self._model.types
 
     @property
     def training(self) -> dict[str, Any]:
@@ -58,28 +61,32 @@ class Tagger:
     ) -> Document:
         """Find a text's entities, around `fixed` ones of any type. One labelled O holds none."""
         check_confidence(min_confidence)
-        document = as_document(text)
-        spans = [fixed] if isinstance(fixed, Entity) else () if fixed is None else fixed
-        if not is_series(spans):
-            raise UsageError("fixed is a list of spans, as in fixed=[Entity(0, 3, 'PER')]")
-        if not (spans := list(spans)):
-            return self._decoder.tag_batch([document], min_confidence)[0]
-        pinned = Document(document.text, spans)
-        for entity in pinned.entities:
-            if entity.text.isspace():
-                raise UsageError(f"the fixed span {entity.start}-{entity.end} is only white space")
-        return self._decoder.tag_around(document, pinned.entities, min_confidence)
+        document, spans = as_document(text), _span_list(fixed)
+        if spans:
+            document = _with_fixed(document, spans)
+        return self._decoder.tag_batch([document], min_confidence, fixed=bool(spans))[0]
 
     def tag_many(
-        self, texts: Iterable[str | Document], *, threads: int | None = 1, min_confidence: float = 0
+        self,
+        texts: Iterable[str | Document],
+        *,
+        threads: int | None = 1,
+        min_confidence: float = 0,
+        fixed: Iterable[Iterable[Entity]] | None = None,
     ) -> Iterator[Document]:
-        """Tag texts lazily and in order. `threads=None` uses every core."""
+        """Tag texts lazily and in order. `threads=None` uses every core.
+
+        `fixed` has a list of spans for each text, as `tag` takes them.
+        """
         if not is_series(texts):
             raise UsageError(
                 f"tag_many takes several texts, not a {type(texts).__name__}: "
                 'tag_many(["text"]), tag_many(frame["text"]), or tag("text")'
             )
-        return self._decoder.tag_stream(map(as_document, texts, count()), threads, min_confidence)
+        documents: Iterator[Document] = map(as_document, texts, count())
+        if fixed is not None:
+            documents = _each_with_fixed(documents, fixed)
+        return self._decoder.tag_stream(documents, threads, min_confidence, fixed=fixed is not None)
 
     def predict(
         self,
@@ -99,8 +106,8 @@ class Tagger:
                 raise missing_column(name)
             lengths = np.diff(batch.sentence_offsets).tolist()
             values[name] = flatten(columns[name], lengths, f"{name} value")
-        path = self._decoder.score_tokens(batch, values).path
-        return tag_lists(path, batch.sentence_offsets, self._model.labels.iob2)
+        pins = pin(batch, _GIVEN, self._model.rules, ())[1] if self._model.rules else []
+        return self._decoder.tags(self._decoder.score_tokens(batch, values, pins))
 
     def marginals(self, text: str | Document) -> list[TokenMarginals]:
         """Each token, with the probability of each IOB2 tag."""
@@ -126,6 +133,31 @@ class Tagger:
         documents = read_corpus(gold, ReadOptions(**reading)).documents
         predicted = self._decoder.predictions_for(documents, threads, min_confidence)
         return score_documents(documents, predicted, strict=strict)
+
+
+def _span_list(fixed: Any) -> list[Any]:
+    spans = [fixed] if isinstance(fixed, Entity) else () if fixed is None else fixed
+    if not is_series(spans):
+        raise UsageError("fixed is a list of spans, as in fixed=[Entity(0, 3, 'PER')]")
+    return list(spans)
+
+
+def _with_fixed(document: Document, spans: list[Any]) -> Document:
+    entities = Document(document.text, spans).entities
+    for entity in entities:
+        if entity.text.isspace():
+            raise UsageError(f"the fixed span {entity.start}-{entity.end} is only white space")
+    return with_entities(document, entities)
+
+
+def _each_with_fixed(documents: Iterable[Document], fixed: Any) -> Iterator[Document]:
+    missing: Any = object()
+    for document, spans in zip_longest(
+        documents, fixed if is_series(fixed) else (), fillvalue=missing
+    ):
+        if document is missing or spans is missing or isinstance(spans, Entity):
+            raise UsageError("fixed has one list of spans for each text: fixed=[[Entity(...)], []]")
+        yield _with_fixed(document, _span_list(spans))
 
 
 def load(path: StrPath | bytes, *, encoder: StrPath | None = None) -> Tagger:

@@ -15,11 +15,12 @@ from chaintag.errors import UsageError
 from chaintag.jit import objects, python_kernel
 from chaintag.token_batch import TokenBatch
 
+_SPACE, _LINE_BREAK = ord(" "), ord("\n")
 _USUAL_ROOM = 2_000, 16_000  # tokens and characters
 
 
 def batch_of_sentences(sentences: Sequence[Sequence[str]]) -> TokenBatch:
-    """One document's given tokens."""
+    """One document's given tokens, in the text that `Document.from_tokens` would make."""
     if batch := _batch_of_lists(sentences):
         return batch
     lengths = sentence_lengths(sentences, "predict")
@@ -41,8 +42,9 @@ def _batch_of_lists(sentences: Any) -> TokenBatch | None:
         if tokens < 0:
             break
         if tokens < len(bounds) and size <= len(characters):
+            size = max(size - 1, 0)  # no line break follows the last sentence
             texts, documents = np.array((0, size)), np.array((0, len(offsets) - 1))
-            starts, ends = bounds[:tokens], bounds[1 : tokens + 1]
+            starts, ends = bounds[:tokens], bounds[1 : tokens + 1] - 1
             return TokenBatch(characters[:size], texts, starts, ends, offsets, documents)
     return None
 
@@ -69,12 +71,14 @@ def _copy_words(
                 objects.clear_error()
                 objects.drop_reference(words)
                 return -1, -1
-            tokens, size = tokens + 1, size + length
+            tokens, size = tokens + 1, size + length + 1
             if tokens < len(bounds) and size <= len(characters):
-                address = characters.ctypes.data + (size - length) * characters.itemsize
+                address = characters.ctypes.data + (size - 1 - length) * characters.itemsize
                 objects.copy_string(word, address, length, 0)
-                bounds[tokens] = size
+                characters[size - 1], bounds[tokens] = _SPACE, size
         objects.drop_reference(words)
+        if 0 < size <= len(characters):
+            characters[size - 1] = _LINE_BREAK
         offsets[sentence + 1] = tokens
     return tokens, size
 

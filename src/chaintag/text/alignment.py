@@ -1,15 +1,19 @@
 """Give tokens to documents that have only text and spans, so that each span lies on tokens."""
 
-from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
-from chaintag.characters import SPACE, characters
+import numpy as np
+
+from chaintag.arrays import Flags, Offsets
+from chaintag.characters import INVISIBLE, SPACE, characters
 from chaintag.document import Document, Entity, Tokens, without_overlaps
 from chaintag.errors import warn
 from chaintag.text.segmentation import segment
 from chaintag.text.settings import TokenizerSettings
+from chaintag.token_batch import TokenBatch
 
 
 def align(
@@ -21,57 +25,74 @@ def align(
     """
     changes: Counter[str] = Counter()
     for document in documents:
-        if document.tokens is None:
-            trimmed = _trimmed(document, changes)
-            entities = without_overlaps(trimmed)
-            changes["dropped for overlapping another"] += len(trimmed) - len(entities)
-            tokens = _tokens_around(entities, document.text, settings, changes)
-            document = replace(document, entities=entities, tokens=tokens)
-        yield document
+        yield document if document.tokens else _aligned(document, settings, changes)
     if changes.total() and not quiet:
         counted = "; ".join(f"{count:,} {change}" for change, count in changes.items() if count)
         warn(f"spans aligned to tokens: {counted}")
 
 
-def _trimmed(document: Document, changes: Counter[str]) -> list[Entity]:
-    kinds, text = characters().kinds.data, document.text
-    entities = []
+def trimmed(document: Document, settings: TokenizerSettings) -> list[Entity]:
+    """The entities without what no token holds at their edges. Those of nothing else are lost."""
+    kinds, text, entities = characters().kinds.data, document.text, []
+    blank = (SPACE, INVISIBLE) if settings.version > 1 else (SPACE,)
     for entity in document.entities:
         start, end = entity.start, entity.end
-        while start < end and kinds[ord(text[start])] == SPACE:
+        while start < end and kinds[ord(text[start])] in blank:
             start += 1
-        while start < end and kinds[ord(text[end - 1])] == SPACE:
+        while start < end and kinds[ord(text[end - 1])] in blank:
             end -= 1
-        if start == end:
-            changes["dropped as only white space"] += 1
-        elif end - start < len(entity.text):
-            changes["trimmed of white space"] += 1
-            entities.append(replace(entity, start=start, end=end, text=text[start:end]))
-        else:
+        if end - start == len(entity.text):
             entities.append(entity)
+        elif start < end:
+            entities.append(replace(entity, start=start, end=end, text=text[start:end]))
     return entities
 
 
-def _tokens_around(
-    entities: list[Entity], text: str, settings: TokenizerSettings, changes: Counter[str]
-) -> Tokens:
+class Fitted(NamedTuple):
+    """A batch on whose tokens some spans lie, and which of the spans it was changed for."""
+
+    batch: TokenBatch
+    has_split: Flags
+    has_joined: Flags
+
+
+def fit_to_spans(batch: TokenBatch, starts: Offsets, ends: Offsets) -> Fitted:
+    """Split the tokens that a span's edge lies inside, and join the sentences that it crosses."""
+    edges = np.stack([starts, ends])
+    is_inside = batch.starts.searchsorted(edges) > batch.ends.searchsorted(edges, "right")
+    if is_inside.any():
+        cuts = np.unique(edges[is_inside])
+        tokens = batch.ends.searchsorted(cuts)
+        batch = batch._replace(
+            starts=np.insert(batch.starts, tokens + 1, cuts),
+            ends=np.insert(batch.ends, tokens, cuts),
+            sentence_offsets=batch.sentence_offsets + tokens.searchsorted(batch.sentence_offsets),
+        )
+    offsets, (firsts, stops) = batch.sentence_offsets, batch.starts.searchsorted(edges)
+    crossed = np.stack([offsets.searchsorted(firsts, "right"), offsets.searchsorted(stops)], axis=1)
+    has_joined = crossed[:, 0] < crossed[:, 1]
+    if has_joined.any():
+        lost = np.concatenate([np.arange(*bounds) for bounds in crossed[has_joined]])
+        batch = batch._replace(
+            sentence_offsets=np.delete(offsets, lost),
+            document_offsets=batch.document_offsets - lost.searchsorted(batch.document_offsets),
+        )
+    return Fitted(batch, is_inside[0] | is_inside[1], has_joined)
+
+
+def _aligned(document: Document, settings: TokenizerSettings, changes: Counter[str]) -> Document:
+    shortened, text = trimmed(document, settings), document.text
+    entities = without_overlaps(shortened)
+    changes["dropped as only white space"] += len(document.entities) - len(shortened)
+    changes["trimmed of white space"] += len(set(shortened) - set(document.entities))
+    changes["dropped for overlapping another"] += len(shortened) - len(entities)
     batch = segment([text], settings)
-    starts, ends = batch.starts.tolist(), batch.ends.tolist()
-    openings = batch.starts[batch.sentence_offsets[:-1]].tolist()  # of sentences, in characters
-    cuts: set[int] = set()
-    swallowed: set[int] = set()
-    for entity in entities:
-        edges = entity.start, entity.end
-        inside_tokens = [
-            edge for edge in edges if bisect_left(starts, edge) > bisect_right(ends, edge)
-        ]
-        first, last = bisect_right(openings, entity.start), bisect_left(openings, entity.end)
-        inside_entity = openings[first:last]
-        cuts.update(inside_tokens)
-        swallowed.update(inside_entity)
-        changes["with an edge inside a token, which was split"] += bool(inside_tokens)
-        changes["across sentences, which were joined"] += bool(inside_entity)
-    starts, ends = sorted([*starts, *cuts]), sorted([*ends, *cuts])
-    firsts = [bisect_left(starts, opening) for opening in openings if opening not in swallowed]
-    words = [text[start:end] for start, end in zip(starts, ends, strict=True)]
-    return Tokens(words, starts, [*firsts, len(words)])
+    if entities:
+        edges = np.array([(entity.start, entity.end) for entity in entities], np.int64)
+        batch, has_split, has_joined = fit_to_spans(batch, *edges.T)
+        changes["with an edge inside a token, which was split"] += int(has_split.sum())
+        changes["across sentences, which were joined"] += int(has_joined.sum())
+    starts = batch.starts.tolist()
+    words = [text[start:end] for start, end in zip(starts, batch.ends.tolist(), strict=True)]
+    tokens = Tokens(words, starts, batch.sentence_offsets.tolist())
+    return replace(document, entities=entities, tokens=tokens)

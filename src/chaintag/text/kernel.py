@@ -3,14 +3,14 @@
 from chaintag.arrays import Bytes, CodePoints, Offsets
 from chaintag.characters import DIGIT, INVISIBLE, SPACE
 from chaintag.jit import direct_kernel, routine
-from chaintag.text.rules import Rules, role_at
 from chaintag.text.sentences import SplitText, find_sentences
+from chaintag.text.tables import Tables, role_at
 from chaintag.text.tokens import LONGEST_TOKEN, token_length
 
 
 @direct_kernel
 def split_texts(
-    rules: Rules,
+    tables: Tables,
     characters: CodePoints,
     text_offsets: Offsets,
     starts: Offsets,
@@ -28,9 +28,9 @@ def split_texts(
         document_offsets[document] = sentences
         origin = text_offsets[document]
         text = characters[origin : text_offsets[document + 1]]
-        last = tokens + _find_tokens(rules, text, starts[tokens:], ends[tokens:], roles[tokens:])
+        last = tokens + _find_tokens(tables, text, starts[tokens:], ends[tokens:], roles[tokens:])
         split = SplitText(text, starts[tokens:last], ends[tokens:last], roles[tokens:last])
-        for _ in range(find_sentences(rules, split, sentence_offsets[sentences:])):
+        for _ in range(find_sentences(tables, split, sentence_offsets[sentences:])):
             sentence_offsets[sentences] += tokens
             sentences += 1
         for token in range(tokens, last):
@@ -44,25 +44,31 @@ def split_texts(
 
 @routine
 def _find_tokens(
-    rules: Rules, text: CodePoints, starts: Offsets, ends: Offsets, roles: Bytes
+    tables: Tables, text: CodePoints, starts: Offsets, ends: Offsets, roles: Bytes
 ) -> int:
     count = start = 0
     while start < len(text):
-        if rules.roles[text[start]] == SPACE:
+        role = tables.roles[text[start]]
+        if role == SPACE or (role == INVISIBLE and tables.version > 1):
             start += 1
             continue
         limit = min(start + LONGEST_TOKEN, len(text))
         head = end = start  # `head` is the first visible character
-        while end < limit and rules.roles[text[end]] <= DIGIT and not rules.by_character:
+        while end < limit and tables.roles[text[end]] <= DIGIT and not tables.by_character:
             end += 1
-        if role_at(rules, text, end) != SPACE:  # most tokens are plain words, and skip this
-            while role_at(rules, text, head) == INVISIBLE and head + 1 < limit:
-                if role_at(rules, text, head + 1) == SPACE:
+        if tables.by_whitespace:
+            while end < limit and tables.roles[text[end]] != SPACE:
+                end += 1
+        elif role_at(tables, text, end) != SPACE:  # most tokens are plain words, and skip this
+            while role_at(tables, text, head) == INVISIBLE and head + 1 < limit:
+                if role_at(tables, text, head + 1) == SPACE:
                     break
                 head += 1
-            after_word = role_at(rules, text, start - 1) <= DIGIT
-            end = head + token_length(rules, text[head:limit], after_word)
-        starts[count], ends[count], roles[count] = start, end, rules.roles[text[head]]
+            after_word = role_at(tables, text, start - 1) <= DIGIT
+            end = head + token_length(tables, text[head:limit], after_word)
+        starts[count], ends[count], roles[count] = start, end, tables.roles[text[head]]
+        while tables.version > 1 and tables.roles[text[ends[count] - 1]] == INVISIBLE:
+            ends[count] -= 1
         count += 1
         start = end
     return count

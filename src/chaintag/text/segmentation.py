@@ -10,10 +10,10 @@ from chaintag.token_batch import TokenBatch
 
 
 def segment(texts: Sequence[str], settings: TokenizerSettings) -> TokenBatch:
-    """Split each text by itself. Every character but white space lies in exactly one token."""
+    """Split each text by itself. Every visible character lies in exactly one token."""
     # Imported late: reading a model's settings should not cost the import of Numba.
     from chaintag.text.kernel import split_texts
-    from chaintag.text.rules import rules_for
+    from chaintag.text.tables import tables_for
 
     characters = code_points("".join(texts))
     text_offsets = string_offsets(texts)
@@ -23,7 +23,7 @@ def segment(texts: Sequence[str], settings: TokenizerSettings) -> TokenBatch:
     sentence_offsets = np.empty(room, np.int64)
     document_offsets = np.empty(len(text_offsets), np.int64)
     tokens, sentences = split_texts(
-        rules_for(settings),
+        tables_for(settings),
         characters,
         text_offsets,
         starts,

@@ -7,11 +7,22 @@ from chaintag.characters import DIGIT, LOWER, SPACE, UNSPACED, UPPER
 from chaintag.jit import routine
 from chaintag.text import signs
 from chaintag.text.alphabet import BULLET, CLOSER, COMMA, HYPHEN, PERIOD, QUOTE, STOP, WIDE_STOP
-from chaintag.text.rules import CAPITAL_ABBREVIATION, OPENER, Rules, code_at, facts, role_at
+from chaintag.text.tables import (
+    AUTO,
+    CAPITAL_ABBREVIATION,
+    LINES,
+    OPENER,
+    Tables,
+    code_at,
+    facts,
+    role_at,
+)
 
 LONGEST_SENTENCE = 500
 _LONG_SENTENCE = 400  # from here on, a comma or a line break ends it
 _NARROWEST_PAGE = 40  # nobody wraps lines at fewer characters
+_WIDEST_ITEM = 50  # a line of a list or a signature, with the next line's first word
+_DASHES = signs.EN_DASH, signs.EM_DASH
 _AFTER_ITEM_NUMBER = signs.DOT, signs.RIGHT_BRACKET
 _NO_STOP = -1
 
@@ -26,7 +37,7 @@ class SplitText(NamedTuple):
 
 
 @routine
-def find_sentences(rules: Rules, split: SplitText, firsts: Offsets) -> int:
+def find_sentences(tables: Tables, split: SplitText, firsts: Offsets) -> int:
     """Write the first token of each sentence into `firsts`, and return their number."""
     text, starts, ends, roles = split
     count = first = line = 0  # `first` and `line`: the tokens that open this sentence and line
@@ -37,11 +48,16 @@ def find_sentences(rules: Rules, split: SplitText, firsts: Offsets) -> int:
         is_new, breaks = token == 0, 0
         if token > 0:
             breaks = _line_breaks(text, ends[token - 1], starts[token])
-            if stop != _NO_STOP and not _clings(rules, split, stop, token, is_quoted):
-                is_new = _stop_ends_sentence(rules, split, first, stop, token)
-                stop = _NO_STOP
-            if breaks and not is_new:
-                is_new = breaks > 1 or _line_ends_sentence(rules, split, first, line, token)
+            if tables.sentences != AUTO:
+                is_new = breaks > 0 and tables.sentences == LINES
+            else:
+                if stop != _NO_STOP and not _clings(tables, split, stop, token, is_quoted):
+                    is_new = _stop_ends_sentence(tables, split, first, stop, token)
+                    stop = _NO_STOP
+                if breaks and not is_new:
+                    is_new = breaks > 1 or _line_ends_sentence(tables, split, first, line, token)
+                elif tables.version > 1 and not is_new:
+                    is_new = _is_set_apart(tables, split, token)
             if token - first >= _LONG_SENTENCE:
                 is_pause = breaks > 0 or roles[token - 1] == COMMA
                 is_new = is_new or is_pause or token - first == LONGEST_SENTENCE
@@ -72,12 +88,12 @@ def _line_breaks(text: CodePoints, start: int, end: int) -> int:
 
 
 @routine
-def _clings(rules: Rules, split: SplitText, stop: int, token: int, is_quoted: bool) -> bool:
+def _clings(tables: Tables, split: SplitText, stop: int, token: int, is_quoted: bool) -> bool:
     """Whether a token belongs with the stop before it, as a closing quote or a [1] does."""
     text, starts, ends, roles = split
     role, is_spaced = roles[token], starts[token] > ends[token - 1]
     if role == CLOSER or (role == QUOTE and is_quoted):
-        return not is_spaced or role_at(rules, text, ends[token]) > UNSPACED
+        return not is_spaced or role_at(tables, text, ends[token]) > UNSPACED
     if PERIOD <= role <= WIDE_STOP:
         return True
     if is_spaced or role == COMMA or roles[stop] == WIDE_STOP:
@@ -86,10 +102,10 @@ def _clings(rules: Rules, split: SplitText, stop: int, token: int, is_quoted: bo
 
 
 @routine
-def _is_opener(rules: Rules, split: SplitText, token: int) -> bool:
+def _is_opener(tables: Tables, split: SplitText, token: int) -> bool:
     text, start, end = split.text, split.starts[token], split.ends[token]
-    is_whole = end - start > 1 or role_at(rules, text, end) == SPACE  # not the A of A-League
-    return is_whole and facts(rules, text, start, end) & OPENER != 0
+    is_whole = end - start > 1 or role_at(tables, text, end) == SPACE  # not the A of A-League
+    return is_whole and facts(tables, text, start, end) & OPENER != 0
 
 
 @routine
@@ -99,11 +115,13 @@ def _word_from(split: SplitText, token: int) -> int:
 
 
 @routine
-def _stop_ends_sentence(rules: Rules, split: SplitText, first: int, stop: int, token: int) -> bool:
+def _stop_ends_sentence(
+    tables: Tables, split: SplitText, first: int, stop: int, token: int
+) -> bool:
     """Whether `token` opens a new sentence after the sentence mark or abbreviation `stop`."""
     text, starts, ends, roles = split
     word = _word_from(split, token)
-    is_opener = _is_opener(rules, split, word)
+    is_opener = _is_opener(tables, split, word)
     if roles[token] == COMMA:
         return False
     if roles[stop] == WIDE_STOP or (roles[stop] == STOP and roles[word] == UNSPACED):
@@ -114,7 +132,7 @@ def _stop_ends_sentence(rules: Rules, split: SplitText, first: int, stop: int, t
     if roles[stop] == PERIOD:  # an ellipsis
         is_weak |= ends[stop] - starts[stop] > 1 or text[starts[stop]] == signs.ELLIPSIS
     elif stop > 0:  # Yahoo!
-        is_weak |= facts(rules, text, starts[stop - 1], ends[stop]) & CAPITAL_ABBREVIATION != 0
+        is_weak |= facts(tables, text, starts[stop - 1], ends[stop]) & CAPITAL_ABBREVIATION != 0
     if is_weak:
         return is_opener and roles[word] == UPPER
     if roles[word] == LOWER:  # in text without capitals, but not in: "Why?" he asked
@@ -124,22 +142,28 @@ def _stop_ends_sentence(rules: Rules, split: SplitText, first: int, stop: int, t
 
 
 @routine
-def _line_ends_sentence(rules: Rules, split: SplitText, first: int, line: int, token: int) -> bool:
+def _line_ends_sentence(
+    tables: Tables, split: SplitText, first: int, line: int, token: int
+) -> bool:
     """Whether the single line break before `token` is more than the wrapping of a long line."""
     text, starts, ends, roles = split
     before, after = roles[token - 1], roles[token]
     is_heading = text[ends[line] - 1] == signs.HASH and roles[line] == BULLET
     is_ruler = line == token - 1 and before > SPACE
-    if is_heading or is_ruler or _is_list_marker(rules, split, token):
+    if is_heading or is_ruler or _is_list_marker(tables, split, token):
         return True
-    if before in (COMMA, HYPHEN) or (after == LOWER and roles[first] != LOWER):
+    if before in (COMMA, HYPHEN):
         return False
-    if after == UPPER and ends[token] - starts[token] > 1 and _is_opener(rules, split, token):
+    if tables.version > 1 and _are_items(split, line, token):
+        return True
+    if after == LOWER and roles[first] != LOWER:
+        return False
+    if after == UPPER and ends[token] - starts[token] > 1 and _is_opener(tables, split, token):
         return True
 
     # A wrapped line has no room for the next word. The next line shows how much room there is.
     position = starts[token]
-    while role_at(rules, text, position) != SPACE:
+    while role_at(tables, text, position) != SPACE:
         position += 1
     needed = position - starts[token] + 1 + ends[token - 1] - starts[line]
     while position < len(text) and not _line_breaks(text, position, position + 1):
@@ -151,18 +175,64 @@ def _line_ends_sentence(rules: Rules, split: SplitText, first: int, line: int, t
         is_title = is_title and roles[word] != LOWER
     if is_title:
         return bool(needed < max(room, _NARROWEST_PAGE))
-    if before == after == UPPER and _is_opener(rules, split, first):
+    if before == after == UPPER and _is_opener(tables, split, first):
         return False  # no headline starts so, and this may be the middle of a name
     return bool(2 * needed < room)
 
 
 @routine
-def _is_list_marker(rules: Rules, split: SplitText, token: int) -> bool:
+def _are_items(split: SplitText, line: int, token: int) -> bool:
+    """Whether the lines before and from `token` are short and no prose, as in a list of names."""
+    text, starts, ends, _ = split
+    stop = token + 1
+    if ends[token] - starts[line] > _WIDEST_ITEM:
+        return False
+    while stop < len(starts) and not _line_breaks(text, ends[stop - 1], starts[stop]):
+        if ends[stop] - starts[token] > _WIDEST_ITEM:
+            return False
+        stop += 1
+    return _is_item(split, line, token) and _is_item(split, token, stop)
+
+
+@routine
+def _is_item(split: SplitText, first: int, stop: int) -> bool:
+    """One token, or a line with no full stop inside and at most one small word, also inside."""
+    small = 0
+    for token in range(first, stop):
+        small += split.roles[token] == LOWER
+        if split.roles[token] == PERIOD and token < stop - 1:
+            return False
+    is_inside = split.roles[first] != LOWER and split.roles[stop - 1] != LOWER
+    return stop - first == 1 or (small <= 1 and is_inside)
+
+
+@routine
+def _is_set_apart(tables: Tables, split: SplitText, token: int) -> bool:
+    """Whether a TAB comes before this token, or it or the one before is a dash between words."""
+    text, starts, ends, _ = split
+    for position in range(ends[token - 1], starts[token]):
+        if text[position] == signs.TAB:
+            return True
+    return tables.dashes_separate and (_is_dash(split, token) or _is_dash(split, token - 1))
+
+
+@routine
+def _is_dash(split: SplitText, token: int) -> bool:
+    text, starts, ends, roles = split
+    if roles[token] != BULLET or not 0 < token < len(starts) - 1:
+        return False
+    touches = ends[token - 1] == starts[token] and ends[token] == starts[token + 1]
+    are_words = roles[token - 1] < DIGIT and roles[token + 1] < DIGIT
+    return touches and are_words and code_at(text, starts[token]) in _DASHES
+
+
+@routine
+def _is_list_marker(tables: Tables, split: SplitText, token: int) -> bool:
     """Whether this token, the first of its line, is a bullet or the number of an item."""
     text, starts, ends, roles = split
     end = ends[token]
     if roles[token] == DIGIT:
         end -= text[end - 1] == signs.DOT
         is_numbered = end - starts[token] <= 2 and code_at(text, end) in _AFTER_ITEM_NUMBER
-        return is_numbered and role_at(rules, text, end + 1) == SPACE
-    return roles[token] in (BULLET, HYPHEN) and role_at(rules, text, end) == SPACE
+        return is_numbered and role_at(tables, text, end + 1) == SPACE
+    return roles[token] in (BULLET, HYPHEN) and role_at(tables, text, end) == SPACE

@@ -5,7 +5,11 @@ from typing import Any
 
 from chaintag.errors import DataError
 
-VERSION = 1
+VERSION = 2
+TOKENS = ("words", "whitespace", "characters")
+SENTENCES = ("auto", "lines", "none")
+
+_SINCE_VERSION_2 = ("by_whitespace", "sentences", "dashes_separate")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,6 +21,9 @@ class TokenizerSettings:
 
     version: int = VERSION
     by_character: bool = False
+    by_whitespace: bool = False
+    sentences: str = "auto"  # of SENTENCES
+    dashes_separate: bool = True  # whether a dash that touches two words ends a sentence
     split_hyphens: bool = True
     # Split off the end of a word or, if they end in their apostrophe, off its start.
     clitics: str = "'d 'll 'm 're 's 've all' d' dall' dell' j' l' n't nell' qu' sull' un'"
@@ -34,7 +41,11 @@ class TokenizerSettings:
                 f"the model needs version {version} of the tokeniser, and this is {VERSION}",
                 "Please upgrade chaintag",
             )
-        if version != VERSION or _field_types(record) != _field_types(asdict(cls())):
+        defaults = asdict(cls())
+        if version == 1:
+            record = {name: defaults[name] for name in _SINCE_VERSION_2} | record
+        is_known = version in (1, VERSION) and record.get("sentences") in SENTENCES
+        if not is_known or _field_types(record) != _field_types(defaults):
             raise DataError("the model's tokeniser settings are damaged", "Train it again")
         return cls(**record)
 

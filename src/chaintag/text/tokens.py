@@ -18,14 +18,14 @@ from chaintag.characters import (
 from chaintag.jit import routine
 from chaintag.text import signs
 from chaintag.text.alphabet import APOSTROPHE, COMMA, FLAG, HYPHEN, JOINER, PERIOD, WIDE_STOP
-from chaintag.text.rules import (
+from chaintag.text.tables import (
     ABBREVIATION,
     BEFORE_NUMBER,
     CAPITAL_ABBREVIATION,
     CLITIC,
     OPENER,
     WORD_SIGN,
-    Rules,
+    Tables,
     code_at,
     facts,
     role_at,
@@ -53,29 +53,29 @@ def _among(code: int, members: bytes) -> bool:
 
 
 @routine
-def token_length(rules: Rules, text: CodePoints, after_word: bool) -> int:
+def token_length(tables: Tables, text: CodePoints, after_word: bool) -> int:
     """The length of the token that starts `text`. `after_word`: a word touches it on the left."""
-    role = role_at(rules, text, 0)
+    role = role_at(tables, text, 0)
     end = 1
-    if role == FLAG and role_at(rules, text, 1) == FLAG:
+    if role == FLAG and role_at(tables, text, 1) == FLAG:
         end = 2
-    elif not rules.by_character:
+    elif not tables.by_character:
         if role <= DIGIT:
-            end = _word_end(rules, text)
-            end = max(end, _address_end(rules, text, end))
+            end = _word_end(tables, text)
+            end = max(end, _address_end(tables, text, end))
         elif role > SPACE:
-            end = _sign_end(rules, text, after_word)
-    while MARK <= role_at(rules, text, end) <= INVISIBLE:
+            end = _sign_end(tables, text, after_word)
+    while MARK <= role_at(tables, text, end) <= INVISIBLE:
         joins = text[end] == signs.ZERO_WIDTH_JOINER and role == SYMBOL
-        end += 2 if joins and role_at(rules, text, end + 1) == SYMBOL else 1
+        end += 2 if joins and role_at(tables, text, end + 1) == SYMBOL else 1
     return end
 
 
 @routine
-def _letters_end(rules: Rules, text: CodePoints, position: int) -> int:
+def _letters_end(tables: Tables, text: CodePoints, position: int) -> int:
     """The end of a run of letters and digits, with their marks."""
     while position < len(text):
-        role = rules.roles[text[position]]
+        role = tables.roles[text[position]]
         if role > DIGIT and role != MARK and role != INVISIBLE:
             break
         position += 1
@@ -83,29 +83,29 @@ def _letters_end(rules: Rules, text: CodePoints, position: int) -> int:
 
 
 @routine
-def _word_end(rules: Rules, text: CodePoints) -> int:
+def _word_end(tables: Tables, text: CodePoints) -> int:
     """Take runs of letters for as long as the signs between them hold them together."""
     end = part = 0  # `part` is where the last stretch without a hyphen starts
     while True:
-        end = _letters_end(rules, text, end)
-        before, role = role_at(rules, text, end - 1), role_at(rules, text, end)
-        code, after = code_at(text, end), role_at(rules, text, end + 1)
+        end = _letters_end(tables, text, end)
+        before, role = role_at(tables, text, end - 1), role_at(tables, text, end)
+        code, after = code_at(text, end), role_at(tables, text, end + 1)
         if code == signs.DOT:
-            if not _stop_is_inside(rules, text, end):
-                if not _keeps_stop(rules, text, part, end):
+            if not _stop_is_inside(tables, text, end):
+                if not _keeps_stop(tables, text, part, end):
                     return end
                 end += 1
-                is_compound = role_at(rules, text, end) == HYPHEN and not rules.split_hyphens
-                if not is_compound or role_at(rules, text, end + 1) > DIGIT:
+                is_compound = role_at(tables, text, end) == HYPHEN and not tables.split_hyphens
+                if not is_compound or role_at(tables, text, end + 1) > DIGIT:
                     return end
                 part = end + 1  # U.S.-based
         elif after > DIGIT:
             return end
         elif role == APOSTROPHE:
-            cut = _clitic_cut(rules, text, end)
+            cut = _clitic_cut(tables, text, end)
             if cut:
                 return cut
-        elif role == HYPHEN and not rules.split_hyphens:
+        elif role == HYPHEN and not tables.split_hyphens:
             part = end + 1
         elif not (
             role == JOINER
@@ -117,115 +117,115 @@ def _word_end(rules: Rules, text: CodePoints) -> int:
 
 
 @routine
-def _stop_is_inside(rules: Rules, text: CodePoints, stop: int) -> bool:
+def _stop_is_inside(tables: Tables, text: CodePoints, stop: int) -> bool:
     """True for 3.5, example.org and B.Sc., but not where a space is missing: home.Then"""
-    after = role_at(rules, text, stop + 1)
-    if after == UPPER and role_at(rules, text, stop + 2) == LOWER:
+    after = role_at(tables, text, stop + 1)
+    if after == UPPER and role_at(tables, text, stop + 2) == LOWER:
         return code_at(text, stop + 3) == signs.DOT
     return after <= DIGIT
 
 
 @routine
-def _keeps_stop(rules: Rules, text: CodePoints, start: int, stop: int) -> bool:
+def _keeps_stop(tables: Tables, text: CodePoints, start: int, stop: int) -> bool:
     """Whether text[start:stop] is an abbreviation, to which the full stop after it belongs."""
-    first = role_at(rules, text, start)
-    known = facts(rules, text, start, stop + 1)
+    first = role_at(tables, text, start)
+    known = facts(tables, text, start, stop + 1)
     if known & ABBREVIATION or (known & CAPITAL_ABBREVIATION and first == UPPER):
         is_ellipsis = code_at(text, stop + 1) == code_at(text, stop + 2) == signs.DOT
         return not is_ellipsis
     if known & BEFORE_NUMBER:
-        return role_at(rules, text, stop + 2) == DIGIT
+        return role_at(tables, text, stop + 2) == DIGIT
     if stop - start == 1:  # an initial, unless it ends the sentence
         following = stop + 1
-        while following < len(text) and rules.roles[text[following]] == SPACE:
+        while following < len(text) and tables.roles[text[following]] == SPACE:
             following += 1
-        role = role_at(rules, text, following)
-        word_end = _letters_end(rules, text, following)
-        if role == UPPER and role_at(rules, text, word_end) != PERIOD:
-            return first <= LOWER and not facts(rules, text, following, word_end) & OPENER
+        role = role_at(tables, text, following)
+        word_end = _letters_end(tables, text, following)
+        if role == UPPER and role_at(tables, text, word_end) != PERIOD:
+            return first <= LOWER and not facts(tables, text, following, word_end) & OPENER
         return first <= LOWER and (role <= DIGIT or role in (COMMA, HYPHEN))
     letters = 0
     for position in range(start, stop):  # U.S., a.m., B.Sc.
         letters = 0 if text[position] == signs.DOT else letters + 1
-        if letters > 2 or rules.roles[text[position]] == DIGIT:
+        if letters > 2 or tables.roles[text[position]] == DIGIT:
             return False
     return letters < stop - start
 
 
 @routine
-def _clitic_cut(rules: Rules, text: CodePoints, apostrophe: int) -> int:
+def _clitic_cut(tables: Tables, text: CodePoints, apostrophe: int) -> int:
     """Where to cut a word that has an apostrophe inside it; 0 to leave it whole."""
-    end = _letters_end(rules, text, apostrophe + 1)
-    if facts(rules, text, apostrophe - 1, end) & CLITIC:  # do|n't
+    end = _letters_end(tables, text, apostrophe + 1)
+    if facts(tables, text, apostrophe - 1, end) & CLITIC:  # do|n't
         return apostrophe - 1
-    if facts(rules, text, apostrophe, end) & CLITIC:  # Ada|'s
+    if facts(tables, text, apostrophe, end) & CLITIC:  # Ada|'s
         return apostrophe
-    if facts(rules, text, 0, apostrophe + 1) & CLITIC:  # l'|Europe
+    if facts(tables, text, 0, apostrophe + 1) & CLITIC:  # l'|Europe
         return apostrophe + 1
     return 0
 
 
 @routine
-def _address_end(rules: Rules, text: CodePoints, word_end: int) -> int:
+def _address_end(tables: Tables, text: CodePoints, word_end: int) -> int:
     """The end of the URL or e-mail address that starts with this word; 0 if there is none."""
     code = code_at(text, word_end)
     if (
         code == signs.COLON
         and code_at(text, word_end + 1) == code_at(text, word_end + 2) == signs.SLASH
     ):
-        return _url_end(rules, text, word_end)
-    if code == signs.SLASH and role_at(rules, text, word_end - 1) == LOWER:  # example.org/page
+        return _url_end(tables, text, word_end)
+    if code == signs.SLASH and role_at(tables, text, word_end - 1) == LOWER:  # example.org/page
         for position in range(max(word_end - 5, 1), word_end - 2):
             if text[position] == signs.DOT:
-                return _url_end(rules, text, word_end)
+                return _url_end(tables, text, word_end)
     at = word_end
     while at < _LONGEST_MAILBOX and _among(code_at(text, at), _IN_MAILBOX):
-        at = _letters_end(rules, text, at + 1)
+        at = _letters_end(tables, text, at + 1)
     end = at
     if code_at(text, at) == signs.AT:
-        while role_at(rules, text, end + 1) <= DIGIT:
-            end = _letters_end(rules, text, end + 1)
+        while role_at(tables, text, end + 1) <= DIGIT:
+            end = _letters_end(tables, text, end + 1)
             if not _among(code_at(text, end), _IN_MAILBOX):
                 break
     return end if end > at else 0
 
 
 @routine
-def _url_end(rules: Rules, text: CodePoints, position: int) -> int:
+def _url_end(tables: Tables, text: CodePoints, position: int) -> int:
     """Punctuation at the end of a URL is left out, but for a slash or a bracket that it opened."""
     end, brackets = position, 0
-    while role_at(rules, text, position) <= DIGIT or _among(code_at(text, position), _IN_URL):
+    while role_at(tables, text, position) <= DIGIT or _among(code_at(text, position), _IN_URL):
         code = text[position]
         brackets += (code == signs.LEFT_BRACKET) - (code == signs.RIGHT_BRACKET)
         if brackets < 0:
             break
         position += 1
-        if rules.roles[code] <= DIGIT or code == signs.SLASH or code == signs.RIGHT_BRACKET:
+        if tables.roles[code] <= DIGIT or code == signs.SLASH or code == signs.RIGHT_BRACKET:
             end = position
     return end
 
 
 @routine
-def _sign_end(rules: Rules, text: CodePoints, after_word: bool) -> int:
+def _sign_end(tables: Tables, text: CodePoints, after_word: bool) -> int:
     """The end of a token that starts with punctuation or a symbol."""
-    code, role = code_at(text, 0), role_at(rules, text, 0)
+    code, role = code_at(text, 0), role_at(tables, text, 0)
     end = 1
-    if role == APOSTROPHE and role_at(rules, text, 1) <= CASELESS:
-        end = _letters_end(rules, text, end)
-        return end if facts(rules, text, 0, end) & CLITIC else 1
+    if role == APOSTROPHE and role_at(tables, text, 1) <= CASELESS:
+        end = _letters_end(tables, text, end)
+        return end if facts(tables, text, 0, end) & CLITIC else 1
     if (
         (code == signs.HASH or code == signs.AT)
         and not after_word
-        and facts(rules, text, 0, 1) & WORD_SIGN
+        and facts(tables, text, 0, 1) & WORD_SIGN
     ):
-        while role_at(rules, text, end) <= DIGIT or code_at(text, end) == signs.UNDERSCORE:
-            end = _letters_end(rules, text, end + 1)
+        while role_at(tables, text, end) <= DIGIT or code_at(text, end) == signs.UNDERSCORE:
+            end = _letters_end(tables, text, end + 1)
     elif _among(code, _EYES):  # :-)
         mouth = 2 if code_at(text, 1) == signs.MINUS else 1
-        if _among(code_at(text, mouth), _MOUTHS) and role_at(rules, text, mouth + 1) > DIGIT:
+        if _among(code_at(text, mouth), _MOUTHS) and role_at(tables, text, mouth + 1) > DIGIT:
             return mouth + 1
     elif PERIOD <= role <= WIDE_STOP:
-        while role_at(rules, text, end) == role:
+        while role_at(tables, text, end) == role:
             end += 1
     elif _among(code, _REPEATS):
         while code_at(text, end) == code:

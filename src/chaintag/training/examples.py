@@ -22,11 +22,13 @@ from chaintag.schemes import OUTSIDE, Span, split_tag
 from chaintag.tagger.batches import columns_of, tokens_of, with_entities
 from chaintag.tagger.entities import entities_on
 from chaintag.tagger.model import Model
-from chaintag.text import TokenizerSettings, align, infer_settings
+from chaintag.text import TokenizerSettings, align
 from chaintag.token_batch import TokenBatch, batch_of_documents
 from chaintag.training.knowledge import Knowledge, new_space
 from chaintag.training.lower_case import lower_case_copies
-from chaintag.training.presets import Recipe
+from chaintag.training.presets import Recipe, suited
+from chaintag.training.privacy import without_rare_features
+from chaintag.training.tokenizer_options import TokenizerOptions
 
 
 class Silver(NamedTuple):
@@ -52,6 +54,7 @@ class Examples:
     labels: Labels
     space: FeatureSpace
     tokenizer: TokenizerSettings
+    kind: str  # of data, for `presets.suited`
     vote_weight: float
     start_from: Floats | None = None
 
@@ -104,12 +107,6 @@ class HeldOut:
         return list(map(with_entities, self.documents, found))
 
 
-def tokenizer_for(documents: Sequence[Document]) -> TokenizerSettings:
-    """The settings that split raw text as these documents are split."""
-    batch_of_documents([d for d in documents if d.tokens])  # refuses tokens that were edited
-    return infer_settings(documents)
-
-
 def prepare(
     documents: Sequence[Document],
     recipe: Recipe,
@@ -118,9 +115,15 @@ def prepare(
     *,
     tokenizer: TokenizerSettings | None = None,
     silver: Sequence[Silver] = (),
+    min_documents: int = 1,
 ) -> Examples:
     """Tokenise what is raw, number the labels and extract the features."""
-    tokenizer = tokenizer or (init.tokenizer if init else tokenizer_for(documents))
+    tokenizer = tokenizer or (
+        init.tokenizer if init else TokenizerOptions().settings_for(documents)
+    )
+    kind = "fields" if tokenizer.sentences == "none" else ""
+    if tokenizer.by_character and not any(document.tokens for document in documents):
+        kind = "characters"
     labelled = list(align(documents, tokenizer))
     documents = [*labelled, *(document for part in silver for document in part.documents)]
     copies, originals = lower_case_copies(documents, recipe.lower_case_every)
@@ -137,9 +140,13 @@ def prepare(
     if init:
         space = init.space.copy()
     else:
-        space = new_space(recipe, knowledge or Knowledge(), documents, batch)
+        space = new_space(suited(recipe, kind), knowledge or Knowledge(), documents, batch)
     columns = columns_of([*documents, *copies], space.input_columns)
     space, features, names = discover(space, batch, columns, recipe.least_count)
+    if min_documents > 1:
+        space, features = without_rare_features(
+            space, features, batch, documents, originals, min_documents
+        )
     sentence_weights = np.ones(len(batch.sentence_offsets) - 1, np.float32)
     return Examples(
         labelled,
@@ -150,6 +157,7 @@ def prepare(
         labels,
         space,
         tokenizer,
+        kind,
         recipe.vote_weight,
         _carried_over(init, space, labels) if init else None,
     )

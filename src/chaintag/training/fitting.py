@@ -19,7 +19,7 @@ from chaintag.learning.online import train_online
 from chaintag.learning.problem import HINGE, SOFTMAX_MARGIN, Epoch, Problem, Progress
 from chaintag.learning.steps import StepRule
 from chaintag.training.examples import Examples
-from chaintag.training.presets import Recipe
+from chaintag.training.presets import Recipe, suited
 
 _ADAGRAD_START = 0.1
 _LBFGS_C2 = 1.0
@@ -53,7 +53,7 @@ def fit(
         epochs = train_online(
             problem,
             rule,
-            epochs=recipe.epochs_for(count),
+            epochs=suited(recipe, examples.kind).epochs_for(count),
             average=recipe.average,
             seed=recipe.seed,
             threads=threads,

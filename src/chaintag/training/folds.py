@@ -6,13 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from chaintag.arrays import Floats, Offsets
+from chaintag.arrays import Offsets
 from chaintag.document import Document
 from chaintag.errors import DataError
 from chaintag.evaluation import f1_interval, score_documents, unit_counts
 from chaintag.parallel import ordered_map
+from chaintag.tagger.decoder import Decoder
+from chaintag.tagger.model import Model
 from chaintag.training.checks import sentences
-from chaintag.training.examples import Examples, HeldOut
+from chaintag.training.examples import Examples
 
 
 def split_documents(documents: Sequence[Document], folds: int, seed: int) -> list[list[int]]:
@@ -60,7 +62,7 @@ def sentences_without(examples: Examples, held_out: Sequence[int]) -> Offsets:
 def cross_validate(
     given: Sequence[Document],
     examples: Examples,
-    learn_without: Callable[[list[int]], tuple[Examples, Floats]],
+    learn_without: Callable[[list[int]], Model],
     folds: int,
     seed: int,
     threads: int,
@@ -77,8 +79,8 @@ def cross_validate(
     def predict(part: list[int]) -> list[Document]:
         if not len(sentences_without(examples, part)):
             raise DataError("a fold holds every distinct sentence", "Use more varied data")
-        learned, weights = learn_without(part)
-        return HeldOut.of([given[number] for number in part], learned).predictions(weights)
+        documents = [given[number] for number in part]
+        return Decoder(learn_without(part)).tag_batch(documents, cached=True)
 
     log, gold, predicted = logging.getLogger("chaintag"), [], []
     for number, found in enumerate(ordered_map(predict, parts, threads)):

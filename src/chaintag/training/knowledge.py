@@ -1,16 +1,17 @@
-"""What a model may know besides its training words: columns, word lists, vectors, an encoder."""
+"""What a model may know besides its training words: lexicons, patterns, vectors and more."""
 
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from chaintag.document import Document
 from chaintag.errors import DataError, UsageError, warn
 from chaintag.features.dense.encoder import Encoder, Encoding
-from chaintag.features.dense.vector_sources import load_vectors
+from chaintag.features.dense.vector_sources import CLUSTER_COUNTS, load_vectors
 from chaintag.features.dense.vectors import VECTOR_OFFSETS, WordVectors
-from chaintag.features.lexicon import Lexicon
+from chaintag.features.patterns import Pattern
 from chaintag.features.space import FeatureSpace
 from chaintag.features.templates import Layout
 from chaintag.files import StrPath
@@ -18,47 +19,86 @@ from chaintag.formats.decoding import read_text
 from chaintag.token_batch import TokenBatch, words_by_document
 from chaintag.training.presets import Recipe
 
-LexiconFiles = Mapping[str, StrPath] | Iterable[str] | str
+Named = Mapping[str, Any] | Iterable[str] | str  # a dict, or strings of the form NAME=VALUE
 
+_FORMS = {"lexicon": "NAME=FILE", "pattern": "NAME=REGEX", "rule": "TYPE=SOURCE"}
 _NAME = re.compile(r"[\w.-]+")
 
 
 @dataclass(frozen=True)
 class Knowledge:
+    """The evidence that options add to a preset's features."""
+
     columns: Sequence[str] = ()
-    lexicons: Mapping[str, Lexicon] = field(default_factory=dict)
+    lexicons: Mapping[str, str] = field(default_factory=dict)  # each one's text
     vectors: WordVectors | None = None
     encoder: Encoder | None = None
+    patterns: Mapping[str, Pattern] = field(default_factory=dict)
+    templates: Sequence[str] = ()
 
     @classmethod
     def load(
         cls,
         use_columns: Sequence[str] | None,
-        lexicon: Mapping[str, str],
+        lexicon: Named | None,
+        pattern: Named | None,
+        feature: Iterable[str] | None,
         vectors: StrPath | None,
         encoder: StrPath | None,
+        encoding: str | None,
     ) -> "Knowledge":
-        """From the options of `train`."""
+        """From the options of `train`. What is quick to refuse comes first."""
         columns = use_columns.split(",") if isinstance(use_columns, str) else use_columns or ()
+        files = {
+            name: _path("lexicon", path) for name, path in _by_name("lexicon", lexicon).items()
+        }
+        patterns = {name: Pattern(str(own)) for name, own in _by_name("pattern", pattern).items()}
+        templates = _templates(
+            feature, {"lexicon": files, "pattern": patterns}, vectors is not None
+        )
         return cls(
             [_name("column", name.strip()) for name in columns],
-            {name: _read_lexicon(path) for name, path in lexicon.items()},
+            {name: read_terms(path, encoding) for name, path in files.items()},
             None if vectors is None else load_vectors(_path("vectors", vectors)),
             None if encoder is None else Encoder(_path("encoder", encoder)),
+            patterns,
+            templates,
         )
 
 
-def lexicon_files(lexicon: LexiconFiles | None) -> dict[str, str]:
-    """Each word list's file by its name, from a dict or from strings of the form NAME=FILE."""
-    if isinstance(lexicon, Mapping):
-        return {_name("lexicon", name): _path("lexicon", path) for name, path in lexicon.items()}
-    files: dict[str, str] = {}
-    for given in [lexicon] if isinstance(lexicon, str | os.PathLike) else lexicon or ():
-        name, _, path = str(given).partition("=")
-        if not path or name in files:
-            raise UsageError(f"a lexicon is NAME=FILE, each with its own name, not {given!r}")
-        files[_name("lexicon", name)] = path
-    return files
+def named_values(option: str, given: Named | None) -> list[tuple[str, Any]]:
+    """The pairs of an option that is a dict, or strings of the form NAME=VALUE."""
+    if isinstance(given, Mapping):
+        return list(given.items())
+    pairs = []
+    for item in [given] if isinstance(given, str | os.PathLike) else given or ():
+        name, _, value = str(item).partition("=")
+        if not value:
+            raise UsageError(f"a {option} is {_FORMS[option]}, not {item!r}")
+        pairs.append((name, value))
+    return pairs
+
+
+def _by_name(option: str, given: Named | None) -> dict[str, Any]:
+    pairs = named_values(option, given)
+    if len(dict(pairs)) < len(pairs):
+        raise UsageError(f"a {option} is {_FORMS[option]}, each with its own name")
+    return {_name(option, name): value for name, value in pairs}
+
+
+def _templates(
+    feature: Iterable[str] | None, known: Mapping[str, Iterable[str]], has_vectors: bool
+) -> list[str]:
+    given = [feature] if isinstance(feature, str) else feature or ()
+    templates = [" ".join(str(text).split()) for text in given]
+    try:
+        layout = Layout(templates, len(CLUSTER_COUNTS) * has_vectors)
+    except DataError as error:
+        raise UsageError(f"{error.cause}. docs/evidence.md has the notation") from error
+    for kind, names in known.items():
+        if missing := set(layout.names_of(kind)).difference(names):
+            raise UsageError(f"a feature reads the {kind} {min(missing)!r}. Give it with --{kind}")
+    return templates
 
 
 def _path(option: str, value: object) -> str:
@@ -73,18 +113,22 @@ def _name(kind: str, name: str) -> str:
     return name
 
 
-def _read_lexicon(path: str) -> Lexicon:
-    text = "".join(read_text(path, path, None)).replace("\r\n", "\n").replace("\r", "\n")
+def read_terms(path: str, encoding: str | None) -> str:
+    """A file with a name a line, as a text."""
+    text = "".join(read_text(path, path, encoding)).replace("\r\n", "\n").replace("\r", "\n")
     if not text.strip():
-        raise DataError("the lexicon is empty", "Write one name on each line", path)
+        raise DataError("the list is empty", "Write one name on each line", path)
     if tab := "\t" in text and re.search(r"\S *\t[ \t]*\S", text):
         line = text.count("\n", 0, tab.start()) + 1
         raise DataError("this line has several columns", "Keep only the names", path, line)
-    return Lexicon(text)
+    return text
 
 
 def new_space(
-    recipe: Recipe, knowledge: Knowledge, documents: Sequence[Document], batch: TokenBatch
+    recipe: Recipe,
+    knowledge: Knowledge,
+    documents: Sequence[Document],
+    batch: TokenBatch,
 ) -> FeatureSpace:
     """A space without features yet, with the templates that this data and knowledge allow."""
     templates = list(recipe.templates)
@@ -93,18 +137,20 @@ def new_space(
         templates = [text for text in templates if "column:pos" not in text]
         if any("pos" in columns for columns in with_tokens):
             warn("only part of the data has a POS column, so the model does without it")
-    for name in knowledge.columns:
+    templates += knowledge.templates
+    own_columns = Layout(knowledge.templates, len(CLUSTER_COUNTS)).names_of("column")
+    for name in [*knowledge.columns, *own_columns]:
         if not all(name in columns for columns in with_tokens):
             present = ", ".join(sorted(set.intersection(*map(set, with_tokens)))) or "none"
             cause = f"the data has no column '{name}' (its other columns: {present})"
             raise DataError(cause, "Name a file's columns with --columns", documents[0].source)
-        column = f"column:{name}"
+    for column in (f"column:{name}" for name in knowledge.columns):
         templates += [f"{column}[{offset}]" for offset in range(-2, 3)]
         templates += [f"{column}[{offset}] {column}[{offset + 1}]" for offset in range(-2, 2)]
-    for name in knowledge.lexicons:
-        column = f"lexicon:{name}"
+    matched = [f"lexicon:{name}" for name in knowledge.lexicons]
+    for column in matched + [f"pattern:{name}" for name in knowledge.patterns]:
         templates += [f"{column}[{offset}] casing[{offset}]" for offset in (-1, 0, 1)]
-        templates += [f"{column}[0]", f"elsewhere: {column}[0]"]
+        templates += [f"elsewhere: {column}[0]"]
     levels = knowledge.vectors.clusters.shape[1] if knowledge.vectors else 0
     templates += [f"cluster{level}[{at}]" for level in range(levels) for at in VECTOR_OFFSETS]
 
@@ -113,5 +159,9 @@ def new_space(
         encoding = Encoding.fit(encoder, encoder.encode_corpus(words_by_document(batch)))
     layout = Layout(list(dict.fromkeys(templates)), levels)
     return FeatureSpace(
-        layout, lexicons=knowledge.lexicons, vectors=knowledge.vectors, encoding=encoding
+        layout,
+        lexicons=knowledge.lexicons,
+        vectors=knowledge.vectors,
+        encoding=encoding,
+        patterns=knowledge.patterns,
     )

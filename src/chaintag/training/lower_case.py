@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from chaintag.arrays import Offsets, offsets_of
-from chaintag.document import Document, document_of_words
+from chaintag.document import Document, Tokens
 
 _RUN = 12  # sentences that are copied together, so that they give each other context
 
@@ -32,8 +32,15 @@ def _copy(document: Document, first: int, stop: int) -> Document | None:
     tokens = document.given_tokens()
     bounds = tokens.sentence_offsets[first : stop + 1]
     part = slice(bounds[0], bounds[-1])
-    words = [word.lower() for word in tokens.words[part]]
-    if words == tokens.words[part]:
+    given, starts = tokens.words[part], tokens.starts[part]
+    if not given:
         return None
+    text = document.text[starts[0] : starts[-1] + len(given[-1])]
+    lowered = text.replace("İ", "I").lower()  # the one letter whose lower case is longer
+    if lowered == text:
+        return None
+    starts = [start - starts[0] for start in starts]
+    words = [lowered[at : at + len(word)] for at, word in zip(starts, given, strict=True)]
     columns = {name: values[part] for name, values in tokens.columns.items()}
-    return document_of_words(words, [bound - bounds[0] for bound in bounds], None, columns)
+    offsets = [bound - bounds[0] for bound in bounds]
+    return Document(lowered, tokens=Tokens(words, starts, offsets, columns))

@@ -85,6 +85,24 @@ _DEFAULT_TEMPLATES = (
     "elsewhere: short_shape[run_start-1] short_shape[run_end+1]",
 )
 
+# Two kinds of data gain from more templates than prose needs, and from more steps.
+_EXTRAS = {
+    # Raw text by character. The spaces are no tokens, yet say much.
+    "characters": (
+        *(f"spacing[{gap}] lower[{at}]" for at in (-1, 0, 1) for gap in (at, at + 1)),
+        *(f"spacing[{offset}] spacing[{offset + 1}]" for offset in (-2, 0, 2)),
+        *("lower[-2]", "lower[2]", "lower[-1] lower[1]", "lower[-2] lower[0]", "lower[0] lower[2]"),
+    ),
+    # Records of one sentence each, such as addresses.
+    "fields": (
+        *(f"{form}[{offset}]" for form in ("lower", "short_shape") for offset in (-2, 2)),
+        *("shape[-1]", "shape[1]", "shape[-1] shape[0]", "shape[0] shape[1]"),
+        *(f"lower[{at}] short_shape[{at + 1}]" for at in (-1, 0)),
+        *(f"short_shape[{at}] lower[{at + 1}]" for at in (-1, 0)),
+    ),
+}
+_LEAST_STEPS = {"characters": 45_000, "fields": 22_000}
+
 _CLASSIC = Recipe("crf", "classic", _CLASSIC_TEMPLATES, temperature=1.7)
 _DEFAULT = Recipe(
     "crf",
@@ -167,6 +185,14 @@ def recipe_for(
     if optimizer != "lbfgs" and recipe.step * (recipe.l2 or 0) >= 1:
         raise UsageError("step times l2 must be below 1, or every step would erase the weights")
     return recipe
+
+
+def suited(recipe: Recipe, kind: str) -> Recipe:
+    """The default preset's recipe for a kind of data: "characters", "fields", or "" for prose."""
+    if not kind or recipe.preset != "default" or recipe.learner == "hmm":
+        return recipe
+    steps = recipe.least_steps and _LEAST_STEPS[kind]
+    return replace(recipe, templates=recipe.templates + _EXTRAS[kind], least_steps=steps)
 
 
 def _check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:

@@ -1,19 +1,21 @@
 """From the epochs of a run to a model, and what it records of its training."""
 
 import logging
-from collections.abc import Iterable
-from dataclasses import asdict
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 
 from chaintag.arrays import Floats
+from chaintag.document import Document
 from chaintag.evaluation import score_documents
 from chaintag.jit.memory import aligned_zeros
 from chaintag.learning.problem import Epoch, diverged
+from chaintag.tagger.decoder import Decoder
 from chaintag.tagger.model import Model
 from chaintag.training.examples import Examples, HeldOut
-from chaintag.training.presets import Recipe
+from chaintag.training.presets import Recipe, suited
 
 _log = logging.getLogger("chaintag")
 
@@ -29,7 +31,7 @@ def summary_of(examples: Examples, recipe: Recipe, last_stage: int) -> dict[str,
         names += ["optimizer", "l2", "cost", "miss_cost"]
         names += ["step", "batch_size", "average"] if recipe.optimizer != "lbfgs" else []
     return {name: settings[name] for name in names} | {
-        "epochs": recipe.epochs_for(last_stage),
+        "epochs": suited(recipe, examples.kind).epochs_for(last_stage),
         "sentences": sentences,
         "tokens": int(examples.sequences.sentence_offsets[sentences]),
         "entities": sum(len(document.entities) for document in examples.documents),
@@ -76,3 +78,10 @@ def model_of(
         temperature,
         summary,
     )
+
+
+def with_dev_f1(model: Model, dev: Sequence[Document]) -> Model:
+    """Record the score of a model with its rules, which the epochs' scores leave out."""
+    f1 = score_documents(dev, Decoder(model).tag_stream(dev, cached=True)).f1
+    _log.info(f"With the rules: dev F1 {100 * f1:.2f}")
+    return replace(model, training={**model.training, "dev_f1": f1})

@@ -56,7 +56,7 @@ class ModelTeacher:
     def __init__(self, model: Model, name: str) -> None:
         self.name, self.model, self._decoder = name, model, Decoder(model)
         self.key: str | None = hashlib.sha256(model.to_record().to_bytes()).hexdigest()
-        self.types: Set[str] | None = set(model.labels.types)
+        self.types: Set[str] | None = set(model.types)
 
     def label(self, documents: Sequence[Document]) -> list[list[Entity]]:
         return [tagged.entities for tagged in self._decoder.tag_batch(documents, cached=True)]

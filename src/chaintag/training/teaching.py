@@ -49,6 +49,7 @@ class Teaching:
         labelled: Sequence[Document],
         dev: Sequence[Document],
         tokenizer: TokenizerSettings,
+        knowledge: Knowledge,
         seed: int,
     ) -> None:
         self._tokenizer, self._wanted = tokenizer, _types(labelled)
@@ -63,7 +64,9 @@ class Teaching:
         self.teacher_learns = isinstance(teacher, str)
         self.is_trusted = self.teacher_learns and not files
         self._teacher = (
-            _Apprentice(teacher, labelled, tokenizer, seed) if isinstance(teacher, str) else teacher
+            _Apprentice(teacher, labelled, tokenizer, knowledge, seed)
+            if isinstance(teacher, str)
+            else teacher
         )
 
     def silver(
@@ -96,16 +99,24 @@ class Teaching:
 
 
 class _Apprentice:
-    """A plain encoder, which becomes a teacher by learning from the labelled data."""
+    """A plain encoder, which becomes a teacher by learning from the labelled data.
+
+    It has the student's other knowledge too: word vectors add most of a point on 500 sentences.
+    """
 
     def __init__(
-        self, name: str, labelled: Sequence[Document], tokenizer: TokenizerSettings, seed: int
+        self,
+        name: str,
+        labelled: Sequence[Document],
+        tokenizer: TokenizerSettings,
+        knowledge: Knowledge,
+        seed: int,
     ) -> None:
         self._name, self._encoder = name, Encoder(name)
         self._recipe = recipe_for(dense="encoder", seed=seed)
         _log.info(f"Training the teacher, {name}, on the labelled data")
         aligned = list(align(labelled, tokenizer, quiet=True))
-        knowledge = Knowledge(encoder=self._encoder)
+        knowledge = replace(knowledge, encoder=self._encoder)
         self._examples = prepare(aligned, self._recipe, knowledge, tokenizer=tokenizer)
 
     def teacher(self, held_out: Sequence[int] = ()) -> Teacher:

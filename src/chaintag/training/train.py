@@ -1,6 +1,7 @@
 """From labelled data to a tagger."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from chaintag.document import Document
@@ -11,14 +12,18 @@ from chaintag.learning.problem import Progress
 from chaintag.options import whole_number
 from chaintag.parallel import thread_count
 from chaintag.tagger.model import Model, open_model
+from chaintag.tagger.rules import Rules
 from chaintag.tagger.tagger import Tagger, decoder_of
 from chaintag.training import checks
-from chaintag.training.examples import tokenizer_for
-from chaintag.training.knowledge import Knowledge, LexiconFiles, lexicon_files
-from chaintag.training.presets import recipe_for
+from chaintag.training.knowledge import Knowledge, Named
+from chaintag.training.presets import Recipe, recipe_for
+from chaintag.training.privacy import without_rare_words
+from chaintag.training.results import with_dev_f1
+from chaintag.training.rule_sources import model_without_weights, read_rules
 from chaintag.training.sources import paths_in, read_labelled, read_options
-from chaintag.training.teachers import ModelTeacher, TeacherSource, open_teacher
+from chaintag.training.teachers import ModelTeacher, Teacher, TeacherSource, open_teacher
 from chaintag.training.teaching import Teaching
+from chaintag.training.tokenizer_options import TokenizerOptions, read_abbreviations
 from chaintag.training.trainer import Trainer
 from chaintag.training.unlabelled import read_unlabelled
 
@@ -40,13 +45,20 @@ def train(
     folds: int | None = None,
     init: StrPath | Tagger | None = None,
     use_columns: Sequence[str] | None = None,
-    lexicon: LexiconFiles | None = None,
+    lexicon: Named | None = None,
+    pattern: Named | None = None,
+    feature: Iterable[str] | None = None,
     vectors: StrPath | None = None,
     encoder: StrPath | None = None,
     unlabelled: Any = None,
     teacher: TeacherSource | None = None,
     silver: Any = None,
     max_tokens: int | None = None,
+    rule: Named | None = None,
+    tokens: str | None = None,
+    sentences: str | None = None,
+    abbreviations: StrPath | None = None,
+    min_documents: int = 1,
     progress: Progress | None = None,
     **reading: Any,
 ) -> Tagger:
@@ -57,77 +69,119 @@ def train(
     """
     threads, options = thread_count(threads), read_options(reading)
     folds = None if folds is None else whole_number("folds", folds, least=2)
-    lexicon = lexicon_files(lexicon)
+    max_tokens = None if max_tokens is None else whole_number("max_tokens", max_tokens, least=1)
+    min_documents = whole_number("min_documents", min_documents, least=1)
+    listed = None if abbreviations is None else read_abbreviations(abbreviations, options.encoding)
+    splitting = TokenizerOptions(tokens, sentences, listed)
     earlier = None if init is None else _earlier_model(init, encoder)
-    before = earlier.training if earlier else {}
-    has_vectors, has_encoder = (
-        (earlier.space.vectors, earlier.space.encoding) if earlier else (vectors, encoder)
-    )
-    recipe = recipe_for(
-        learner or before.get("learner", "crf"),
-        preset or before.get("preset", "default"),
-        dense="encoder" if has_encoder else "vectors" if has_vectors else "",
-        optimizer=optimizer,
-        epochs=epochs,
-        step=step,
-        l2=l2,
-        batch_size=batch_size,
-        average=average,
-        seed=seed,
-    )
-    adds_knowledge = use_columns or lexicon or vectors or (encoder and not earlier)
-    if recipe.learner == "hmm" and adds_knowledge:
-        raise UsageError("the HMM counts words alone. For outside knowledge, use crf or ssvm")
-    if earlier and "hmm" in (recipe.learner, before.get("learner")):
-        raise UsageError("the HMM cannot be trained further. Train it again on all the data")
-    if earlier and (adds_knowledge or recipe.preset != before.get("preset")):
-        raise UsageError("init keeps its model's preset and outside knowledge. Leave those out")
+    rules = [*read_rules(rule, options.encoding), *(earlier.rules.rules if earlier else ())]
+    tuning = {"optimizer": optimizer, "epochs": epochs, "step": step, "l2": l2, "seed": seed}
+    tuning |= {"batch_size": batch_size, "average": average}
+    recipe = _recipe(learner, preset, earlier, vectors, encoder, tuning)
 
-    has_data = data is not None and not (isinstance(data, list | tuple) and not data)
     is_taught = teacher is not None or silver is not None
+    has_data = data is not None and not (isinstance(data, list | tuple) and not data)
+    adds_knowledge = any([use_columns, lexicon, pattern, feature, vectors, encoder and not earlier])
     if (teacher is None) != (unlabelled is None):
         raise UsageError("a teacher labels raw text: give both --teacher and --unlabelled")
-    if data is None and not is_taught:
-        raise UsageError("give labelled data, or --unlabelled text and a --teacher, or --silver")
-    if is_taught and recipe.learner == "hmm":
-        raise UsageError("the HMM counts real labels alone. With a teacher, use crf or ssvm")
-    if folds and is_taught and not has_data:
+    if data is None and not (is_taught or rules):
+        raise UsageError("give labelled data, --unlabelled text with a --teacher, or a --rule")
+    if recipe.learner == "hmm" and (adds_knowledge or is_taught):
+        raise UsageError("the HMM counts words alone. For outside knowledge, use crf or ssvm")
+    if earlier and (adds_knowledge or splitting != TokenizerOptions() or min_documents > 1):
+        raise UsageError(
+            "init keeps its model's features, outside knowledge and tokeniser. Leave those out"
+        )
+    if folds and not has_data and (is_taught or rules):
         raise UsageError("folds are made of labelled data. Give some, or leave them out")
-    if max_tokens is not None:
-        max_tokens = whole_number("max_tokens", max_tokens, least=1)
+    is_only_rules = bool(rules) and not (has_data or is_taught)
+    if is_only_rules and adds_knowledge:
+        raise UsageError("features are learned from labels. Give some, or give only rules")
 
     documents = read_labelled(data, options) if has_data else []
     dev_documents = None if dev is None else read_labelled(dev, options)
     if dev_documents == []:
         raise DataError("the dev data is empty", "Give some labelled text, or leave dev out")
+    if is_only_rules:
+        base = earlier or model_without_weights(splitting.settings_for([]))
+        model = replace(base, rules=Rules(rules, by_character=base.tokenizer.by_character))
+        return Tagger(with_dev_f1(model, dev_documents) if dev_documents else model)
     checks.warn_of_unlabelled_runs(documents)
-    knowledge = None if earlier else Knowledge.load(use_columns, lexicon, vectors, encoder)
+    knowledge = Knowledge()
+    if not earlier:
+        sources = use_columns, lexicon, pattern, feature, vectors, encoder
+        knowledge = Knowledge.load(*sources, options.encoding)
     files = _read_silver(silver, options)
-    source = None if teacher is None else open_teacher(teacher)
-    if isinstance(source, str) and not documents:
-        raise UsageError(
-            f"{source} is a plain encoder, which has to learn from labelled data. Give some, "
-            "or choose a teacher that tags already, such as dslim/bert-base-NER"
-        )
+    source = None if teacher is None else _teacher(teacher, bool(documents))
     if folds and (earlier or isinstance(source, ModelTeacher)):
         warn("folds flatter the score wherever the init model or the teacher has seen this data")
 
-    tokenizer = tokenizer_for(documents or [d for part in files.values() for d in part])
+    evidence = documents or [document for part in files.values() for document in part]
     if earlier:
         tokenizer = earlier.tokenizer
-    elif isinstance(source, ModelTeacher) and not documents:
-        tokenizer = source.model.tokenizer
+    elif isinstance(source, ModelTeacher) and not evidence:
+        tokenizer = splitting.applied_to(source.model.tokenizer)
+    else:
+        tokenizer = splitting.settings_for(evidence)
+    if min_documents > 1:
+        common = without_rare_words(tokenizer, evidence, min_documents)
+        tokenizer = splitting.applied_to(common)
     teaching = None
     if is_taught:
         # The reader flags describe the labelled data, where there is some.
-        plain = ReadOptions(encoding=options.encoding) if documents or files else options
+        plain = ReadOptions(encoding=options.encoding) if evidence else options
         texts = read_unlabelled(unlabelled, plain, tokenizer, max_tokens) if source else []
-        teaching = Teaching(source, texts, files, documents, dev_documents or [], tokenizer, seed)
+        teaching = Teaching(
+            source, texts, files, documents, dev_documents or [], tokenizer, knowledge, seed
+        )
         del source  # so that the teacher's memory can be freed
     trainer = Trainer(
-        recipe, knowledge, earlier, tokenizer, threads, documents, dev_documents, teaching
+        recipe=recipe,
+        knowledge=knowledge,
+        init=earlier,
+        tokenizer=tokenizer,
+        threads=threads,
+        labelled=documents,
+        dev=dev_documents,
+        teaching=teaching,
+        rules=Rules(rules, by_character=tokenizer.by_character),
+        min_documents=min_documents,
     )
     return Tagger(trainer.train(folds, progress or (lambda fraction: None)))
+
+
+def _recipe(
+    learner: str | None,
+    preset: str | None,
+    earlier: Model | None,
+    vectors: object,
+    encoder: object,
+    tuning: dict[str, Any],
+) -> Recipe:
+    before = earlier.training if earlier else {}
+    if earlier:
+        vectors, encoder = earlier.space.vectors, earlier.space.encoding
+    recipe = recipe_for(
+        learner or before.get("learner", "crf"),
+        preset or before.get("preset", "default"),
+        dense="encoder" if encoder else "vectors" if vectors else "",
+        **tuning,
+    )
+    if earlier and "hmm" in (recipe.learner, before.get("learner")):
+        raise UsageError("the HMM cannot be trained further. Train it again on all the data")
+    if earlier and recipe.preset != before.get("preset"):
+        raise UsageError("init keeps its model's preset and outside knowledge. Leave those out")
+    return recipe
+
+
+def _teacher(source: TeacherSource, has_labelled_data: bool) -> Teacher | str:
+    teacher = open_teacher(source)
+    if isinstance(teacher, str) and not has_labelled_data:
+        raise UsageError(
+            f"{teacher} is a plain encoder, which has to learn from labelled data. Give some, "
+            "or choose a teacher that tags already, such as dslim/bert-base-NER"
+        )
+    return teacher
 
 
 def _read_silver(silver: Any, options: ReadOptions) -> dict[str, list[Document]]:
@@ -142,6 +196,8 @@ def _earlier_model(init: StrPath | Tagger, encoder: StrPath | None) -> Model:
     model = (
         decoder_of(init).model if isinstance(init, Tagger) else open_model(init, encoder=encoder)
     )
+    if not model.labels.types:
+        raise UsageError("init has only rules, and no weights to go on from. Give its --rule again")
     if encoder and not model.space.encoding:
         raise UsageError("init keeps its model's outside knowledge, which has no encoder")
     return model

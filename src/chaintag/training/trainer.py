@@ -7,21 +7,22 @@ from functools import partial
 
 import numpy as np
 
-from chaintag.arrays import Floats, Offsets
+from chaintag.arrays import Offsets
 from chaintag.document import Document
 from chaintag.evaluation import score_documents
 from chaintag.learning.problem import Progress
 from chaintag.tagger.decoder import warn_of_unknown_types
 from chaintag.tagger.model import Model
+from chaintag.tagger.rules import Rules
 from chaintag.text import TokenizerSettings
 from chaintag.training import checks
 from chaintag.training.calibration import calibrated
-from chaintag.training.examples import Examples, HeldOut, Silver, prepare
+from chaintag.training.examples import HeldOut, Silver, prepare
 from chaintag.training.fitting import fit
 from chaintag.training.folds import cross_validate, sentences_without
 from chaintag.training.knowledge import Knowledge
 from chaintag.training.presets import Recipe
-from chaintag.training.results import kept_epoch, model_of, summary_of
+from chaintag.training.results import kept_epoch, model_of, summary_of, with_dev_f1
 from chaintag.training.student import Student
 from chaintag.training.teaching import Teaching
 
@@ -31,25 +32,31 @@ class Trainer:
     """Without `teaching` there are no silver labels, and the student learns the real ones alone."""
 
     recipe: Recipe
-    knowledge: Knowledge | None
+    knowledge: Knowledge
     init: Model | None
     tokenizer: TokenizerSettings
     threads: int
     labelled: list[Document]
     dev: list[Document] | None
-    teaching: Teaching | None = None
+    teaching: Teaching | None
+    rules: Rules
+    min_documents: int
 
     def train(self, folds: int | None, progress: Progress) -> Model:
         silver, notes = self.teaching.silver(self.dev) if self.teaching else ([], {})
         if self.teaching and not folds:
             self.teaching.dismiss_teacher()
+        if self.min_documents > 1:
+            notes["min_documents"] = self.min_documents
         student = self._student(silver)
         examples, held_out = student.examples, None
         checks.warn_of_conflicts(examples)
         if self.dev:
             held_out = HeldOut.of(self.dev, examples)
             checks.warn_of_overlap(examples, held_out)
-            warn_of_unknown_types(self.dev, examples.labels.types)
+            warn_of_unknown_types(
+                self.dev, [*examples.labels.types, *(r.label for r in self.rules.rules)]
+            )
             if silver and self.labelled:
                 notes["dev_f1_without_teacher"] = self._f1_without_silver(self.dev)
         if folds:
@@ -61,7 +68,8 @@ class Trainer:
         summary = summary_of(examples, self.recipe, last_stage) | notes
         weights, kept = kept_epoch(epochs, summary["epochs"], self.recipe, held_out)
         model = model_of(examples, weights, self.recipe.temperature, summary | kept)
-        return calibrated(model, self.dev) if self.dev else model
+        model = replace(calibrated(model, self.dev) if self.dev else model, rules=self.rules)
+        return with_dev_f1(model, self.dev) if self.rules and self.dev else model
 
     def _f1_without_silver(self, dev: list[Document]) -> float:
         examples = self._student([]).examples
@@ -77,6 +85,7 @@ class Trainer:
             self.init,
             tokenizer=self.tokenizer,
             silver=silver,
+            min_documents=self.min_documents,
         )
         usable: Offsets = np.empty(0, np.int64)
         if self.teaching:
@@ -85,10 +94,11 @@ class Trainer:
         gold = np.arange(examples.sentences)
         return Student(examples, self.recipe, gold, usable, is_trusted, self.threads)
 
-    def _fold(self, student: Student, held_out: list[int]) -> tuple[Examples, Floats]:
+    def _fold(self, student: Student, held_out: list[int]) -> Model:
         """Learn without these documents, from a teacher that has not seen them either."""
         if self.teaching and self.teaching.teacher_learns:
             student = self._student(self.teaching.silver(None, held_out)[0])
         gold = sentences_without(student.examples, held_out)
         epochs, _ = replace(student, gold=gold, threads=1).learn(lambda fraction: None)
-        return student.examples, deque(epochs, maxlen=1)[0].weights()
+        weights = deque(epochs, maxlen=1)[0].weights()
+        return replace(model_of(student.examples, weights, 1.0, {}), rules=self.rules)

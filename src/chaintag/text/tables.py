@@ -10,7 +10,7 @@ from chaintag.characters import SPACE, UPPER
 from chaintag.jit import routine
 from chaintag.text import signs
 from chaintag.text.alphabet import FOLDED_CODES, fold, fold_table, role_table
-from chaintag.text.settings import TokenizerSettings
+from chaintag.text.settings import SENTENCES, TokenizerSettings
 
 # One that is listed with a capital needs it: "Mass." is an abbreviation, "mass." is not.
 _ABBREVIATIONS = """
@@ -35,6 +35,7 @@ _OPENERS = """
 
 # What the lexicon can say of a word, as bits.
 ABBREVIATION, CAPITAL_ABBREVIATION, BEFORE_NUMBER, OPENER, CLITIC, WORD_SIGN = 1, 2, 4, 8, 16, 32
+AUTO, LINES, NONE = range(len(SENTENCES))
 _LONGEST_ENTRY = 32
 _FACT_BITS = 6
 _FACTS = (1 << _FACT_BITS) - 1
@@ -42,18 +43,22 @@ _HASH_FACTOR = 1_000_003
 _HASHES = (1 << 43) - 1  # few enough bits that a product with the factor cannot overflow
 
 
-class Rules(NamedTuple):
+class Tables(NamedTuple):
     """All that the kernel needs besides the text."""
 
     roles: Bytes  # [code point]
     folded: CodePoints  # [FOLDED_CODES]
     lexicon: Keys  # a hash table of word hash << _FACT_BITS | facts, with 0 in its free slots
+    version: int
     by_character: bool
+    by_whitespace: bool
     split_hyphens: bool
+    sentences: int  # AUTO, LINES or NONE
+    dashes_separate: bool
 
 
 @lru_cache(maxsize=32)
-def rules_for(settings: TokenizerSettings) -> Rules:
+def tables_for(settings: TokenizerSettings) -> Tables:
     """The tables for these settings."""
     roles = role_table()
     entries = [
@@ -73,7 +78,17 @@ def rules_for(settings: TokenizerSettings) -> Rules:
         for character in fold(word):
             key = _extend_hash(key, ord(character))
         lexicon[_slot(lexicon, key)] |= key << _FACT_BITS | fact
-    return Rules(roles, fold_table(), lexicon, settings.by_character, settings.split_hyphens)
+    return Tables(
+        roles,
+        fold_table(),
+        lexicon,
+        settings.version,
+        settings.by_character,
+        settings.by_whitespace,
+        settings.split_hyphens,
+        SENTENCES.index(settings.sentences),
+        settings.dashes_separate,
+    )
 
 
 def _words(listing: str) -> list[str]:
@@ -96,15 +111,15 @@ def _slot(lexicon: Keys, key: int) -> int:
 
 
 @routine
-def facts(rules: Rules, text: CodePoints, start: int, end: int) -> int:
+def facts(tables: Tables, text: CodePoints, start: int, end: int) -> int:
     """What the lexicon says of text[start:end]."""
     if end - start > _LONGEST_ENTRY:
         return 0
     key = 0
     for position in range(start, end):
         code = text[position]
-        key = _extend_hash(key, rules.folded[code] if code < FOLDED_CODES else code)
-    return int(rules.lexicon[_slot(rules.lexicon, key)] & _FACTS)
+        key = _extend_hash(key, tables.folded[code] if code < FOLDED_CODES else code)
+    return int(tables.lexicon[_slot(tables.lexicon, key)] & _FACTS)
 
 
 @routine
@@ -114,6 +129,6 @@ def code_at(text: CodePoints, position: int) -> int:
 
 
 @routine
-def role_at(rules: Rules, text: CodePoints, position: int) -> int:
+def role_at(tables: Tables, text: CodePoints, position: int) -> int:
     """The role of a character, or SPACE if it lies outside the text."""
-    return int(rules.roles[text[position]]) if 0 <= position < len(text) else SPACE
+    return int(tables.roles[text[position]]) if 0 <= position < len(text) else SPACE

@@ -1,0 +1,58 @@
+"""Regular expressions. They come in model files and meet any text, so they run on RE2."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from chaintag.arrays import Offsets, text_of
+from chaintag.errors import UsageError
+from chaintag.token_batch import TokenBatch
+
+
+def compile_regex(source: str | bytes) -> Any:
+    import re2  # late, as most models have no use for it
+
+    options = re2.Options()
+    options.log_errors, options.never_capture = False, True
+    return re2.compile(source, options)
+
+
+class Pattern:
+    """A user's regular expression."""
+
+    def __init__(self, source: str) -> None:
+        import re2
+
+        self.source = source
+        try:
+            self._regex = compile_regex(source)
+        except (re2.error, UnicodeError) as error:
+            reason = error.args[0]
+            reason = reason.decode("utf-8", "replace") if isinstance(reason, bytes) else error
+            raise UsageError(
+                f"the regular expression {source!r} is not valid ({reason}). "
+                "The syntax is RE2's, which has no look-around and no backreferences"
+            ) from error
+        if self._regex.search(""):
+            raise UsageError(
+                f"the regular expression {source!r} matches the empty text. Use + for *"
+            )
+
+    def spans(self, batch: TokenBatch) -> Offsets:
+        """[matches, 2]: their starts and ends among the batch's characters, in order."""
+        is_surrogate = batch.characters >> 11 == 0xD800 >> 11  # which UTF-8 cannot hold
+        text = text_of(np.where(is_surrogate, np.uint32(0xFFFD), batch.characters))
+        bounds = batch.text_offsets.tolist()
+        found = [
+            (origin + match.start(), origin + match.end())
+            for origin, end in pairwise(bounds)
+            for match in self._regex.finditer(text[origin:end])
+        ]
+        spans = np.array(found, np.int64).reshape(-1, 2)
+        return spans[spans[:, 0] < spans[:, 1]]
+
+
+def touched_tokens(batch: TokenBatch, starts: Offsets, ends: Offsets) -> tuple[Offsets, Offsets]:
+    """The first token and the stop of those that each span of characters overlaps."""
+    return batch.ends.searchsorted(starts, "right"), batch.starts.searchsorted(ends)

@@ -1,0 +1,126 @@
+"""Pins: spans whose labels are settled before decoding, by the caller or by a rule."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from chaintag.arrays import Flags, Floats, Offsets
+from chaintag.document import Document, Entity
+from chaintag.errors import UsageError
+from chaintag.features.patterns import touched_tokens
+from chaintag.labels import Labels
+from chaintag.schemes import OUTSIDE, Span
+from chaintag.tagger.rules import Rules
+from chaintag.text import TokenizerSettings
+from chaintag.text.alignment import fit_to_spans, trimmed
+from chaintag.token_batch import TokenBatch
+
+
+class Pin(NamedTuple):
+    """In the tokens of a batch."""
+
+    start: int
+    end: int
+    label: str
+    rule: str | None  # its name; None for a span that the caller fixed
+
+
+def fixed_spans(documents: Sequence[Document], settings: TokenizerSettings) -> list[list[Entity]]:
+    """Each document's own entities, checked as spans to keep."""
+    kept = [sorted(trimmed(document, settings), key=lambda e: e.start) for document in documents]
+    for document, entities in zip(documents, kept, strict=True):
+        for first, second in pairwise(entities):
+            if second.start < first.end:
+                raise UsageError(f"the fixed spans {first.text!r} and {second.text!r} overlap")
+        for entity in entities if document.tokens else ():
+            if not document.given_tokens().holds(entity):
+                raise UsageError(
+                    f"the fixed span {entity.text!r} must cover whole tokens of one sentence, "
+                    "because given tokens are always kept"
+                )
+    return kept
+
+
+def pin(
+    batch: TokenBatch, is_raw: Flags, rules: Rules, fixed: Sequence[Sequence[Entity]]
+) -> tuple[TokenBatch, list[Pin]]:
+    """The fixed spans, then the rules' matches that are clear of them, the longest first.
+
+    The tokens of raw documents are fitted to the pins. Given ones stay, and a match is widened.
+    """
+    origins = batch.text_offsets.tolist()
+    spans: list[tuple[int, int, str, str | None]] = [
+        (origin + entity.start, origin + entity.end, entity.label, None)
+        for origin, entities in zip(origins, fixed, strict=False)
+        for entity in entities
+    ]
+    if rules and len(matches := rules.matches(batch)):
+        taken = bytearray(len(batch.characters))
+        for start, end, _, _ in spans:
+            taken[start:end] = b"\1" * (end - start)
+        for start, end, number in _usable(matches, batch, is_raw).tolist():
+            if taken.find(1, start, end) < 0:
+                taken[start:end] = b"\1" * (end - start)
+                spans.append((start, end, rules.rules[number].label, rules.rules[number].name))
+    if not spans:
+        return batch, []
+    starts, ends, labels, names = zip(*sorted(spans), strict=True)
+    edges = np.array([starts, ends])
+    batch = fit_to_spans(batch, *edges).batch
+    return batch, list(map(Pin, *batch.starts.searchsorted(edges).tolist(), labels, names))
+
+
+def _usable(matches: Offsets, batch: TokenBatch, is_raw: Flags) -> Offsets:
+    """The matches without white space at their edges, on whole given tokens, the longest first."""
+    firsts, stops = touched_tokens(batch, matches[:, 0], matches[:, 1])
+    (starts, ends, numbers), firsts, stops = (a[firsts < stops].T for a in (matches, firsts, stops))
+    may_cut = is_raw[batch.text_offsets.searchsorted(starts, "right") - 1]
+    starts = np.maximum(batch.starts[firsts], starts * may_cut)
+    ends = np.where(may_cut, np.minimum(batch.ends[stops - 1], ends), batch.ends[stops - 1])
+    sentences = batch.sentence_offsets.searchsorted([firsts, stops - 1], "right")
+    order = np.lexsort((numbers, starts, starts - ends))
+    order = order[(may_cut | (sentences[0] == sentences[1]))[order]]
+    return np.stack([starts[order], ends[order], numbers[order]], axis=1)
+
+
+def pinned_tokens(pins: Sequence[Pin]) -> Offsets:
+    return np.array([token for start, end, _, _ in pins for token in range(start, end)], np.int64)
+
+
+def constrain(emissions: Floats, pins: Sequence[Pin], labels: Labels) -> None:
+    """Leave each pin's tokens one label. A type that the model lacks counts as O."""
+    known = set(labels.types)
+    path = labels.path(len(emissions), [Span(*pin[:3]) for pin in pins if pin.label in known])
+    following = np.array([pin.end for pin in pins if pin.end < len(emissions)], np.int64)
+    emissions[following[:, None], np.flatnonzero(labels.continues)] = -np.inf
+    tokens = pinned_tokens(pins)
+    emissions[tokens] = -np.inf
+    emissions[tokens, path[tokens]] = 0
+
+
+def pinned_entities(
+    pins: Sequence[Pin], documents: Sequence[Document], batch: TokenBatch
+) -> list[tuple[int, Entity]]:
+    """The pins that are entities, each with its document's number."""
+    pins = [pin for pin in pins if pin.label != OUTSIDE]
+    starts, ends = batch.starts[[p.start for p in pins]], batch.ends[[p.end - 1 for p in pins]]
+    numbers = batch.text_offsets.searchsorted(starts, "right") - 1
+    origins = batch.text_offsets[numbers]
+    rows = zip(
+        numbers.tolist(), (starts - origins).tolist(), (ends - origins).tolist(), strict=True
+    )
+    return [
+        (number, Entity(start, end, pin.label, documents[number].text[start:end], 1.0))
+        for (number, start, end), pin in zip(rows, pins, strict=True)
+    ]
+
+
+def pinned_tags(pins: Sequence[Pin]) -> dict[int, str]:
+    """The IOB2 tag of each token in a pin that is an entity."""
+    return {
+        token: f"{'B' if token == start else 'I'}-{label}"
+        for start, end, label, _ in pins
+        for token in range(start, end if label != OUTSIDE else start)
+    }

@@ -1,0 +1,68 @@
+"""Rules: term lists and regular expressions whose matches are entities for certain."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from chaintag.arrays import Offsets
+from chaintag.features.lexicon import Lexicons
+from chaintag.features.patterns import Pattern, compile_regex
+from chaintag.tagger.builtin_rules import Builtin, ascii_text
+from chaintag.token_batch import TokenBatch
+
+KINDS = ("terms", "re", "builtin")
+
+
+class Rule(NamedTuple):
+    """Plain data, as a model file holds it."""
+
+    label: str
+    kind: str  # of KINDS
+    content: str  # the terms, one a line; the regular expression; or the built-in rule's name
+    name: str  # for people
+
+
+class Rules:
+    """A model's rules, ready to match. Of two matches on one span, the earlier rule's wins."""
+
+    def __init__(self, rules: Sequence[Rule] = (), *, by_character: bool = False) -> None:
+        self.rules = tuple(rules)
+        of_kind = {
+            kind: {n: rule.content for n, rule in enumerate(rules) if rule.kind == kind}
+            for kind in KINDS
+        }
+        self._term_rules = np.array(list(of_kind["terms"]), np.int64)
+        if of_kind["terms"]:
+            lists = list(of_kind["terms"].values())
+            self._terms = Lexicons(lists, keeps_acronyms=True, joins_characters=by_character)
+        self._patterns = {number: Pattern(source) for number, source in of_kind["re"].items()}
+        self._builtins = {number: Builtin(name) for number, name in of_kind["builtin"].items()}
+        if self._builtins:
+            either = "|".join(f"(?:{rule.candidates})" for rule in self._builtins.values())
+            self._any_builtin = compile_regex(either.encode())
+
+    def __bool__(self) -> bool:
+        return bool(self.rules)
+
+    def matches(self, batch: TokenBatch) -> Offsets:
+        """[matches, 3]: each one's start and end among the batch's characters, and its rule."""
+        found = [np.empty((0, 3), np.int64)]
+        if len(self._term_rules):
+            firsts, stops, lists = self._terms.matches(batch)
+            columns = batch.starts[firsts], batch.ends[stops - 1], self._term_rules[lists]
+            found.append(np.stack(columns, axis=1))
+        for number, pattern in self._patterns.items():
+            found.append(np.insert(pattern.spans(batch), 2, number, axis=1))
+        if self._builtins:
+            text, separators = ascii_text(batch)
+            first = self._any_builtin.search(text)  # most texts have none, and one pass shows it
+            rows = [
+                (*span, number)
+                for number, rule in (self._builtins.items() if first else ())
+                for span in rule.spans(text, first.start())
+            ]
+            if rows:
+                found.append(np.array(rows, np.int64))
+                found[-1][:, :2] -= separators.searchsorted(found[-1][:, :1])
+        return np.concatenate(found)

@@ -2,11 +2,13 @@
 
 import json
 import pickle
+import shutil
 import statistics
 import threading
 from concurrent.futures import CancelledError
 from dataclasses import replace
 from importlib.resources import files
+from pathlib import Path
 
 import pytest
 
@@ -202,3 +204,11 @@ def test_data_that_cannot_be_studied_leaves_no_folder(tmp_path, train, dev, caus
 def test_wrong_options_are_refused_before_reading(option):
     with pytest.raises(UsageError, match=next(iter(option))):
         chaintag.compare("missing.conll", **option)
+
+
+def test_a_study_that_a_release_began_goes_on_with_its_own_recipes(tmp_path):
+    shutil.copytree(Path(__file__).parent.parent / "models" / "format-1-study", tmp_path / "study")
+    saved = json.loads((tmp_path / "study" / "results.json").read_text())
+    documents = chaintag.read(Path(chaintag.__file__).parent / "data" / "sample.conll")
+    found = chaintag.compare(documents[:12], documents[12:14], output=tmp_path / "study", runs=1)
+    assert found.to_dict()["runs"] == saved["runs"]

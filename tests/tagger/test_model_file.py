@@ -103,7 +103,9 @@ def test_a_failed_save_leaves_the_earlier_file(tiny, tmp_path, monkeypatch, fail
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
 
 
-@pytest.mark.parametrize("name", ["format-1-default", "format-1-classic", "format-1-knowledge"])
+@pytest.mark.parametrize(
+    "name", ["format-1-default", "format-1-classic", "format-1-knowledge", "format-2-rules"]
+)
 def test_released_models_predict_as_they_did(name):
     """These files are never regenerated: a failure here is a broken promise."""
     tagger = chaintag.load(MODELS / f"{name}.chaintag")

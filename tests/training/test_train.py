@@ -200,7 +200,7 @@ def test_folds_keep_copies_together_and_share_no_sentence(split):
     assert all((number + len(split[0])) % len(documents) in f for f in folds for number in f)
     assert folds != split_documents(documents, 4, seed=1)
     examples = prepare(documents, recipe_for())
-    assert len(sentences_without(examples, [0])) == examples.sequences.sentences - 16
+    assert len(sentences_without(examples, [0])) == examples.sentences - 16
 
 
 def test_folds_leave_the_final_model_as_it_is(split, tagger):

@@ -1,8 +1,8 @@
 """Kernels for the features that depend on context: pairs of words, anchors, other mentions."""
 
-from chaintag.arrays import Ids, Keys, Offsets
+from chaintag.arrays import Floats, Ids, Keys, Offsets
 from chaintag.features.places import EARLIER, LATER, RANK, Places
-from chaintag.features.tables import ABSENT
+from chaintag.features.tables import ABSENT, HashTable, find
 from chaintag.features.templates import (
     ELSEWHERE,
     EVERYWHERE,
@@ -11,6 +11,7 @@ from chaintag.features.templates import (
     SYMBOL_BITS,
 )
 from chaintag.jit import int64, kernel, routine
+from chaintag.jit.simd import LANES, load, store
 
 
 @kernel
@@ -25,10 +26,34 @@ def token_keys(places: Places, templates: Offsets, keys: Keys) -> int:
             t = places.members[scope, member]
             first = places.strips[one, places.anchors[one_anchor, t] + one_offset]
             second = places.strips[two, places.anchors[two_anchor, t] + two_offset] & pair_mask
-            # An ABSENT symbol makes the bits negative.
-            keys[size] = max(number << 2 * SYMBOL_BITS | second << SYMBOL_BITS | first, ABSENT)
+            keys[size] = _key(number, first, second)
             size += 1
     return size
+
+
+@routine
+def add_match_weights(
+    places: Places, templates: Offsets, table: HashTable, weights: Floats, emissions: Floats
+) -> None:
+    """A short cut for templates that start with a lexicon or a pattern, which few tokens match."""
+    for row in range(len(templates)):
+        _, number, parts = templates[row, :3]
+        one, one_anchor, one_offset, two, two_anchor, two_offset = templates[row, 3:]
+        for t in range(len(emissions)):
+            first = places.strips[one, places.anchors[one_anchor, t] + one_offset]
+            if first != ABSENT:
+                second = places.strips[two, places.anchors[two_anchor, t] + two_offset]
+                feature = find(table, _key(number, first, second if parts == 2 else 0))
+                for lane in range(0, emissions.shape[1] if feature != ABSENT else 0, LANES):
+                    store(
+                        emissions, t, lane, load(emissions, t, lane) + load(weights, feature, lane)
+                    )
+
+
+@routine
+def _key(template: int, first: int, second: int) -> int:
+    """An ABSENT symbol makes the bits negative, and so the key ABSENT."""
+    return max(template << 2 * SYMBOL_BITS | second << SYMBOL_BITS | first, ABSENT)
 
 
 @kernel

@@ -52,7 +52,7 @@ class Lexicons:
         With `joins_characters`, tokens that touch spell one word, as where each is a character.
         """
         self._joins_characters = joins_characters
-        hashed = list(map(_hashed, texts))
+        hashed = [_hashed(text, joins_characters) for text in texts]
         self._table = KeyTable(room=sum(len(keys) for keys, _ in hashed) // 2)
         entries = [self._table.look_up(keys, grow=True) for keys, _ in hashed]
         self._kinds = np.zeros((len(self._table), len(texts)), np.uint8)
@@ -84,10 +84,10 @@ class Lexicons:
         return places
 
 
-def _hashed(text: str) -> tuple[Keys, Bytes]:
+def _hashed(text: str, joins_characters: bool) -> tuple[Keys, Bytes]:
     points = code_points(text + "\n")
     keys, kinds = np.empty(len(points), np.int64), np.empty(len(points), np.uint8)
-    count = _hash_names(points, characters(), np.empty_like(points), keys, kinds)
+    count = _hash_names(points, characters(), joins_characters, np.empty_like(points), keys, kinds)
     return keys[:count], kinds[:count]
 
 
@@ -108,7 +108,12 @@ def _in_word(point: int, tables: Characters) -> bool:
 
 @kernel
 def _hash_names(
-    text: CodePoints, tables: Characters, plain: CodePoints, keys: Keys, kinds: Bytes
+    text: CodePoints,
+    tables: Characters,
+    joins_characters: bool,
+    plain: CodePoints,
+    keys: Keys,
+    kinds: Bytes,
 ) -> int:
     count, state, previous, after_gap = 0, EMPTY_HASH, int64(_GAP), False
     length = cases = 0
@@ -118,7 +123,7 @@ def _hash_names(
             after_gap = True
             continue
         continues = _in_word(previous, tables) and _in_word(point, tables) and not after_gap
-        if previous != _GAP and not continues:
+        if previous != _GAP and (joins_characters or not continues):
             keys[count], kinds[count] = key_of(state), _NO_NAME
             if point == _LINE_BREAK:
                 in_capitals = cases & (1 << UPPER | 1 << LOWER) == 1 << UPPER

@@ -53,7 +53,7 @@ class FeatureSpace:
     def _numbered(self) -> dict[tuple[str, ...], Ids]:
         return {}
 
-    @property
+    @cached_property
     def input_columns(self) -> list[str]:
         """The columns that the input must have."""
         return self.layout.names_of("column")

@@ -67,6 +67,12 @@ class Template(NamedTuple):
         return is_plain and not _is_column(attribute)
 
     @property
+    def needs_match(self) -> bool:
+        """Whether it gives a feature only where a lexicon or a pattern matches."""
+        is_matched = self.parts[0].attribute.startswith(("lexicon:", "pattern:"))
+        return is_matched and self.scope == EVERYWHERE
+
+    @property
     def is_compound(self) -> bool:
         """Whether it reads more than one position."""
         part = self.parts[0]
@@ -175,7 +181,7 @@ class Layout:
         self.case_column = (
             self.columns.index(SENTENCE_CASE) if SENTENCE_CASE in self.columns else -1
         )
-        self.scope_offsets = self.token_templates[:, 0].searchsorted(np.arange(len(SCOPES) + 1))
+        self.scope_offsets = scope_offsets(self.token_templates)
 
     def names_of(self, kind: str) -> list[str]:
         """The columns, lexicons or patterns that the templates read."""
@@ -186,6 +192,11 @@ class Layout:
         """That one token can get from the templates that belong to no window."""
         local = int(self.scope_offsets[ELSEWHERE])
         return local + (len(self.token_templates) - local) * 2 * MENTIONS_EACH_SIDE
+
+
+def scope_offsets(token_templates: Offsets) -> Offsets:
+    """Where each scope's rows start."""
+    return token_templates[:, 0].searchsorted(np.arange(len(SCOPES) + 1))
 
 
 def _table(rows: Sequence[tuple[int, ...]], width: int) -> Offsets:

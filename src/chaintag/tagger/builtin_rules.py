@@ -117,7 +117,7 @@ def _validator(name: str, region: str) -> Callable[[str], Any] | None:
     if name == "iban":
         return partial(iban.is_valid, check_country=False)
     if name == "card":
-        return lambda text: 12 <= len(d := re.sub("[ -]", "", text)) <= 19 and luhn.is_valid(d)
+        return lambda text: 12 <= len(_digits(text)) <= 19 and luhn.is_valid(_digits(text))
     if region not in phonenumbers.SUPPORTED_REGIONS:
         raise UsageError(
             f"{region!r} is not a region. Use a country's two letters: builtin:phone:GB"
@@ -125,11 +125,22 @@ def _validator(name: str, region: str) -> Callable[[str], Any] | None:
 
     def is_phone_number(text: str) -> bool:
         try:
-            return phonenumbers.is_valid_number(phonenumbers.parse(text, region))
+            number = len(text) > 6 and phonenumbers.parse(text, region)
         except phonenumbers.NumberParseException:
             return False
+        if not number or not phonenumbers.is_valid_number(number):
+            return False
+        if text.startswith("+"):
+            return True
+        # Written as at home, trunk prefix and all, or many other numbers would pass.
+        national = phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.NATIONAL)
+        return _digits(text).endswith(_digits(national))
 
     return is_phone_number
+
+
+def _digits(text: str) -> str:
+    return "".join(filter(str.isdigit, text))
 
 
 def _is_ip_address(text: str) -> bool:

@@ -150,7 +150,7 @@ def new_space(
     matched = [f"lexicon:{name}" for name in knowledge.lexicons]
     for column in matched + [f"pattern:{name}" for name in knowledge.patterns]:
         templates += [f"{column}[{offset}] casing[{offset}]" for offset in (-1, 0, 1)]
-        templates += [f"elsewhere: {column}[0]"]
+        templates += [f"{column}[0]", f"elsewhere: {column}[0]"]
     levels = knowledge.vectors.clusters.shape[1] if knowledge.vectors else 0
     templates += [f"cluster{level}[{at}]" for level in range(levels) for at in VECTOR_OFFSETS]
 

@@ -98,6 +98,10 @@ def train(
     if is_only_rules and adds_knowledge:
         raise UsageError("features are learned from labels. Give some, or give only rules")
 
+    knowledge = Knowledge()
+    if not earlier:
+        sources = use_columns, lexicon, pattern, feature, vectors, encoder
+        knowledge = Knowledge.load(*sources, options.encoding)
     documents = read_labelled(data, options) if has_data else []
     dev_documents = None if dev is None else read_labelled(dev, options)
     if dev_documents == []:
@@ -107,14 +111,10 @@ def train(
         model = replace(base, rules=Rules(rules, by_character=base.tokenizer.by_character))
         return Tagger(with_dev_f1(model, dev_documents) if dev_documents else model)
     checks.warn_of_unlabelled_runs(documents)
-    knowledge = Knowledge()
-    if not earlier:
-        sources = use_columns, lexicon, pattern, feature, vectors, encoder
-        knowledge = Knowledge.load(*sources, options.encoding)
     files = _read_silver(silver, options)
     source = None if teacher is None else _teacher(teacher, bool(documents))
     if folds and (earlier or isinstance(source, ModelTeacher)):
-        warn("folds flatter the score wherever the init model or the teacher has seen this data")
+        warn("folds flatter the score wherever the init model or teacher has already seen the data")
 
     evidence = documents or [document for part in files.values() for document in part]
     if earlier:

@@ -6,7 +6,7 @@ import numpy as np
 
 from chaintag.arrays import Floats, Ids, Keys, Offsets
 from chaintag.chain.sequences import Features, add_rows, clear, dense_scores
-from chaintag.features.context import token_features, token_keys
+from chaintag.features.context import add_match_weights, token_features, token_keys
 from chaintag.features.keys import NumberedTokens, Words, window_bundles
 from chaintag.features.places import Places, find_places, make_places
 from chaintag.features.reading import Columns, column_symbols, make_words
@@ -15,6 +15,7 @@ from chaintag.features.scoring.word_cache import USUAL_TOKENS, WordCache
 from chaintag.features.space import FeatureSpace
 from chaintag.features.spelling import make_spelling
 from chaintag.features.tables import HashTable, look_up
+from chaintag.features.templates import scope_offsets
 from chaintag.jit import boolean, direct_kernel, int64
 from chaintag.jit.memory import reserve
 from chaintag.token_batch import TokenBatch
@@ -31,6 +32,7 @@ class _TokenModel(NamedTuple):
     windows: Offsets
     templates: Offsets
     scope_offsets: Offsets
+    match_templates: Offsets
     strips: Offsets
     case_column: int
 
@@ -48,12 +50,15 @@ class Scorer:
     def __init__(self, space: FeatureSpace, weights: Floats) -> None:
         self._space, self._weights, layout = space, weights, space.layout
         self._cache = WordCache(space, weights)
+        rows = layout.token_templates
+        needs_match = np.array([layout.templates[n].needs_match for n in rows[:, 1]], np.bool_)
         self._model = _TokenModel(
             space.table.table,
             weights,
             layout.windows,
-            layout.token_templates,
-            layout.scope_offsets,
+            rows[~needs_match],
+            scope_offsets(rows[~needs_match]),
+            rows[needs_match],
             self._cache.strips,
             layout.case_column,
         )
@@ -130,3 +135,4 @@ def _score_tokens(
     look_up(model.features, scratch.keys[:count], boolean(False), scratch.found)
     token_features(places, model.scope_offsets, scratch.found, features.ids, features.offsets[1:])
     add_rows(features, int64(0), model.weights, np.float64(1), scores)
+    add_match_weights(places, model.match_templates, model.features, model.weights, scores)

@@ -1,0 +1,146 @@
+"""Rules always win, and are stored in the model."""
+
+import json
+import pickle
+
+import pytest
+from commands import run
+from hypothesis import given
+from hypothesis import strategies as st
+
+import chaintag
+from chaintag import ChaintagError, Document, Entity
+
+TEXT = "Ada Lovelace filed REF-12x in London. Mail ada@example.org"
+
+
+def found(tagger, text, **options):
+    return [(entity.text, entity.label) for entity in tagger.tag(text, **options).entities]
+
+
+@pytest.fixture(scope="module")
+def ruled(split):
+    rules = {"TICKET": r"re:REF-\d+", "ORG": "re:London", "EMAIL": "builtin:email"}
+    return pickle.loads(pickle.dumps(chaintag.train(split[0], rule=rules)))
+
+
+def test_rules_win_and_the_model_tags_the_rest(ruled):
+    expected = [("REF-12", "TICKET"), ("London", "ORG"), ("ada@example.org", "EMAIL")]
+    assert found(ruled, TEXT)[0] == ("Ada Lovelace", "PER")
+    certain = [e for e in ruled.tag(TEXT).entities if e.confidence == 1]
+    assert [(entity.text, entity.label) for entity in certain] == expected
+    assert ruled.types == ["LOC", "MISC", "ORG", "PER", "TICKET", "EMAIL"]
+
+
+def test_every_way_to_ask_knows_the_rules(ruled):
+    assert ruled.nbest(TEXT, 3)[0].entities == ruled.tag(TEXT).entities
+    assert all("B-TICKET" in best.tags[0] for best in ruled.nbest(TEXT, 3))
+    by_token = {token.text: token.probabilities for token in ruled.marginals(TEXT)}
+    assert by_token["REF-12"]["B-TICKET"] == by_token["London"]["B-ORG"] == 1
+    sentences = [["See", "xREF-12x", "there"], ["REF-"], ["12"]]
+    assert ruled.predict(sentences)[0][1] == "B-TICKET"
+    assert ruled.predict(sentences) == ruled.tag(Document.from_tokens(sentences)).tags
+
+
+def test_fixed_spans_win_over_rules(ruled):
+    fixed = [Entity(30, 36, "CITY")]
+    assert ("London", "CITY") in found(ruled, TEXT, fixed=fixed)
+    expected = [ruled.tag(TEXT, fixed=fixed), ruled.tag(TEXT)]
+    assert list(ruled.tag_many([TEXT, TEXT], fixed=[fixed, []], threads=2)) == expected
+    for wrong in ([fixed], [fixed, [], []], fixed * 2):
+        with pytest.raises(ChaintagError, match="one list of spans for each text"):
+            list(ruled.tag_many([TEXT, TEXT], fixed=wrong))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("in NEW  york city hall", [("york city hall", "B")]),
+        ("new York Citys", [("new York", "A")]),
+        ("The US gave us Aids, AIDS and unesco", [("US", "A"), ("AIDS", "A"), ("unesco", "A")]),
+        ("Oslo and New York Times", [("Oslo", "A")]),
+    ],
+)
+def test_terms_match_whole_tokens_the_longest_first(tmp_path, text, expected):
+    lists = {"A": "New York\nNew York City\nUS\nAIDS\nUNESCO\nOslo", "B": "York City Hall\nOslo"}
+    for label, terms in (lists | {"O": "New York Times"}).items():
+        (tmp_path / label).write_text(terms)
+    tagger = chaintag.train(rule={label: tmp_path / label for label in "ABO"})
+    assert found(tagger, text.replace("  ", " ")) == expected
+
+
+def test_terms_match_in_a_model_of_characters(tmp_path):
+    (tmp_path / "terms").write_text("서울\nNew York", "utf-8")
+    tagger = chaintag.train(rule={"LOC": tmp_path / "terms"}, tokens="characters")
+    assert found(tagger, "서울에서 New York로") == [("서울", "LOC"), ("New York", "LOC")]
+
+
+@pytest.mark.parametrize(
+    ("name", "right", "wrong"),
+    [
+        ("email", ["jo@example.org", "zoë.o'neil+x@bücher.example.de"], ["jo@localhost", "@jo"]),
+        ("url", ["https://example.org/x_(y)?z=1", "www.example.org/a"], ["example", "http://"]),
+        ("ip", ["192.0.2.1", "2001:db8::ff00:42", "::1"], ["999.1.1.1", "1.2.3.4.5", "10:30:45"]),
+        ("phone", ["+44 20 7946 0958", "(202) 555-0143"], ["123-456-7890", "+1 23", "1996-08-22"]),
+        ("phone:GB", ["020 7946 0958", "+1 202-555-0143"], ["020 79", "1996-08-22"]),
+        ("card", ["4111 1111 1111 1111", "378282246310005"], ["4111 1111 1111 1112"]),
+        ("iban", ["BE68 5390 0754 7034", "DE89370400440532013000"], ["DE89370400440532013001"]),
+    ],
+)
+def test_builtin_rules(name, right, wrong):
+    if name not in ("email", "url", "ip"):
+        pytest.importorskip("phonenumbers")
+    tagger = chaintag.train(rule={"X": f"builtin:{name}"})
+    frames = "{}", "Use {}.", "(é {}), then", "见{}。", "in 2019 {} from 12 on"
+    texts = [frame.format(item) for item in right + wrong for frame in frames]
+    expected = [[item] * (item in right) for item in right + wrong for _ in frames]
+    assert [[e.text for e in d.entities] for d in tagger.tag_many(texts)] == expected
+
+
+@given(st.lists(st.text("ab1 .\n\u200e\ud800", max_size=20), max_size=6))
+def test_matches_stay_in_their_own_texts(texts):
+    tagger = chaintag.train(rule={"X": [r"re:^a|1[ .\n]*b?", r"re:\s+"]})
+    together = list(tagger.tag_many(texts))
+    assert together == list(map(tagger.tag, texts))
+    for document in together:
+        assert "".join(e.text for e in document.entities).count("1") == document.text.count("1")
+        assert all(
+            e.text == e.text.strip() == document.text[e.start : e.end] for e in document.entities
+        )
+
+
+def test_a_regular_expression_that_would_backtrack_for_ever():
+    assert found(chaintag.train(rule={"X": "re:(a+)+b"}), "a" * 400 + " ab") == [("ab", "X")]
+
+
+@pytest.mark.parametrize(
+    ("rule", "message"),
+    [
+        ("X=re:(a", "not valid"),
+        ("X=re:(?<=a)b", "no look-around"),
+        ("X=re:a*", "empty text"),
+        ("X=builtin:fax", "Choose from email"),
+        ("X=absent.txt", "cannot be read"),
+        ("builtin:email", "TYPE=SOURCE"),
+        ({"X": 3}, "a rule is"),
+    ],
+)
+def test_a_bad_rule_is_refused_before_any_data_is_read(rule, message):
+    with pytest.raises(ChaintagError, match=message):
+        chaintag.train("no such data", rule=rule)
+
+
+def test_training_further_keeps_the_rules(ruled, split):
+    further = chaintag.train(split[1], init=ruled, rule={"MAIL": "re:Mail"}, dev=split[1])
+    assert {("REF-12", "TICKET"), ("Mail", "MAIL")} <= set(found(further, TEXT))
+    assert further.training["dev_f1"] == further.evaluate(split[1]).f1
+
+
+def test_inspect_names_the_rule(tmp_path):
+    (tmp_path / "cities.txt").write_text("london\n")
+    run("train", "--rule", "CITY=cities.txt", "-o", "model", cwd=tmp_path)
+    (tmp_path / "cities.txt").unlink()
+    shown = run("inspect", tmp_path / "model", "--text", TEXT).stdout
+    assert shown == "London: CITY, by the rule CITY=cities.txt\n"
+    described = json.loads(run("inspect", tmp_path / "model", "--json").stdout)
+    assert described["knowledge"]["rules"] == ["CITY=cities.txt"]

@@ -2,13 +2,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench dev
+.PHONY: demo test test-stock lint bench dev
 
 demo: .venv/has-core
 	$(BIN)/chaintag demo
 
 test: .venv/has-test
 	$(BIN)/pytest -n auto --maxprocesses 4
+
+# With a cache of its own, since Numba's misses a change in a kernel's callees.
+test-stock: .venv/has-test
+	rm -rf build/stock-kernels
+	CHAINTAG_STOCK_NUMBA=1 NUMBA_CACHE_DIR=$(CURDIR)/build/stock-kernels $(BIN)/pytest \
+		tests/chain tests/learning tests/features tests/text tests/tagger
 
 lint: .venv/has-dev
 	$(BIN)/ruff check

@@ -1,6 +1,6 @@
 """Entity F1 on real corpora. Writes the tables in docs/accuracy.md and docs/knowledge.md.
 
-python benchmarks/accuracy.py [default] [calibration] [raw_text] [knowledge]
+python benchmarks/accuracy.py [PART]..., where a part is a function named at the end of this file
 """
 
 import re
@@ -9,7 +9,7 @@ import tempfile
 import time
 import warnings
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 from statistics import mean
@@ -41,7 +41,7 @@ def read(name: str) -> list[Document]:
     return chaintag.read(corpus(name)) if name else []
 
 
-def trained(data: list[Document], **options: Any) -> list[Tagger]:
+def trained(data: list[Document] | None, **options: Any) -> list[Tagger]:
     return [chaintag.train(data, seed=seed, **options) for seed in SEEDS]
 
 
@@ -65,6 +65,53 @@ def default() -> None:
             scores = (f1(taggers, split) for taggers in learners for split in alone)
             rows.append(["the same, handed one sentence at a time", *scores])
     publish("accuracy.md", "default", rows)
+
+
+def recased(documents: Iterable[Document], change: Callable[[str], str]) -> list[Document]:
+    return [
+        Document.from_tokens([list(map(change, words)) for words in d.sentences], d.tags)
+        for d in documents
+    ]
+
+
+def letter_case() -> None:
+    train, _, test = map(read, CORPORA["CoNLL-2003"])
+    taggers, cases = trained(train), {"lower": str.lower, "CAPITALS": str.upper, "Title": str.title}
+    scores = [f1(taggers, recased(test, change)) for change in cases.values()]
+    publish("accuracy.md", "letter_case", [list(cases), scores])
+
+
+def is_wholly_right(tagger: Tagger, gold: Document) -> bool:
+    def labels(document: Document) -> dict[int, str]:
+        cells = ((at, e.label) for e in document.entities for at in range(e.start, e.end))
+        return {at: label for at, label in cells if gold.text[at].isalnum()}
+
+    return labels(tagger.tag(gold.text)) == labels(gold)
+
+
+def other_text() -> None:
+    korean = f1(trained(read("korean/train.jsonl")), read("korean/dev.jsonl"))
+    taggers, test = trained(read("usaddress/train.xml")), read("usaddress/test.xml")
+    right = mean(is_wholly_right(tagger, gold) for tagger in taggers for gold in test)
+    rows = [
+        ["corpus", "setting", "result"],
+        ["Korean news, dev", "characters", f"F1 {korean}"],
+        ["usaddress, test", "one sentence a record", f"{right:.1%} of {len(test)} addresses right"],
+    ]
+    publish("accuracy.md", "other_text", rows)
+
+
+def min_documents() -> None:
+    conll, _, conll_test = CORPORA["CoNLL-2003"]
+    splits = {
+        "CoNLL-2003": (conll, conll_test),
+        "Presidio": ("presidio/train.json", "presidio/test.json"),
+    }
+    rows = [["corpus", "1, the default", "2", "5", "10"]]
+    for name, (train, test) in splits.items():
+        models = (trained(read(train), min_documents=least) for least in (1, 2, 5, 10))
+        rows.append([name, *(f1(taggers, read(test)) for taggers in models)])
+    publish("accuracy.md", "min_documents", rows)
 
 
 def calibration() -> None:
@@ -161,6 +208,17 @@ def knowledge() -> None:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", chaintag.ChaintagWarning)
-    parts = {part.__name__: part for part in (default, calibration, raw_text, knowledge)}
+    parts = {
+        part.__name__: part
+        for part in (
+            default,
+            letter_case,
+            calibration,
+            raw_text,
+            other_text,
+            min_documents,
+            knowledge,
+        )
+    }
     for part in sys.argv[1:] or parts:
         parts[part]()

@@ -3,7 +3,8 @@
 from statistics import mean
 
 import pytest
-from accuracy import CORPORA, on_raw_text, read, sentence_by_sentence, trained
+from accuracy import CORPORA, on_raw_text, read, recased, sentence_by_sentence, trained
+from teachers import labelled_and_rest, rules_from
 
 import chaintag
 from chaintag.evaluation import calibration_error
@@ -21,7 +22,7 @@ def f1(taggers, gold):
 @pytest.mark.parametrize(
     ("name", "learner", "floors"),
     [
-        ("CoNLL-2003", "crf", (93.4, 88.2)),
+        ("CoNLL-2003", "crf", (93.6, 88.4)),
         ("CoNLL-2003", "ssvm", (93.0, 88.1)),
         ("CoNLL-2002 Spanish", "crf", (78.2, 81.0)),
         ("WNUT-17", "crf", (25.0, 19.5)),
@@ -36,6 +37,7 @@ def test_the_default_preset(name, learner, floors, tmp_path):
         assert calibration_error(test, taggers[0].tag_many(test)) <= 0.05
         taggers[0].save(tmp_path / "model")
         assert (tmp_path / "model").stat().st_size <= 15e6
+        assert f1(taggers, recased(test, str.lower)) >= 75
         assert f1(taggers, sentence_by_sentence(dev)) >= 91.0
         assert f1(taggers, sentence_by_sentence(test)) >= 85.3
 
@@ -52,3 +54,20 @@ def test_raw_text_scores_like_given_tokens():
     taggers, test = trained(read("uner_ewt/en_ewt-ud-dev.iob2")), "uner_ewt/en_ewt-ud-test.iob2"
     given = f1(taggers, sentence_by_sentence(read(test)))
     assert f1(taggers, on_raw_text(test)) == pytest.approx(given, abs=1)
+
+
+def test_poor_silver_labels_help():
+    labelled, rest = labelled_and_rest(200)
+    silver = list(rules_from("conll2003/lists", "PER LOC ORG MISC").tag_many(rest))
+    assert f1([chaintag.train(labelled, silver=silver)], read("conll2003/eng.testa")) >= 72
+
+
+def test_term_lists_and_their_student():
+    terms, dev = rules_from("bc5cdr", "Chemical Disease"), read("bc5cdr/valid.conll.gz")
+    student = chaintag.train(unlabelled=read("bc5cdr/train.conll.gz"), teacher=terms)
+    assert f1([terms], dev) >= 73
+    assert f1([student], dev) >= 78.5
+
+
+def test_korean_with_no_options():
+    assert f1([chaintag.train(read("korean/train.jsonl"))], read("korean/dev.jsonl")) >= 72

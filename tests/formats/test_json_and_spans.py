@@ -3,7 +3,8 @@ import json
 import pytest
 
 from chaintag.errors import DataError, UsageError
-from chaintag.formats import ReadOptions, json_values, read, read_corpus
+from chaintag.formats import ReadOptions, read, read_corpus
+from chaintag.formats.records import json_file
 
 TEXT = "Ann left Rome"
 TRIPLES = [[0, 3, "PER"], [9, 13, "LOC"]]
@@ -182,7 +183,7 @@ def test_a_list_cut_short_is_an_error(load):
 def test_records_may_be_long_up_to_the_limit(load, monkeypatch):
     content = [{"text": "é " * 600_000, "label": [[2, 3, "X"]]}] * 2
     assert [document.line for document in load(content)] == [1, 2]
-    monkeypatch.setattr(json_values, "MAX_RECORD", 1_500_000)
+    monkeypatch.setattr(json_file, "MAX_RECORD", 1_500_000)
     with pytest.raises(DataError, match="longer than the limit"):
         load(content)
 

@@ -6,8 +6,9 @@ from dataclasses import replace
 import pytest
 
 from chaintag.errors import UsageError
-from chaintag.formats import ReadOptions, decoding, open_input, read, read_gold_and_predicted, table
+from chaintag.formats import ReadOptions, decoding, open_input, read, read_gold_and_predicted
 from chaintag.formats.raw_text import MAX_DOCUMENT
+from chaintag.formats.tables import rows as table
 from chaintag.schemes import Span
 
 PROSE = [

@@ -8,8 +8,10 @@ from typing import Protocol
 from chaintag.document import Document
 from chaintag.errors import DataError, UsageError
 from chaintag.files import StrPath
-from chaintag.formats import brat, columns, conllu, json_records, piped, raw_text, spreadsheet
+from chaintag.formats import brat, raw_text
+from chaintag.formats.records import documents as json_records
 from chaintag.formats.source import Source
+from chaintag.formats.tables import conll, conllu, piped, spreadsheet
 
 
 class Format(Protocol):
@@ -26,7 +28,7 @@ FORMATS: dict[str, Format] = {
     "conllu": conllu,
     "piped": piped,
     "csv": spreadsheet,
-    "conll": columns,
+    "conll": conll,
     "text": raw_text,
 }
 _ALIASES = {"tsv": "conll", "brat": "text"} | dict.fromkeys(

@@ -11,11 +11,13 @@ from unicodedata import normalize
 from chaintag.document import Document
 from chaintag.errors import UsageError
 from chaintag.files import StrPath
-from chaintag.formats import brat, columns, conllu, hugging_face, spreadsheet
+from chaintag.formats import brat
 from chaintag.formats.detection import FORMATS, detect, files_read, is_folder
 from chaintag.formats.options import ReadOptions, TagNames
+from chaintag.formats.records import hugging_face
 from chaintag.formats.source import Source
-from chaintag.formats.table import read_two_taggings
+from chaintag.formats.tables import conll, conllu, spreadsheet
+from chaintag.formats.tables.rows import read_two_taggings
 
 Data = StrPath | Document | Iterable[Any]  # the iterable: of paths and Documents, or a Dataset
 
@@ -100,9 +102,7 @@ def read_gold_and_predicted(
 ) -> tuple[list[Document], list[Document]]:
     """Read conlleval's input: one file whose last column is the predicted tag, after the gold."""
     opened = Source.open(os.fspath(source), options, reads_labels=True)
-    rows = {"conll": columns.rows, "conllu": conllu.rows, "csv": spreadsheet.rows}.get(
-        detect(opened)
-    )
+    rows = {"conll": conll.rows, "conllu": conllu.rows, "csv": spreadsheet.rows}.get(detect(opened))
     if rows is None:
         raise opened.error(
             "this is not a column file with gold and predicted tags",

@@ -6,13 +6,15 @@ from dataclasses import dataclass
 
 from chaintag.document import Document
 from chaintag.files import StrPath
-from chaintag.formats import columns, conllu, json_records, raw_text
+from chaintag.formats import raw_text
 from chaintag.formats.detection import FORMATS, detect
-from chaintag.formats.echo import Echo
 from chaintag.formats.options import ReadOptions
+from chaintag.formats.records import documents as json_records
 from chaintag.formats.source import Source
+from chaintag.formats.tables import conll, conllu
+from chaintag.formats.writers.echo import Echo
 
-_ECHOED = {"conll": columns.rows, "conllu": conllu.rows}
+_ECHOED = {"conll": conll.rows, "conllu": conllu.rows}
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 
 from chaintag.document import Document
-from chaintag.formats.columns import Dialect
 from chaintag.formats.source import Source
-from chaintag.formats.table import Row, Rows, read_rows
+from chaintag.formats.tables.conll import ConllDialect
+from chaintag.formats.tables.rows import Row, Rows, read_rows
 
 _NAMES = ["id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc"]
 _MISC = _NAMES.index("misc")
@@ -30,7 +30,7 @@ def read(source: Source) -> Iterator[Document]:
 
 def rows(source: Source, lines: Iterable[str]) -> Rows:
     """The words' rows, with MISC reduced to its entity tag."""
-    dialect = Dialect(source)
+    dialect = ConllDialect(source)
     if dialect.width < len(_NAMES):
         cause = f"CoNLL-U has {len(_NAMES)} columns, but this file has {dialect.width}"
         raise source.error(cause, "Leave out --format")

@@ -7,9 +7,9 @@ from itertools import chain, islice
 from typing import Any
 
 from chaintag.document import Document
-from chaintag.formats.header import named
-from chaintag.formats.json_fields import Record, fields_named, text_field
+from chaintag.formats.records.fields import Record, fields_named, text_field
 from chaintag.formats.source import Source
+from chaintag.formats.tables.header import named
 from chaintag.formats.tags import are_prefixed, is_tag, read_tags
 
 _TOKEN_FIELDS = ("tokens", "words", "token", "word", "text", "sentence", "sentences")

@@ -6,9 +6,9 @@ from itertools import chain
 
 from chaintag.document import Document
 from chaintag.errors import UsageError
-from chaintag.formats.columns import Dialect
 from chaintag.formats.source import Source
-from chaintag.formats.table import Rows, read_rows_with_lines
+from chaintag.formats.tables.conll import ConllDialect
+from chaintag.formats.tables.rows import Rows, read_rows_with_lines
 from chaintag.schemes import OUTSIDE
 
 
@@ -16,7 +16,7 @@ class Echo:
     """Reads a column file, and holds the lines of the documents that are away being tagged."""
 
     def __init__(self, source: Source, rows: Callable[[Source, Iterable[str]], Rows]) -> None:
-        self._source, self._dialect = source, Dialect(source)
+        self._source, self._dialect = source, ConllDialect(source)
         self._is_holding = self._has_begun = False
         self._lines: deque[str] = deque()
         self._token_lines: deque[list[int]] = deque()

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from chaintag.errors import UsageError
-from chaintag.formats.header import named, role_of
 from chaintag.formats.source import Source
+from chaintag.formats.tables.header import named, role_of
 from chaintag.formats.tags import are_integers, are_prefixed, is_tag
 from chaintag.schemes import OUTSIDE, spans_from_tags, split_tag
 
@@ -21,7 +21,7 @@ _CHUNK_TYPES = {"NP", "VP", "PP"}
 
 
 @dataclass(frozen=True)
-class Layout:
+class ColumnRoles:
     """The position of each column that matters."""
 
     word: int
@@ -42,7 +42,7 @@ class Layout:
 
 def find_layout(
     columns: Sequence[Column], header: Sequence[str], sentences: int, source: Source
-) -> Layout:
+) -> ColumnRoles:
     """The layout that the user gave, or else the one that the table shows.
 
     `sentences` is the number of stretches that blank rows cut the table into.
@@ -73,7 +73,7 @@ def find_layout(
     for at in counts:
         if at > word and at not in (tag, others.get("pos")):
             others.setdefault(names[at].casefold() or f"column{at + 1}", at)
-    return Layout(word, tag, others, **ids)
+    return ColumnRoles(word, tag, others, **ids)
 
 
 def _may_be_pos(counts: Counter[str]) -> bool:
@@ -81,7 +81,7 @@ def _may_be_pos(counts: Counter[str]) -> bool:
     return not is_sparse and not all(is_tag(value) or _NUMBER.fullmatch(value) for value in counts)
 
 
-def _given_layout(names: list[str], width: int, source: Source) -> Layout:
+def _given_layout(names: list[str], width: int, source: Source) -> ColumnRoles:
     if not named("word", names):
         raise UsageError("--columns must name a word column, as in word,pos,_,tag")
     if len(names) > width:
@@ -94,7 +94,7 @@ def _given_layout(names: list[str], width: int, source: Source) -> Layout:
         for at, name in enumerate(names)
         if name not in ("_", "") and at not in (word, *found.values())
     }
-    return Layout(word, found["tag"], others, found["sentence"], found["document"])
+    return ColumnRoles(word, found["tag"], others, found["sentence"], found["document"])
 
 
 def _runs(column: Column) -> int:

@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 from chaintag.document import Document
 from chaintag.errors import DataError
-from chaintag.formats.header import Header, find_header
-from chaintag.formats.shape import evenness, has_tags, usual_width
 from chaintag.formats.source import Source
-from chaintag.formats.table import DOCUMENT_MARK, Break, Row, Rows, read_rows
+from chaintag.formats.tables.header import Header, find_header
+from chaintag.formats.tables.rows import DOCUMENT_MARK, Break, Row, Rows, read_rows
+from chaintag.formats.tables.signature import evenness, has_tags, usual_width
 from chaintag.formats.tags import is_tag
 
 _QUOTING = 'Put cells that hold the delimiter in quotes, and write the token " as """"'
 
 
-class _Dialect(NamedTuple):
+class _CsvDialect(NamedTuple):
     delimiter: str
     header: Header
     sample: list[list[str]]  # the rows below the header that are not empty
@@ -33,7 +33,7 @@ def _parse(lines: Iterable[str], delimiter: str, source: Source) -> Iterator[tup
         raise source.error(f"this is not valid CSV ({error})", _QUOTING, line) from error
 
 
-def _dialect(source: Source) -> _Dialect:
+def _dialect(source: Source) -> _CsvDialect:
     """The delimiter that cuts the most lines into cells."""
     dialects = []
     for delimiter in ",;|":
@@ -42,7 +42,7 @@ def _dialect(source: Source) -> _Dialect:
             rows.extend(cells for _, cells in _parse(source.sample, delimiter, source))
         header = find_header(rows, any_names=True)
         below = [row for row in rows[header.line :] if any(row) and not _is_comment(row)]
-        dialects.append(_Dialect(delimiter, header, below))
+        dialects.append(_CsvDialect(delimiter, header, below))
     return max(dialects, key=lambda d: (sum(len(row) > 1 for row in d.sample), d.header.line > 0))
 
 

@@ -10,10 +10,10 @@ from typing import Any
 from chaintag.document import Document, Entity
 from chaintag.errors import warn
 from chaintag.files import StrPath
-from chaintag.formats.columns import SENTENCE_MARK
-from chaintag.formats.json_fields import SPAN_FIELDS
+from chaintag.formats.records.fields import SPAN_FIELDS
 from chaintag.formats.spans import utf16_spans
-from chaintag.formats.table import DOCUMENT_MARK
+from chaintag.formats.tables.conll import SENTENCE_MARK
+from chaintag.formats.tables.rows import DOCUMENT_MARK
 from chaintag.schemes import OUTSIDE
 
 # Lone surrogates have no UTF-8, and some programs end a line at the other three.

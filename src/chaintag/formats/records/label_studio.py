@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from chaintag.formats.json_fields import Record, text_field
+from chaintag.formats.records.fields import Record, text_field
 from chaintag.formats.source import Source
 
 

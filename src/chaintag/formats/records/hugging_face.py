@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from chaintag.document import Document
-from chaintag.formats.json_records import read_records
+from chaintag.formats.records.documents import read_records
 from chaintag.formats.source import Source
 
 

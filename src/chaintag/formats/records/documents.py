@@ -4,10 +4,15 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from chaintag.document import Document
-from chaintag.formats import label_studio
-from chaintag.formats.json_fields import Record, read_spans, span_field, text_field
-from chaintag.formats.json_tokens import TokenRecord, tagged_documents, token_document, token_field
-from chaintag.formats.json_values import looks_like_json, read_values
+from chaintag.formats.records import label_studio
+from chaintag.formats.records.fields import Record, read_spans, span_field, text_field
+from chaintag.formats.records.json_file import looks_like_json, read_values
+from chaintag.formats.records.tokens import (
+    TokenRecord,
+    tagged_documents,
+    token_document,
+    token_field,
+)
 from chaintag.formats.source import Source
 from chaintag.formats.spans import SpanRecord, span_documents
 

@@ -8,8 +8,8 @@ from itertools import compress, pairwise
 from math import inf
 
 from chaintag.document import Document, document_of_words
-from chaintag.formats.layout import Layout, find_layout
 from chaintag.formats.source import Source
+from chaintag.formats.tables.roles import ColumnRoles, find_layout
 from chaintag.formats.tags import read_tags
 
 DOCUMENT_MARK = "-DOCSTART-"
@@ -40,7 +40,7 @@ class Rows:
 
 
 @dataclass
-class _Table:
+class _HeldRows:
     """The rows that have been read and not yet made into documents."""
 
     columns: list[list[str]]
@@ -127,16 +127,16 @@ def read_two_taggings(rows: Rows, source: Source) -> tuple[list[Document], list[
     return gold, predicted
 
 
-def _empty_table(rows: Rows, source: Source) -> _Table:
+def _empty_table(rows: Rows, source: Source) -> _HeldRows:
     if rows.width > _MAX_COLUMNS:
         cause = f"there are {rows.width:,} columns, past the limit of {_MAX_COLUMNS:,}"
         raise source.error(cause, "Give one token a line; for plain text, use --format text")
-    return _Table([[] for _ in range(rows.width)])
+    return _HeldRows([[] for _ in range(rows.width)])
 
 
 def _settle_layout(
-    table: _Table, columns: list[list[str]], header: Sequence[str], source: Source
-) -> Layout:
+    table: _HeldRows, columns: list[list[str]], header: Sequence[str], source: Source
+) -> ColumnRoles:
     sentences = len({0} | table.rows_after(Break.SENTENCE) - {len(table.lines)})
     layout = find_layout(columns, header, sentences, source)
     words = columns[layout.word][:1000]
@@ -150,7 +150,7 @@ def _settle_layout(
     return layout
 
 
-def _tags(table: _Table, column: int | None, source: Source) -> Sequence[str | None] | None:
+def _tags(table: _HeldRows, column: int | None, source: Source) -> Sequence[str | None] | None:
     if column is None or not source.reads_labels:
         return None
     return read_tags(table.columns[column], source, table.lines.__getitem__)
@@ -162,7 +162,7 @@ def _changes(ids: list[str]) -> set[int]:
     return {row for (_, before), (row, value) in pairwise(filled) if value != before}
 
 
-def _drop_empty_words(table: _Table, layout: Layout, source: Source) -> None:
+def _drop_empty_words(table: _HeldRows, layout: ColumnRoles, source: Source) -> None:
     words = list(table.columns[layout.word])
     for row, word in enumerate(words):
         if not word:
@@ -175,7 +175,7 @@ def _drop_empty_words(table: _Table, layout: Layout, source: Source) -> None:
     table.keep(words)
 
 
-def _cut(table: _Table, layout: Layout, has_marks: bool, source: Source) -> list[list[int]]:
+def _cut(table: _HeldRows, layout: ColumnRoles, has_marks: bool, source: Source) -> list[list[int]]:
     """For each document, the rows where its sentences start and then the row after its last."""
     if "" in table.columns[layout.word]:
         _drop_empty_words(table, layout, source)
@@ -204,8 +204,8 @@ def _cut(table: _Table, layout: Layout, has_marks: bool, source: Source) -> list
 
 
 def _document(
-    table: _Table,
-    layout: Layout,
+    table: _HeldRows,
+    layout: ColumnRoles,
     offsets: list[int],
     tags: Sequence[str | None] | None,
     has_marks: bool,

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from chaintag.document import Document
-from chaintag.formats.header import find_header
-from chaintag.formats.shape import evenness, has_tags, is_blind_table, usual_width
 from chaintag.formats.source import Source
-from chaintag.formats.table import DOCUMENT_MARK, Break, Row, Rows, read_rows
+from chaintag.formats.tables.header import find_header
+from chaintag.formats.tables.rows import DOCUMENT_MARK, Break, Row, Rows, read_rows
+from chaintag.formats.tables.signature import evenness, has_tags, is_blind_table, usual_width
 from chaintag.formats.tags import is_tag
 
 SENTENCE_MARK = "-X-"  # conlleval's
@@ -23,7 +23,7 @@ _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 
 def sniff(source: Source) -> bool:
     """Whether each line is one token, with or without tags."""
-    dialect = Dialect(source)
+    dialect = ConllDialect(source)
     sample = dialect.sample
     if source.options.columns:
         return True
@@ -44,7 +44,7 @@ def read(source: Source) -> Iterator[Document]:
 
 def rows(source: Source, lines: Iterable[str]) -> Rows:
     """The rows of a column file."""
-    dialect = Dialect(source)
+    dialect = ConllDialect(source)
     return Rows(dialect.rows(lines), dialect.width, dialect.names())
 
 
@@ -66,7 +66,7 @@ def _has_quoted_cells(lines: Iterable[str]) -> bool:
     return is_telling and all(map(_QUOTED.fullmatch, quoted))
 
 
-class Dialect:
+class ConllDialect:
     """How a file writes its columns, as its first lines show."""
 
     def __init__(self, source: Source) -> None:

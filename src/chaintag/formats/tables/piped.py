@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from chaintag.document import Document
-from chaintag.formats.columns import split_at_spaces
 from chaintag.formats.source import Source
-from chaintag.formats.table import DOCUMENT_MARK, Break, Row, Rows, read_rows
+from chaintag.formats.tables.conll import split_at_spaces
+from chaintag.formats.tables.rows import DOCUMENT_MARK, Break, Row, Rows, read_rows
 
 
 def _sample(source: Source) -> list[list[str]]:

@@ -12,7 +12,7 @@ from chaintag.formats import WRITERS, ReadOptions, open_input, read, read_gold_a
 
 pytestmark = pytest.mark.filterwarnings("ignore::chaintag.errors.ChaintagWarning")
 
-SAMPLES = [path.read_bytes() for path in sorted((Path(__file__).parent / "cases").glob("[!.]*"))]
+SAMPLES = [path.read_bytes() for path in sorted((Path(__file__).parent / "cases").rglob("[!.]*.*"))]
 SAMPLES += [b"Ann|NNP|B-PER left|VBD|O\n", b'X = [("Ann", {"entities": [(0, 3, "PER")]})]']
 PIECES = [
     *(bytes([byte]) for byte in b'\t\n\r ,;|"#-_0O[]{}:\0\xff'),

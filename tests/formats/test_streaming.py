@@ -84,7 +84,7 @@ def test_every_record_is_there_to_be_tagged(save):
 
 @pytest.mark.parametrize("piece", [4, 5, 6, 7, 1 << 20])
 def test_lines_keep_their_places(save, monkeypatch, piece):
-    monkeypatch.setattr(decoding, "_PIECE", piece)
+    monkeypatch.setattr(decoding, "PIECE", piece)
     documents = open_input(save("Ann\r\n\r\nRomé\rfell\n\n"), ReadOptions(), lines=True).documents
     assert [(d.line, d.text) for d in documents] == list(
         enumerate(["Ann", "", "Romé", "fell", ""], 1)
@@ -174,7 +174,7 @@ def test_batches_do_not_change_the_documents(save, monkeypatch, row):
     ids=["text", "jsonl", "columns"],
 )
 def test_memory_does_not_grow_with_the_file(save, monkeypatch, unit):
-    monkeypatch.setattr(decoding, "_PIECE", 1 << 16)
+    monkeypatch.setattr(decoding, "PIECE", 1 << 16)
     monkeypatch.setattr(table, "_BATCH", 2000)
 
     def peak(size):

@@ -52,10 +52,29 @@ def _reader_flags(
         str | None, Option(metavar="TAG", help="The tag of tokens whose label is not known.")
     ] = None,
     offsets: Annotated[
-        Literal["codepoints", "utf16"] | None, Option(help="What the offsets of spans count.")
+        Literal["codepoints", "utf16", "graphemes", "inclusive", "tokens", "tokens-inclusive"]
+        | None,
+        Option(
+            metavar="UNIT",
+            help="What the offsets of spans count: codepoints, utf16, graphemes, "
+            "inclusive (of the end), tokens or tokens-inclusive.",
+        ),
     ] = None,
     skip_unlabelled: Annotated[
         bool, Option("--skip-unlabelled", help="Drop records that have no span.")
+    ] = False,
+    text_field: Annotated[
+        str | None, Option(metavar="NAME", help="A record's text or tokens, as in data.body.")
+    ] = None,
+    spans_field: Annotated[
+        str | None, Option(metavar="NAME", help="A record's spans or tags, as in gold.entities.")
+    ] = None,
+    map_type: Annotated[
+        list[str] | None,
+        Option(metavar="OLD=NEW", help="Rename a type; OLD=O drops it. May be repeated."),
+    ] = None,
+    skip_bad: Annotated[
+        bool, Option("--skip-bad", help="Leave out bad records, and count them.")
     ] = False,
 ) -> None:
     """The fields of ReadOptions, as flags."""

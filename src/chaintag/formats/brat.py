@@ -6,8 +6,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from chaintag.document import Document
+from chaintag.errors import DataError
+from chaintag.formats.offsets import RawSpan, SpanRecord
 from chaintag.formats.source import Source
-from chaintag.formats.spans import RawSpan, SpanRecord, span_documents
+from chaintag.formats.spans import span_documents
 
 _OFFSETS = r"[0-9]{1,12} [0-9]{1,12}"
 _TEXT_BOUND = re.compile(rf"T\S*\s+(\S+) ({_OFFSETS}(?:;{_OFFSETS})*)(?:\s(.*))?")
@@ -27,21 +29,26 @@ def read(paths: Sequence[Path], source: Source) -> Iterator[Document]:
     for path in dict.fromkeys(path.with_suffix(".txt") for path in paths):
         text = "".join(Source.open(str(path), source.options, reads_labels=True).pieces)
         standoff = Source.open(str(path.with_suffix(".ann")), source.options, reads_labels=True)
-        spans = list(_spans(standoff, text, source))
-        records.append(SpanRecord(text, spans, {"id": path.stem}, standoff.name, None))
+        # A quote may hold a CR of its text, which ends no line here.
+        content = "".join(standoff.pieces)
+        lines = content.split("\n" if "\n" in content else "\r")
+        spans = source.attempt(list, _spans(lines, standoff.name, text, source))
+        if spans is not None:
+            records.append(SpanRecord(text, spans, {"id": path.stem}, standoff.name, None))
     source.has_labels, source.description = True, "text in .txt, spans in .ann"
-    return span_documents(records, source)
+    return filter(None, span_documents(records, source))
 
 
-def _spans(standoff: Source, text: str, source: Source) -> Iterator[RawSpan]:
-    for number, line in enumerate(standoff.lines(), 1):
+def _spans(lines: list[str], name: str, text: str, source: Source) -> Iterator[RawSpan]:
+    for number, line in enumerate(lines, 1):
         if not line.strip() or _OTHER_ANNOTATION.match(line):
             continue
         match = _TEXT_BOUND.fullmatch(line.strip())
         if not match:
-            raise standoff.error(
+            raise DataError(
                 "this is not a brat annotation",
                 "A span is written as T1, a TAB, PER 0 3, a TAB and its text",
+                name,
                 number,
             )
         label, offsets, quote = match.groups()

@@ -1,4 +1,4 @@
-"""A file's bytes as text, a piece at a time: gzip, byte-order marks and encodings."""
+"""A file's bytes, and those as text, a piece at a time."""
 
 import codecs
 import gzip
@@ -7,8 +7,8 @@ import re
 import select
 import sys
 import zlib
-from collections.abc import Iterator
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, suppress
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -16,46 +16,55 @@ from typing import IO, Any
 
 from chaintag.errors import DataError, warn
 
-_PIECE = 1 << 20
+PIECE = 1 << 20  # bytes
 _PAUSE_SECONDS = 0.02
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",  # before UTF-16, whose mark it starts with
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8",
-}
-_BINARY_STARTS = (b"PK\x03\x04", b"%PDF-", b"PAR1\x15", b"\xd0\xcf\x11\xe0", b"BZh91AY")
-_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
-_WESTERN_SIGNS = re.compile("[‘’“”„–—…•€£§°«»¡¿©®™ªº´·×½¼²±\xa0\xad]")
-_ACCENTED = re.compile("[À-ÿŒœŠšŽžµ]")
+_NAME_IT = "Name its encoding, as in --encoding euc-jp, or save it as UTF-8"
 
 
-def read_text(path: str, name: str, encoding: str | None, *, live: bool = False) -> Iterator[str]:
-    """The text of a file or of standard input ("-"), with its line ends as they are.
+def read_text(path: str, name: str, encoding: str | None) -> Iterator[str]:
+    """The text of a file or of standard input ("-"), with its line ends as they are."""
+    return decode(read_bytes(path, name), name, encoding)
 
-    If `live`, a piece also ends with any line after which the input pauses.
-    """
-    pieces = _read_bytes(path, name, live)
-    first = next(pieces, b"")
-    encoding = encoding or _evident_encoding(first, name)
+
+def decode(pieces: Iterable[bytes], name: str, encoding: str | None) -> Iterator[str]:
+    """The pieces as text. Unless it is given, the first that is not ASCII shows the encoding."""
     decoder = codecs.getincrementaldecoder(encoding)() if encoding else None
     line, at_start = 1, True
-    for data in chain([first], pieces, [b""]):
-        if decoder is None and not data.isascii():
-            encoding = _likely_encoding(data, len(data) < _PIECE, name)
+    for data in chain(pieces, [b""]):
+        if decoder is None and (b"\0" in data or not data.isascii()):
+            encoding = _encoding_of(data, name)
             decoder = codecs.getincrementaldecoder(encoding)()
         try:
             text = decoder.decode(data, not data) if decoder else data.decode("ascii")
         except UnicodeError as error:
-            raise DataError(
-                f"the text is not valid {encoding}",
-                "Name its encoding, as in --encoding euc-jp, or save it as UTF-8",
-                name,
-                line + data.count(b"\n", 0, getattr(error, "start", 0)),
-            ) from error
+            line += data.count(b"\n", 0, getattr(error, "start", 0))
+            raise DataError(f"the text is not valid {encoding}", _NAME_IT, name, line) from error
         yield text.removeprefix("\ufeff") if at_start else text
         line, at_start = line + text.count("\n"), False
+
+
+def _encoding_of(data: bytes, name: str) -> str:
+    # UTF-8 is the default, and is not put to the library, which takes some of it for cp1252.
+    with suppress(UnicodeDecodeError):
+        if "\0" not in codecs.utf_8_decode(data, "strict", len(data) < PIECE)[0]:
+            return "utf-8"
+    from charset_normalizer import from_bytes
+
+    # Nearly any bytes are valid UTF-16, so without its mark it must show the zeros of ASCII.
+    known = ["utf_8", "utf_16", "utf_32", "cp1252", *["utf_16_le", "utf_16_be"] * (b"\0" in data)]
+    best = from_bytes(data, cp_isolation=known, enable_fallback=False).best()
+    if best is None and b"\0" in data:
+        raise DataError("this is a binary file, or text in an unknown encoding", _NAME_IT, name)
+    if best is None:
+        return "utf-8"  # for the error that names a line
+    if best.encoding == "cp1252":
+        words = re.findall(r"\w{0,20}[^\0-\x7f]\w{0,20}", str(best))
+        word = max(words[:20], key=len, default="")
+        warn(
+            f"{name}: not UTF-8, so read as Windows-1252, which gives {word!r}. "
+            "If that is wrong, use --encoding"
+        )
+    return best.encoding
 
 
 class _Rewound(io.RawIOBase):
@@ -72,24 +81,28 @@ class _Rewound(io.RawIOBase):
 
 def _read_until_pause(file: io.BufferedReader) -> bytes:
     data = bytearray()
-    while len(data) < _PIECE:
+    while len(data) < PIECE:
         has_paused = data.endswith(b"\n") and not select.select([file], [], [], _PAUSE_SECONDS)[0]
-        if has_paused or not (more := file.read1(_PIECE - len(data))):
+        if has_paused or not (more := file.read1(PIECE - len(data))):
             break
         data += more
     return bytes(data)
 
 
-def _read_bytes(path: str, name: str, live: bool) -> Iterator[bytes]:
+def read_bytes(path: str, name: str, *, live: bool = False) -> Iterator[bytes]:
+    """The bytes of a file or of standard input ("-"), unpacked if they are gzipped.
+
+    If `live`, a piece also ends with any line after which the input pauses.
+    """
     try:
         with ExitStack() as stack:
             file: Any = (
                 sys.stdin.buffer if path == "-" else stack.enter_context(Path(path).open("rb"))
             )
-            read = partial(_read_until_pause, file) if live else partial(file.read, _PIECE)
+            read = partial(_read_until_pause, file) if live else partial(file.read, PIECE)
             data = read()
             if data.startswith(b"\x1f\x8b"):
-                read = partial(gzip.GzipFile(fileobj=_Rewound(data, file)).read, _PIECE)
+                read = partial(gzip.GzipFile(fileobj=_Rewound(data, file)).read, PIECE)
                 data = read()
             while data:
                 yield data
@@ -99,50 +112,3 @@ def _read_bytes(path: str, name: str, live: bool) -> Iterator[bytes]:
     except (OSError, ValueError) as error:
         cause = f"cannot be read ({getattr(error, 'strerror', error)})"
         raise DataError(cause, "Check the path", name) from error
-
-
-def _evident_encoding(data: bytes, name: str) -> str | None:
-    """The encoding that a byte-order mark shows, or the zeros that UTF-16 puts beside ASCII."""
-    for mark, encoding in _BYTE_ORDER_MARKS.items():
-        if data.startswith(mark):
-            return encoding
-    head = data[:4096]
-    if b"\0" in head:
-        for encoding in ("utf-16-le", "utf-16-be"):
-            text = head.decode(encoding, "replace")
-            ascii_part = text.encode("ascii", "ignore")
-            if len(ascii_part) * 4 > len(text) > 1 and not _CONTROL.search(ascii_part):
-                return encoding
-    if head.startswith(_BINARY_STARTS) or len(_CONTROL.findall(head)) > 2 + len(head) // 25:
-        raise DataError(
-            "this is a binary file, not text",
-            "Export the data as CoNLL columns, CSV, JSON or plain text",
-            name,
-        )
-    return None
-
-
-def _likely_encoding(data: bytes, is_last: bool, name: str) -> str:
-    try:
-        codecs.utf_8_decode(data, "strict", is_last)
-    except UnicodeDecodeError:
-        if _is_western(data):
-            warn(f"{name}: not UTF-8, so read as Windows-1252. If that is wrong, use --encoding")
-            return "windows-1252"
-    return "utf-8"
-
-
-def _is_western(data: bytes) -> bool:
-    """Whether Windows-1252 gives words. Nearly any bytes decode as it, but to nonsense."""
-    as_utf8 = re.sub("[\0-\x7f]+", "", data.decode("utf-8", "replace"))
-    if as_utf8.count("\ufffd") < 0.9 * len(as_utf8):
-        return False  # damaged UTF-8
-
-    def is_word(word: str) -> bool:
-        plain, accents = _ACCENTED.subn("", _WESTERN_SIGNS.sub("", word))
-        if not plain:
-            return len(set(word)) == 1
-        return plain.isascii() and accents <= max(1, 2 * sum(map(str.isalpha, plain)))
-
-    words = [word for word in data.decode("cp1252", "replace").split() if not word.isascii()]
-    return sum(map(is_word, words)) >= 0.9 * len(words)

@@ -9,9 +9,18 @@ from chaintag.document import Document
 from chaintag.errors import DataError, UsageError
 from chaintag.files import StrPath
 from chaintag.formats import brat, raw_text
-from chaintag.formats.records import documents as json_records
+from chaintag.formats.records import (
+    docbin,
+    doccano_zip,
+    enamex,
+    frames,
+    inline_xml,
+    json_file,
+    pubtator,
+    text_rows,
+)
 from chaintag.formats.source import Source
-from chaintag.formats.tables import conll, conllu, piped, spreadsheet
+from chaintag.formats.tables import conll, conllu, ontonotes, piped, spreadsheet, webanno
 
 
 class Format(Protocol):
@@ -22,28 +31,48 @@ class Format(Protocol):
     def read(self, source: Source) -> Iterator[Document]: ...
 
 
-# In the order in which they are tried: the most particular first.
+# In the order in which they are tried: binary files, then the most particular signature first.
 FORMATS: dict[str, Format] = {
-    "json": json_records,
+    "parquet": frames,
+    "zip": doccano_zip,
+    "docbin": docbin,
+    "json": json_file,
+    "webanno": webanno,
+    "pubtator": pubtator,
     "conllu": conllu,
+    "ontonotes": ontonotes,
+    "enamex": enamex,
+    "xml": inline_xml,
+    "rows": text_rows,
     "piped": piped,
     "csv": spreadsheet,
     "conll": conll,
     "text": raw_text,
 }
-_ALIASES = {"tsv": "conll", "brat": "text"} | dict.fromkeys(
-    ["jsonl", "doccano", "label-studio", "prodigy", "spacy"], "json"
-)
+# A name that the user gives may stand for several formats, of which the last is the default.
+_ALIASES = {
+    "csv": ["rows", "csv"],
+    "tsv": ["rows", "conll"],
+    "brat": ["text"],
+    "jsonl": ["json"],
+    "doccano": ["zip", "json"],
+    "label-studio": ["json"],
+    "prodigy": ["json"],
+    "spacy": ["docbin", "json"],
+}
+_OTHER_BINARIES = (b"%PDF-", b"\xd0\xcf\x11\xe0", b"BZh91AY")  # PDF, old Office files, bzip2
 
 
 def detect(source: Source) -> str:
-    """The name of the format that the user gave, or else of the first that fits."""
-    name = source.options.format
-    if name is None:
-        return next(name for name, module in FORMATS.items() if module.sniff(source))
-    if _ALIASES.get(name, name) not in FORMATS:
-        raise UsageError(f"{name!r} is not a format. Choose from {', '.join(FORMATS)} and brat")
-    return _ALIASES.get(name, name)
+    """The name of the format that the user gave, or else of the first whose signature fits."""
+    given = source.options.format
+    if given is not None and given not in (*FORMATS, *_ALIASES):
+        raise UsageError(f"{given!r} is not a format. Choose from {', '.join(FORMATS)} and brat")
+    if source.magic.startswith(_OTHER_BINARIES):
+        remedy = "Export the data as CoNLL columns, CSV, JSON or plain text"
+        raise source.error("this is a binary file, not text", remedy)
+    *tried, default = FORMATS if given is None else _ALIASES.get(given, [given])
+    return next((name for name in tried if FORMATS[name].sniff(source)), default)
 
 
 def files_in(folder: StrPath) -> list[Path]:

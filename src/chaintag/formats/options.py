@@ -4,12 +4,14 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from chaintag.errors import DataError, UsageError
 from chaintag.files import StrPath
 
 TagNames = Sequence[str] | Mapping[Any, Any] | StrPath
+TypeMap = Mapping[str, str] | Sequence[str]
+OffsetUnit = Literal["codepoints", "utf16", "graphemes", "inclusive", "tokens", "tokens-inclusive"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,12 +23,21 @@ class ReadOptions:
     columns: Sequence[str] | None = None
     tag_names: TagNames | None = None
     unknown_tag: str | None = None
-    offsets: Literal["codepoints", "utf16"] | None = None
+    offsets: OffsetUnit | None = None
     skip_unlabelled: bool = False
+    text_field: str | None = None
+    spans_field: str | None = None
+    map_type: TypeMap | None = None
+    skip_bad: bool = False
 
     def __post_init__(self) -> None:
-        if self.offsets not in (None, "codepoints", "utf16"):
-            raise UsageError(f"offsets is 'codepoints' or 'utf16', not {self.offsets!r}")
+        if self.offsets not in (None, *get_args(OffsetUnit)):
+            units = ", ".join(get_args(OffsetUnit))
+            raise UsageError(f"offsets is one of {units}, not {self.offsets!r}")
+        for field in (self.text_field, self.spans_field):
+            if not isinstance(field, str | None):
+                raise UsageError(f"a field is named by a string, as in 'data.body', not {field!r}")
+        self.new_types()
         if self.encoding is not None:
             try:
                 "".encode(self.encoding)
@@ -38,6 +49,21 @@ class ReadOptions:
     def column_names(self) -> list[str]:
         """The names given to the columns, in order; none if they are to be detected."""
         return [] if self.columns is None else _as_list(self.columns)
+
+    def new_types(self) -> dict[str, str]:
+        """The new name of each type that is to be renamed; O drops it."""
+        given = [self.map_type] if isinstance(self.map_type, str) else self.map_type or {}
+        if isinstance(given, Mapping):
+            pairs = list(given.items())
+        else:
+            pairs = [str(pair).rpartition("=")[::2] for pair in given]
+        types: dict[str, str] = {}
+        for old, new in pairs:
+            if not all(isinstance(name, str) and name.strip() for name in (old, new)):
+                raise UsageError("--map-type takes OLD=NEW, as in PERSON=PER, or MISC=O to drop")
+            if types.setdefault(old.strip(), new.strip()) != new.strip():
+                raise UsageError(f"--map-type gives {old} two new names. Keep one")
+        return types
 
     def names_by_number(self) -> dict[str, str]:
         """The name of each integer tag, keyed by its digits."""

@@ -30,6 +30,11 @@ def sniff(source: Source) -> bool:
 
 def read(source: Source, *, by_line: bool = False) -> Iterator[Document]:
     """The whole text, or each line, as one document; as several with offsets if it is long."""
+    first_line = next((line for line in source.sample if line.strip()), "")
+    source.advice = (
+        f"It starts with {first_line[:60]!r}, which fits no layout of labels. If it has a token a "
+        "line, name the columns with --columns; if a text a row, use --text-field and --spans-field"
+    )
     text, start, offset, line, is_cut = "", 0, 0, 1, False
 
     def document(end: int) -> Document:

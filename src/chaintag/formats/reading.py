@@ -1,30 +1,24 @@
 """Labelled data from any source, read whole."""
 
 import os
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import Any, Literal
-from unicodedata import normalize
+from typing import Any
 
 from chaintag.document import Document
-from chaintag.errors import UsageError
+from chaintag.errors import UsageError, warn
 from chaintag.files import StrPath
 from chaintag.formats import brat
+from chaintag.formats.checks import sound_documents, warn_of_oddities, with_new_types
 from chaintag.formats.detection import FORMATS, detect, files_read, is_folder
-from chaintag.formats.options import ReadOptions, TagNames
-from chaintag.formats.records import hugging_face
+from chaintag.formats.options import OffsetUnit, ReadOptions, TagNames, TypeMap
+from chaintag.formats.records import frames
 from chaintag.formats.source import Source
 from chaintag.formats.tables import conll, conllu, spreadsheet
-from chaintag.formats.tables.rows import read_two_taggings
+from chaintag.formats.tables.documents import read_two_taggings
 
-Data = StrPath | Document | Iterable[Any]  # the iterable: of paths and Documents, or a Dataset
-
-_LABEL_HINTS = {
-    "text": "It was read as plain text; if it is not, name its format with --format",
-    "json": 'Records need "tokens" with "ner_tags", "text" with spans, or annotations of a task',
-}
+Data = StrPath | Document | Iterable[Any]  # the iterable: of paths and Documents, or a table
 
 
 @dataclass(frozen=True)
@@ -47,15 +41,22 @@ def read(
     columns: Sequence[str] | None = None,
     tag_names: TagNames | None = None,
     unknown_tag: str | None = None,
-    offsets: Literal["codepoints", "utf16"] | None = None,
+    offsets: OffsetUnit | None = None,
     skip_unlabelled: bool = False,
+    text_field: str | None = None,
+    spans_field: str | None = None,
+    map_type: TypeMap | None = None,
+    skip_bad: bool = False,
 ) -> list[Document]:
-    """Read a file, a folder, "-" (standard input), a Hugging Face Dataset, or several of them.
+    """Read a file, a folder, "-" (standard input), a data frame or Dataset, or several of them.
 
     The format, encoding, columns and unit of offsets are detected unless they are given.
     `columns` names them in order, as in "word,pos,_,tag". `tag_names` names integer tags: a list,
     or the path of a JSON list or map. `unknown_tag` marks tokens whose label is not known.
-    `skip_unlabelled` drops the documents that have no entity.
+    `skip_unlabelled` drops the documents that have no entity. `text_field` and `spans_field` are
+    dotted paths to a record's text or tokens, and to its spans or tags. `map_type` renames types,
+    as in {"PERSON": "PER"}, and drops those that it maps to "O". `skip_bad` leaves out the records
+    that have a fault, and counts them in a warning.
     """
     options = ReadOptions(
         format=format,
@@ -65,6 +66,10 @@ def read(
         unknown_tag=unknown_tag,
         offsets=offsets,
         skip_unlabelled=skip_unlabelled,
+        text_field=text_field,
+        spans_field=spans_field,
+        map_type=map_type,
+        skip_bad=skip_bad,
     )
     return read_corpus(source, options, labelled=False).documents
 
@@ -72,21 +77,23 @@ def read(
 def read_corpus(source: Data, options: ReadOptions, *, labelled: bool = True) -> Corpus:
     """Read any source. With `labelled`, a file without labels is an error."""
     if isinstance(source, str | os.PathLike):
-        return _read_path(os.fspath(source), options, labelled)
-    if hugging_face.sniff(source):
+        return _finished(_read_path(os.fspath(source), options, labelled), options)
+    if frames.is_frame(source):
         opened = Source("the dataset", [], options, reads_labels=True)
-        return _corpus(hugging_face.read(source, opened), opened, "dataset", labelled)
+        found = frames.read_frame(source, opened)
+        return _finished(_corpus(found, opened, "dataset", labelled), options)
     items: object = [source] if isinstance(source, Document) else source
     if not isinstance(items, Iterable) or isinstance(items, Mapping | bytes):
         raise _wrong_source(source)
     parts = []
     for are_documents, group in groupby(items, lambda item: isinstance(item, Document)):
         if are_documents:
-            documents = [d for d in group if d.entities or not options.skip_unlabelled]
+            retyped = with_new_types(list(group), options, "the documents")
+            documents = [d for d in retyped if d.entities or not options.skip_unlabelled]
             parts.append(Corpus(documents, "the documents", "Documents"))
             continue
         for item in group:
-            if not isinstance(item, str | os.PathLike) and not hugging_face.sniff(item):
+            if not isinstance(item, str | os.PathLike) and not frames.is_frame(item):
                 raise _wrong_source(item)
             parts.append(read_corpus(item, options, labelled=labelled))
     return _joined(parts)
@@ -94,7 +101,8 @@ def read_corpus(source: Data, options: ReadOptions, *, labelled: bool = True) ->
 
 def read_predictions(path: str, options: ReadOptions, gold: Corpus) -> list[Document]:
     """Read a tagger's output for some gold data. Its own tags are in the last tag column."""
-    return _read_path(path, options, labelled=True, gold=gold).documents
+    corpus = _read_path(path, options, labelled=True, gold=gold)
+    return with_new_types(corpus.documents, options, corpus.name)
 
 
 def read_gold_and_predicted(
@@ -108,15 +116,17 @@ def read_gold_and_predicted(
             "this is not a column file with gold and predicted tags",
             "Give the predictions as a second file",
         )
-    both = read_two_taggings(rows(opened, opened.lines()), opened)
+    gold, predicted = read_two_taggings(rows(opened, opened.lines()), opened)
+    gold = with_new_types(sound_documents(gold, opened), options, opened.name)
     opened.report()
-    return both
+    return gold, with_new_types(predicted, options, f"{opened.name}, the predictions")
 
 
 def _wrong_source(source: object) -> UsageError:
     return UsageError(
-        f"cannot read a {type(source).__name__}. Give a path, one split of a Dataset, or "
-        "Documents, such as Document(text, entities) or Document.from_tokens(sentences, tags)"
+        f"cannot read a {type(source).__name__}. Give a path, a data frame, one split of a "
+        "Dataset, or Documents, such as Document(text, entities) or "
+        "Document.from_tokens(sentences, tags)"
     )
 
 
@@ -140,31 +150,30 @@ def _read_path(
 
 
 def _corpus(found: Iterable[Document], source: Source, format: str, labelled: bool) -> Corpus:
-    documents = list(found)
+    documents = sound_documents(found, source)
     if not documents or (format == "text" and not any(d.text.strip() for d in documents)):
         source.report()
         raise source.error("there is no data in it", "Check the path, or export it again")
     if labelled and not source.has_labels:
-        hint = _LABEL_HINTS.get(format, "If a column holds tags, say which: --columns word,pos,tag")
-        raise source.error("no labels were found", hint)
-    if source.options.skip_unlabelled:
-        for document in documents:
-            if not document.entities:
-                source.count("records without a span left out", document.line)
-        documents = [document for document in documents if document.entities]
+        seen = "; ".join(filter(None, [format, source.description]))
+        raise source.error(f"no labels were found in it, read as {seen}", source.advice)
     source.report()
-    _note_twin_types(documents, source)
     return Corpus(
         documents, source.name, format, source.description, source.has_labels, source.passed_over
     )
 
 
-def _note_twin_types(documents: Iterable[Document], source: Source) -> None:
-    types = sorted({entity.label for document in documents for entity in document.entities})
-    plain = {name: normalize("NFKC", name).casefold().rstrip(".") for name in types}
-    spellings = Counter(plain.values())
-    if twins := [name for name in types if spellings[plain[name]] > 1]:
-        source.warn(f"these types look like one, but are kept apart: {', '.join(twins)}")
+def _finished(corpus: Corpus, options: ReadOptions) -> Corpus:
+    """A path's or a table's documents as the user wants them, with a word on anything odd."""
+    documents = corpus.documents
+    if options.skip_unlabelled and (empty := [d for d in documents if not d.entities]):
+        place = f" (first on line {empty[0].line})" if empty[0].line else ""
+        warn(f"{corpus.name}: records without a span left out: {len(empty):,}{place}")
+        documents = [document for document in documents if document.entities]
+    documents = with_new_types(documents, options, corpus.name)
+    if corpus.has_labels:
+        warn_of_oddities(documents, corpus.name)
+    return replace(corpus, documents=documents)
 
 
 def _joined(parts: Sequence[Corpus], name: str = "") -> Corpus:

@@ -1,49 +1,55 @@
-"""One input as the readers see it: its text, the user's options, and what to tell the user."""
+"""One input as the readers see it: its content, the user's options, and what to tell the user."""
 
+import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import chain
-from pathlib import PurePath
+from pathlib import Path, PurePath
+from typing import IO, ParamSpec, TypeVar
 
 from chaintag.errors import DataError, warn
-from chaintag.formats.decoding import read_text
+from chaintag.formats.decoding import decode, read_bytes
 from chaintag.formats.options import ReadOptions
 
-MAX_RECORD = 50_000_000  # characters in a line or in a JSON record
-_HEAD = 200_000  # characters that sniffers see
+P = ParamSpec("P")
+T = TypeVar("T")
+
+MAX_RECORD = 50_000_000  # characters in a line or in a record
+MAX_DEPTH = 100  # levels of nesting in a record
+MAX_UNPACKED = 1 << 30  # bytes in a zip or a DocBin
+_HEAD = 200_000  # characters that signatures are sought in
 _LINE_END = re.compile("\r\r?\n|\r")  # CR CR LF is what Python's csv module writes on Windows
 
 
 class Source:
-    """An input that is read once, from start to end.
+    """An input that is read once, from start to end, as text or else as a binary file.
 
     With `reads_labels`, readers may hold all of it, so that every decision about labels rests on
     the whole file. Without, they pass over labels and work in flat memory.
     """
 
-    # A tagger's output may repeat the gold tags, so its own are the last, however they look,
-    # unless the gold file has the same column and it was passed over there.
+    # A tagger's output may repeat the gold labels. Its own are then the field "entities", or the
+    # last tags, unless the gold file has the same column and it was passed over there.
     holds_predictions = False
 
     def __init__(
-        self, name: str, pieces: Iterable[str], options: ReadOptions, *, reads_labels: bool
+        self, name: str, data: Iterable[bytes], options: ReadOptions, *, reads_labels: bool
     ) -> None:
         self.name, self.options, self.reads_labels = name, options, reads_labels
+        rest = iter(data)
+        first = next(rest, b"")
+        self.magic = first[:64]  # the bytes by which binary formats are known
+        self._data = chain([first] if first else [], rest)
         self.lines_arrived = 0
-        rest = map(self._counted, pieces)
-        first = next(rest, "")
-        self.head = first[:_HEAD]
-        self.pieces = chain([first], rest)
         # What the reader found: whether there are labels, and which columns or fields it used.
         self.has_labels = False
         self.description = ""
+        self.advice = ""  # how labels might be read, if none were found
         self.passed_over: int | None = None  # a later column of tags than the one that was used
+        self.first_fault: DataError | None = None
+        self.faults = 0
         self._notes: dict[str, tuple[int, int | None]] = {}
-
-    def _counted(self, piece: str) -> str:
-        self.lines_arrived += piece.count("\n")
-        return piece
 
     @classmethod
     def open(
@@ -51,8 +57,7 @@ class Source:
     ) -> "Source":
         """A file, or standard input for "-"."""
         name = "standard input" if path == "-" else path
-        pieces = read_text(path, name, options.encoding, live=live)
-        return cls(name, pieces, options, reads_labels=reads_labels)
+        return cls(name, read_bytes(path, name, live=live), options, reads_labels=reads_labels)
 
     @property
     def extension(self) -> str:
@@ -64,9 +69,38 @@ class Source:
         """The user's name for each integer tag."""
         return self.options.names_by_number()
 
+    def binary_file(self) -> IO[bytes]:
+        """The content as a file that can seek. That of a pipe or of a gzip file is held whole."""
+        if Path(self.name).is_file():
+            file = Path(self.name).open("rb")  # noqa: SIM115
+            if file.peek(len(self.magic)).startswith(self.magic):
+                return file
+            file.close()
+        return io.BytesIO(b"".join(self._data))
+
+    @cached_property
+    def _text(self) -> tuple[str, Iterator[str]]:
+        rest = map(self._counted, decode(self._data, self.name, self.options.encoding))
+        first = next(rest)
+        return first[:_HEAD], chain([first], rest)
+
+    def _counted(self, piece: str) -> str:
+        self.lines_arrived += piece.count("\n")
+        return piece
+
+    @property
+    def head(self) -> str:
+        """The start of the text."""
+        return self._text[0]
+
+    @property
+    def pieces(self) -> Iterator[str]:
+        """The text, with its line ends as they are."""
+        return self._text[1]
+
     @cached_property
     def sample(self) -> list[str]:
-        """The first lines, for sniffers."""
+        """The first lines."""
         lines = _LINE_END.sub("\n", self.head).split("\n", 1000)
         is_cut = len(lines) > 1000 or len(self.head) == _HEAD
         return lines[:-1] if is_cut and len(lines) > 1 else lines
@@ -83,15 +117,24 @@ class Source:
             yield re.sub("\n\ufeff(?![ \t])", "\n", text) if "\ufeff" in text else text
         yield "\n" * len(held)
 
-    def lines(self) -> Iterator[str]:
-        """Each line, without its end."""
-        return chain.from_iterable(self._batches_of_lines())
-
-    def _batches_of_lines(self) -> Iterator[list[str]]:
-        unfinished, number = "", 1
+    def whole(self) -> str:
+        """All of the normalised text, for formats in which a file is one record."""
+        text = io.StringIO(newline="")
         for piece in self.normalised():
-            lines = piece.split("\n")
-            lines[0] = unfinished + lines[0]
+            text.write(piece)
+            if text.tell() > MAX_RECORD:
+                raise self.too_long("file", None)
+        return text.getvalue()
+
+    def lines(self, *, verbatim: bool = False) -> Iterator[str]:
+        """Each line without its end, or, if `verbatim`, with the end that it has."""
+        return chain.from_iterable(self._batches_of_lines(verbatim))
+
+    def _batches_of_lines(self, verbatim: bool) -> Iterator[list[str]]:
+        unfinished, number = "", 1
+        for piece in self.pieces if verbatim else self.normalised():
+            text = unfinished + piece
+            lines = re.split("(?<=\n)|(?<=\r)(?=[^\r\n])", text) if verbatim else text.split("\n")
             if len(lines[0]) > MAX_RECORD:
                 raise self.too_long("line", number)
             unfinished = lines.pop()
@@ -104,10 +147,39 @@ class Source:
         """An error that names this input."""
         return DataError(cause, remedy, self.name, line)
 
-    def too_long(self, what: str, line: int) -> DataError:
+    def too_long(self, what: str, line: int | None) -> DataError:
         """The error for a line or record past the limit."""
         cause = f"this {what} is longer than the limit of {MAX_RECORD:,} characters"
         return self.error(cause, "Split it into smaller ones", line)
+
+    def too_deep(self, line: int) -> DataError:
+        """The error for nesting past the limit."""
+        cause = f"this record is nested deeper than the limit of {MAX_DEPTH} levels"
+        return self.error(cause, "Flatten it", line)
+
+    def too_large_unpacked(self) -> DataError:
+        """The error for a compressed file past the limit."""
+        cause = f"it unpacks to more than the limit of {MAX_UNPACKED:,} bytes"
+        return self.error(cause, "Split it, or save it as JSONL")
+
+    def reject(self, fault: DataError) -> None:
+        """Set a bad record aside. A stream stops here, unless the user allows bad records.
+
+        Labelled data is read on, so that the error can say whether the rest is sound.
+        """
+        if not (self.reads_labels or self.options.skip_bad):
+            raise fault
+        self.faults += 1
+        if self.first_fault is None or (fault.line or 0) < (self.first_fault.line or 0):
+            self.first_fault = fault
+
+    def attempt(self, read: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T | None:
+        """What a function makes of one record, or None if the record is rejected."""
+        try:
+            return read(*args, **kwargs)
+        except DataError as fault:
+            self.reject(fault)
+            return None
 
     def warn(self, message: str) -> None:
         """Say something once about the whole input."""
@@ -115,11 +187,15 @@ class Source:
 
     def count(self, kind: str, line: int | None = None, times: int = 1) -> None:
         """Count a repair or a loss, for `report`."""
-        total, first_line = self._notes.get(kind, (0, line))
-        self._notes[kind] = total + times, first_line
+        if times:
+            total, first_line = self._notes.get(kind, (0, line))
+            self._notes[kind] = total + times, first_line
 
     def report(self) -> None:
         """Give one note for each kind of thing counted."""
+        if fault := self.first_fault:
+            place = f" on line {fault.line}" if fault.line else ""
+            self.warn(f"bad records left out: {self.faults:,} (first{place}: {fault.cause})")
         for kind, (total, line) in self._notes.items():
             self.warn(f"{kind}: {total:,}" + (f" (first on line {line})" if line else ""))
         self._notes.clear()

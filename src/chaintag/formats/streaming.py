@@ -1,20 +1,29 @@
 """Input to be tagged: documents without their labels, in flat memory."""
 
+import logging
 import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from chaintag.document import Document
 from chaintag.files import StrPath
 from chaintag.formats import raw_text
+from chaintag.formats.checks import sound_documents, with_new_types
 from chaintag.formats.detection import FORMATS, detect
 from chaintag.formats.options import ReadOptions
-from chaintag.formats.records import documents as json_records
 from chaintag.formats.source import Source
 from chaintag.formats.tables import conll, conllu
 from chaintag.formats.writers.echo import Echo
 
 _ECHOED = {"conll": conll.rows, "conllu": conllu.rows}
+_NEVER_LINES = ("json", "parquet", "zip", "docbin")
+# The formats that a text could be mistaken for, and what the user is told of each.
+_TABLES = dict.fromkeys(["conll", "conllu", "csv", "ontonotes"], "a table with a token a row") | {
+    "rows": "a table with a text a row",
+    "piped": "tokens joined to their tags",
+    "enamex": "text with marked entities",
+}
 
 
 @dataclass(frozen=True)
@@ -38,7 +47,8 @@ def open_input(
     live = lines and path == "-" and os.name == "posix"  # elsewhere a pipe cannot be polled
     source = Source.open(os.fspath(path), options, reads_labels=labels, live=live)
     name, echo = detect(source), None
-    if lines and FORMATS[name] is not json_records:
+    has_fields = name == "rows" and options.text_field
+    if lines and name not in _NEVER_LINES and not has_fields:
         name, documents = "text", raw_text.read(source, by_line=True)
     elif name in _ECHOED:
         echo = Echo(source, _ECHOED[name])
@@ -49,9 +59,18 @@ def open_input(
     def is_latest(document: Document) -> bool:
         return live and document.line == source.lines_arrived
 
-    return Input(name, _then_report(documents, source), echo, is_latest)
+    return Input(name, _reported(documents, name, source), echo, is_latest)
 
 
-def _then_report(documents: Iterator[Document], source: Source) -> Iterator[Document]:
+def _reported(documents: Iterator[Document], format: str, source: Source) -> Iterator[Document]:
+    if source.reads_labels:
+        whole = with_new_types(sound_documents(documents, source), source.options, source.name)
+        documents = iter(whole)
+    for first in islice(documents, 1):
+        if format in _TABLES and not source.options.format:
+            seen = f"{_TABLES[format]} ({source.description})".removesuffix(" ()")
+            message = f"Read {source.name} as {seen}. If it is plain text, use --format text"
+            logging.getLogger("chaintag").info(message)
+        yield first
     yield from documents
     source.report()

@@ -4,13 +4,19 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import accumulate
 
+from chaintag.errors import DataError
 from chaintag.formats.source import Source
-from chaintag.schemes import OUTSIDE, has_prefix
+from chaintag.schemes import OUTSIDE, has_prefix, split_tag
 
 _PREFIX_FIRST = re.compile(r"([BIESLUM])[-_:–]\s*(\S.*)", re.IGNORECASE | re.ASCII)
 _PREFIX_LAST = re.compile(r"(\S.*)[-_]([BIESLUM])")
 _LONE_PREFIXES = {"M": "I", "L": "E", "U": "S"}
+_SURE = re.compile(
+    r"O|[BI][-_:][^\W\d_].*|[SU][-_:][A-Z]{2}.*|[A-Z]{2,}[-_]B"
+)  # unlike E-mail, B-52
+_IGNORED = "-100"  # Hugging Face's tag for a token that is not to be learned from
 _INTEGER = re.compile(r"-?[0-9]+")
 # Files use these in O's place. Beside O itself, only the first two are surely no slip.
 OTHER_OUTSIDES = ("o", "_", "0", "-", "OUT", "OTHER")
@@ -35,6 +41,11 @@ def is_tag(value: str) -> bool:
     return value == OUTSIDE or (2 < len(value) < 200 and _respell(value) is not None)
 
 
+def is_sure_tag(value: str) -> bool:
+    """Whether a value is a tag that could hardly be a word."""
+    return bool(_SURE.fullmatch(value))
+
+
 def are_prefixed(counts: Counter[str]) -> bool:
     """Whether a column's values are prefixed tags, allowing for mistyped ones."""
     values = counts.keys() - {"", *OTHER_OUTSIDES, OUTSIDE}
@@ -55,29 +66,43 @@ def are_integers(counts: Counter[str]) -> bool:
 
 def read_tags(
     values: Sequence[str], source: Source, line_of: Callable[[int], int | None]
-) -> Sequence[str | None]:
-    """All the tags of a file as `schemes` reads them, with None for those that are unknown."""
-    unknown, names = source.options.unknown_tag, source.tag_names
+) -> tuple[Sequence[str | None], dict[int, DataError]]:
+    """All the tags of a file as `schemes` reads them, with None for those that are unknown.
+
+    With them comes the fault of each value that is no tag, by its position.
+    """
+    names, written = source.tag_names, Counter(values)
+    unknown = {source.options.unknown_tag, _IGNORED}
     counts: Counter[str] = Counter()
-    written = Counter(values)
     for value, times in written.items():
-        if unknown not in (value, names.get(value, value)):
+        if source.options.unknown_tag != value and names.get(value, value) not in unknown:
             counts[names.get(value, value)] += times
     prefixed = are_prefixed(counts)
     tags: dict[str, str | None] = dict.fromkeys(written)
+    faults = {}
     for value, times in written.items():
         if (name := names.get(value, value)) not in counts:
             continue
         tag = tags[value] = _read_tag(name, counts, prefixed)
         if tag is None:
-            cause, remedy = _fault(name, prefixed, bool(names))
-            raise source.error(cause, remedy, line_of(values.index(value)))
-        if tag != name and (tag == OUTSIDE or (prefixed and name not in _LONE_PREFIXES)):
+            faults[value] = _fault(name, prefixed, bool(names))
+        elif tag != name and (tag == OUTSIDE or (prefixed and name not in _LONE_PREFIXES)):
             kind = f"tags {name!r} read as O" if tag == OUTSIDE else "tags respelled, as b-X to B-X"
             source.count(kind, line_of(values.index(value)), times)
-    if all(tag == value for value, tag in tags.items()):
-        return values
-    return [tags[value] for value in values]
+    is_plain = all(tag == value for value, tag in tags.items())
+    read = values if is_plain else [tags[value] for value in values]
+    if "I" in counts and "B" not in counts and prefixed:
+        read = list(accumulate(read, _continued))
+    if not faults:
+        return read, {}
+    bad = (at for at, value in enumerate(values) if value in faults)
+    return read, {at: source.error(*faults[values[at]], line_of(at)) for at in bad}
+
+
+def _continued(previous: str | None, tag: str | None) -> str | None:
+    """Some corpora give the type only at an entity's start, and go on with a lone I."""
+    label = split_tag(previous)[1] if tag == "I" else ""
+    return f"I-{label}" if label else tag
 
 
 def _read_tag(name: str, counts: Counter[str], prefixed: bool) -> str | None:

@@ -1,151 +1,143 @@
-"""JSON and JSONL: records with tokens and tags, or with text and spans."""
+"""Records to Documents, whether they come from JSON, a table or a data set."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 from chaintag.document import Document
-from chaintag.formats.records import label_studio
-from chaintag.formats.records.fields import Record, read_spans, span_field, text_field
-from chaintag.formats.records.json_file import looks_like_json, read_values
-from chaintag.formats.records.tokens import (
-    TokenRecord,
-    tagged_documents,
-    token_document,
+from chaintag.formats.given_tokens import token_edges
+from chaintag.formats.names import plain, spelled_like
+from chaintag.formats.offsets import SpanRecord
+from chaintag.formats.records import prodigy
+from chaintag.formats.records.annotated import annotated
+from chaintag.formats.records.entries import Entry, Value, entries_in
+from chaintag.formats.records.fields import (
+    SPAN_FIELDS,
+    Fields,
+    span_fields,
+    text_field,
     token_field,
 )
+from chaintag.formats.records.span_lists import holds_spans, read_spans, span_items
+from chaintag.formats.records.tokens import (
+    TokenRecord,
+    tag_field,
+    tagged_documents,
+    token_document,
+)
+from chaintag.formats.records.unnamed import advice_on_labels, no_text, take_proven_fields
 from chaintag.formats.source import Source
-from chaintag.formats.spans import SpanRecord, span_documents
+from chaintag.formats.spans import span_documents
 
-_NOT_ANNOTATED = "tasks left out as not annotated, or cancelled"
-
-
-class _Entry(NamedTuple):
-    record: Record
-    line: int | None
-    left_out: str = ""  # why its labels are not to be used
+Found = dict[int, Document | None]  # by the record's place in its file; None if it was rejected
 
 
-def sniff(source: Source) -> bool:
-    """Whether this is JSON or JSONL."""
-    return looks_like_json(source)
-
-
-def read(source: Source) -> Iterator[Document]:
-    """A document for each record of a file."""
-    return read_records(read_values(source), source)
-
-
-def read_records(values: Iterable[tuple[int | None, Any]], source: Source) -> Iterator[Document]:
-    """A document for each record in these values, which come with their lines."""
-    entries = (entry for line, value in values for entry in _entries(value, source, line))
-    if source.reads_labels:
-        yield from _labelled_documents(_usable(list(entries), source), source)
+def read_records(
+    values: Iterable[Value], source: Source, *, are_rows: bool = False
+) -> Iterator[Document]:
+    """A document for each record in these values. In a table's rows, a blank cell is no label."""
+    entries = (entry for line, value in values for entry in entries_in(value, source, line))
+    if not source.reads_labels:
+        yield from filter(None, (source.attempt(_bare_document, e, source) for e in entries))
         return
-    for record, line, _ in entries:
-        if key := _token_field(record):
-            yield token_document(TokenRecord(record, key, line), source)
-        else:
-            text, meta = _text_and_rest(record, source, line)
-            yield Document(text, meta=meta, source=source.name, line=line)
+    usable = annotated(list(entries), source, are_rows=are_rows)
+    take_proven_fields(usable, source)
+    found = _with_tags(usable, source)
+    found |= _with_spans({at: entry for at, entry in enumerate(usable) if at not in found}, source)
+    if usable and not source.has_labels:
+        source.advice = advice_on_labels(usable)
+        if given := source.options.spans_field:
+            raise source.error(f'no record has labels in "{given}"', source.advice)
+    yield from filter(None, (found[place] for place in sorted(found)))
 
 
-def _entries(value: Any, source: Source, line: int | None) -> Iterator[_Entry]:
-    """The records in a value, however its tool wraps them."""
-    match value:
-        case [str(text), dict(annotations)]:  # spaCy's training lists
-            yield _Entry({**annotations, "text": text}, line)
-        case None:
-            source.count("null records left out", line)
-        case list() if all(isinstance(item, list | dict | None) for item in value):
-            for item in value:
-                yield from _entries(item, source, line)
-        case dict() if label_studio.is_task(value):
-            record, is_annotated = label_studio.as_record(value, source, line)
-            yield _Entry(record, line, "" if is_annotated else _NOT_ANNOTATED)
-        case dict() if inner := _wrapped_records(value):
-            yield from _entries(inner, source, line)
-        case dict():
-            is_refused = value.get("answer") in ("reject", "ignore")  # Prodigy
-            yield _Entry(value, line, "records left out as rejected or ignored" * is_refused)
-        case _:
-            raise source.error(
-                f"{str(value)[:40]!r} is not a record",
-                'Write each as an object, such as {"text": "..."}',
-                line,
-            )
+def _bare_document(entry: Entry, source: Source) -> Document:
+    """The text of a record without its labels, in its tokens if they were the labels' unit."""
+    fields, line, _ = entry
+    text, tokens = text_field(fields, source), token_field(fields, source)
+    if tokens and not (text and span_fields(fields)):
+        return token_document(TokenRecord(fields, tokens, line), source)
+    if text is None:
+        raise no_text(entry, source)
+    source.description = source.description or f'text in "{text}"'
+    return Document(fields[text], meta=_without(fields, text), source=source.name, line=line)
 
 
-def _wrapped_records(value: Record) -> list[Any] | None:
-    """The one list of records in an object that is no record itself."""
-    if text_field(value) is not None or token_field(value) is not None:
-        return None
-    lists = [items for items in value.values() if isinstance(items, list)]
-    found = [items for items in lists if any(map(_is_record, items[:5]))]
-    return found[0] if len(found) == 1 else None
+def _without(fields: Fields, *keys: str | None) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if name not in keys}
 
 
-def _is_record(value: Any) -> bool:
-    match value:
-        case [str(), dict()]:
-            return True
-        case dict():
-            return bool(text_field(value) or token_field(value) or label_studio.is_task(value))
-    return False
-
-
-def _usable(entries: list[_Entry], source: Source) -> list[_Entry]:
-    if all(entry.left_out == _NOT_ANNOTATED for entry in entries):
-        return entries  # tasks still to be labelled: a file without labels
-    older = label_studio.superseded([entry.record for entry in entries])
-    usable = []
-    for place, entry in enumerate(entries):
-        if reason := "older annotations of a task left out" if place in older else entry.left_out:
-            source.count(reason, entry.line)
-        else:
-            usable.append(entry)
-    return usable
-
-
-def _token_field(record: Record) -> str | None:
-    """The key of the tokens, unless the record is one of text and spans."""
-    key = token_field(record)
-    has_spans = key and text_field(record) and span_field(record, even_malformed=False)
-    return None if has_spans else key
-
-
-def _text_and_rest(record: Record, source: Source, line: int | None) -> tuple[str, dict[str, Any]]:
-    key = text_field(record)
+def _with_tags(entries: list[Entry], source: Source) -> Found:
+    """The documents of the records that have a tag for each token."""
+    records = {}
+    for place, (fields, line, _) in enumerate(entries):
+        text, tokens = text_field(fields, source), token_field(fields, source)
+        has_spans = text and holds_spans(fields.get(_spans_key(fields, source) or ""))
+        if (words := tokens or text) and not has_spans:
+            records[place] = TokenRecord(fields, words, line)
+    key = tag_field(list(records.values()), source)
     if key is None:
-        raise source.error(
-            f"this record has neither text nor tokens (its fields: {', '.join(record)[:100]})",
-            'Give it a string "text" or a list "tokens"',
-            line,
-        )
-    return record[key], {name: value for name, value in record.items() if name != key}
+        return {}
+    tagged = {
+        place: record
+        for place, record in records.items()
+        if key in record.lists or not (record.is_text or span_fields(record.fields))
+    }
+    return dict(zip(tagged, tagged_documents(list(tagged.values()), key, source), strict=True))
 
 
-def _labelled_documents(entries: list[_Entry], source: Source) -> Iterator[Document]:
-    keys = [_token_field(entry.record) for entry in entries]
-    with_tokens, with_spans, usual_unit = [], [], "codepoints"
-    for (record, line, _), key in zip(entries, keys, strict=True):
-        if key:
-            with_tokens.append(TokenRecord(record, key, line))
-            continue
-        text, meta = _text_and_rest(record, source, line)
-        field = span_field(meta, even_malformed=True)
-        items = meta.pop(field) if field else []
-        if field or record.get("answer") == "accept":
-            source.has_labels = True
-        if items and not source.description:
-            source.description = f'text in "{text_field(record)}", spans in "{field}"'
-        if items and _is_from_doccano(field, items[0]):
-            usual_unit = "utf16"
-        spans = list(read_spans(items, source, line))
-        with_spans.append(SpanRecord(text, spans, meta, source.name, line))
-    tagged = tagged_documents(with_tokens, source)
-    spanned = span_documents(with_spans, source, usual_unit)
-    return (next(tagged if key else spanned) for key in keys)
+def _spans_key(fields: Fields, source: Source) -> str | None:
+    if given := source.options.spans_field:
+        return given if span_items(fields.get(given)) is not None else None
+    if keys := span_fields(fields):
+        return max(keys, key=lambda key: bool(fields[key]))
+    # Spans that are written wrongly must be an error, and not a record without labels.
+    lists = (key for key in spelled_like(SPAN_FIELDS, fields) if isinstance(fields[key], list))
+    return next((key for key in lists if isinstance(fields[key][0], list | dict)), None)
 
 
-def _is_from_doccano(field: str | None, span: Any) -> bool:
-    return "start_offset" in span if isinstance(span, dict) else field in ("label", "labels")
+def _with_spans(entries: Mapping[int, Entry], source: Source) -> Found:
+    """The documents of the other records, which have spans or no labels."""
+    found: Found = {}
+    records, usual_unit = {}, None
+    for place, entry in entries.items():
+        key = _spans_key(entry.fields, source)
+        source.has_labels = source.has_labels or bool(key or entry.is_annotated)
+        if key is None:
+            found[place] = source.attempt(_bare_document, entry, source)
+        elif record := source.attempt(_span_record, entry, key, source):
+            records[place] = record
+            if record.spans and usual_unit is None:
+                usual_unit = _usual_unit(record, key, entry.fields[key])
+                words = text_field(entry.fields, source) or token_field(entry.fields, source)
+                source.description = f'text in "{words}", spans in "{key}"'
+    records = prodigy.joined(records)
+    documents = span_documents(list(records.values()), source, usual_unit or "codepoints")
+    return found | dict(zip(records, documents, strict=True))
+
+
+def _span_record(entry: Entry, key: str, source: Source) -> SpanRecord:
+    fields, line, _ = entry
+    text_key, tokens_key = text_field(fields, source), token_field(fields, source)
+    sentences = TokenRecord(fields, tokens_key, line).sentences() if tokens_key else []
+    if not (text_key or tokens_key):
+        raise no_text(entry, source)
+    text = fields[text_key] if text_key else "\n".join(map(" ".join, sentences))
+    # Left among the other fields, these would later be taken for the record's labels.
+    rivals = [name for name in span_fields(fields) if name != key and plain(name) in SPAN_FIELDS]
+    for name in rivals:
+        count = 0 if source.holds_predictions else len(span_items(fields[name]) or ())
+        source.count(f'spans in "{name}" left out for those in "{key}"', line, count)
+    items = span_items(fields[key]) or []
+    spans = list(read_spans(prodigy.accepted(items, source, line), source, line))
+    meta, edges = _without(fields, text_key, key, *rivals), token_edges(sentences, text) or ()
+    record = SpanRecord(text, spans, meta, source.name, line, edges, keeps_tokens=not text_key)
+    return prodigy.partly_labelled(record, source) if prodigy.is_binary(fields, items) else record
+
+
+def _usual_unit(record: SpanRecord, key: str, spans: Any) -> str:
+    """What the offsets count in files of this shape: GLiNER's, SpERT's, doccano's, or others."""
+    if record.keeps_tokens and not record.unknown:
+        return "tokens-inclusive" if key == "ner" else "tokens"
+    first = (span_items(spans) or [None])[0]
+    is_doccano = "start_offset" in first if isinstance(first, dict) else key in ("label", "labels")
+    return "utf16" if is_doccano else "codepoints"

@@ -1,89 +1,119 @@
-"""The fields of a JSON record that hold its text and its spans, as various tools name them."""
+"""The fields of a record that hold its text, its tokens and its labels, as tools name them."""
 
+import ast
+import json
+import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
+from chaintag.formats.names import plain, spelled_like
+from chaintag.formats.records.span_lists import flat, holds_spans, span_items
 from chaintag.formats.source import Source
-from chaintag.formats.spans import RawSpan
+from chaintag.formats.tags import is_sure_tag, is_tag
+from chaintag.schemes import OUTSIDE
 
-Record = Mapping[str, Any]
+Fields = Mapping[str, Any]
 
-TEXT_FIELDS = ("text", "data", "content", "sentence")
-# The first is ours, so that predictions win over the input's labels, which `tag` passes on.
-SPAN_FIELDS = ("entities", "spans", "label", "labels", "annotations", "ents")
-_STARTS = ("start", "start_offset", "start_char", "begin")
-_ENDS = ("end", "end_offset", "end_char")
-_LABELS = ("label", "labels", "type", "tag", "entity_group", "entity")
+# The names are plain, without case and punctuation, and the surest come first.
+TEXT_FIELDS = ("text", "data", "content", "sentence", "fulltext", "sourcetext", "rawtext", "body")
+TOKEN_FIELDS = (
+    "tokens",
+    "words",
+    "tokenizedtext",
+    "token",
+    "word",
+    "text",
+    "sentence",
+    "sentences",
+)
+SPAN_FIELDS = ("entities", "spans", "label", "labels", "annotations", "ents", "ner", "annotation")
+
+# An item of a flat list as Python or NumPy prints it. NumPy puts no commas between them.
+_ITEM = r"""(?:'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+"|-?[0-9]++\.?+0?+)"""
+_NUMPY_LIST = re.compile(rf"\[\s*+{_ITEM}(?:\s++{_ITEM})*+\s*+\]")
 
 
-def fields_named(record: Record, names: Iterable[str]) -> list[str]:
-    """The record's keys that have these names in any letter case, in the names' order."""
-    keys = {key.casefold(): key for key in reversed(list(record))}
-    return [keys[name] for name in names if name in keys]
+def at_path(value: Any, path: str) -> Any:
+    """The value at a dotted path, or None. A list is indexed, or gives the values of its items."""
+    if isinstance(value, Mapping) and path in value:
+        return value[path]
+    name, _, rest = path.partition(".")
+    if isinstance(value, list) and not name.isdecimal():
+        found = [inner for item in value if (inner := at_path(item, path)) is not None]
+        return [item for inner in found for item in (inner if isinstance(inner, list) else [inner])]
+    if isinstance(value, list):
+        value = dict(zip(map(str, range(len(value))), value, strict=True))
+    inner = value.get(name) if isinstance(value, Mapping) else None
+    return at_path(parsed(inner), rest) if rest else inner
 
 
-def text_field(record: Record) -> str | None:
+def paths_in(fields: Fields, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Each value with its dotted path, through nested objects."""
+    for key, value in fields.items():
+        yield prefix + key, value
+        if isinstance(value, Mapping):
+            yield from paths_in(value, f"{prefix}{key}.")
+
+
+def parsed(value: Any) -> Any:
+    """The list or object that a table's cell spells out, as JSON or as Python; else the value."""
+    if not isinstance(value, str) or not value.lstrip().startswith(("[", "{")):
+        return value
+    code = value.strip()
+    if _NUMPY_LIST.fullmatch(code):
+        code = f"[{','.join(re.findall(_ITEM, code))}]"
+    for parse in (json.loads, lambda code: json.loads(json.dumps(ast.literal_eval(code)))):
+        with suppress(SyntaxError, ValueError, TypeError, MemoryError, RecursionError):
+            return parse(code)
+    return value
+
+
+def text_field(fields: Fields, source: Source) -> str | None:
     """The key of the record's text."""
-    keys = fields_named(record, TEXT_FIELDS)
-    return next((key for key in keys if isinstance(record[key], str)), None)
+    given = source.options.text_field
+    keys = [given] if given else spelled_like(TEXT_FIELDS, fields)
+    return next((key for key in keys if isinstance(fields.get(key), str)), None)
 
 
-def span_field(record: Record, *, even_malformed: bool) -> str | None:
-    """The key of the record's spans: a usual name, or any whose first item is a span."""
-    usual = [key for key in fields_named(record, SPAN_FIELDS) if isinstance(record[key], list)]
-    others = [key for key in record if key != "tokens" and "predict" not in key.casefold()]
-    for key in (*usual, *others):
-        items = record[key]
-        if isinstance(items, list) and (None not in _parts(items[0]) if items else key in usual):
-            return key
-    malformed = (key for key in usual if not isinstance(record[key][0], str))
-    return next(malformed, None) if even_malformed else None
+def token_field(fields: Fields, source: Source) -> str | None:
+    """The key of a list of tokens, or of sentences of tokens."""
+    given = source.options.text_field
+    for key in [given] * bool(given) + spelled_like(TOKEN_FIELDS, fields):
+        if key and isinstance(tokens := fields.get(key), list):
+            is_plain = not any(isinstance(item, list | dict) for item in flat(tokens))
+            is_text = plain(key) == "sentences" and any(isinstance(item, str) for item in tokens)
+            if is_plain and (key == given or not is_text):
+                return key
+    return None
 
 
-def read_spans(items: Iterable[Any], source: Source, line: int | None) -> Iterator[RawSpan]:
-    """Spans written as [start, end, label], or as objects."""
-    for item in items:
-        start, end, label = _parts(item)
-        if start is None or end is None or label is None:
-            raise source.error(
-                f"{str(item)[:80]} is not a span",
-                'Write [start, end, "LABEL"], or an object with start, end and label',
-                line,
-            )
-        details = item if isinstance(item, dict) else {}
-        quote, confidence = details.get("text"), details.get("confidence")
-        quote = quote if isinstance(quote, str) else None
-        is_probability = isinstance(confidence, int | float) and 0 <= confidence <= 1
-        for name in label if isinstance(label, list) else [label]:
-            name = _label_name(name, source, line)
-            yield RawSpan(start, end, name, line, quote, confidence if is_probability else None)
+def holds_tags(value: Any) -> bool:
+    """Whether a list, or a string of them, is surely a tag for each token."""
+    items = tags_in(value) if isinstance(value, str) else value
+    tags = list(map(str, flat(items))) if isinstance(items, list) else []
+    if tags.count(OUTSIDE) * 3 > len(tags) > 1 and isinstance(value, list):
+        return True  # among bare types
+    return any(map(is_sure_tag, tags)) and all(is_tag(tag) or tag in "BI" for tag in tags)
 
 
-def _parts(item: Any) -> tuple[int | None, int | None, Any]:
-    start = end = label = None
-    if isinstance(item, list) and len(item) >= 3:
-        start, end, label = item[:3]
-    elif isinstance(item, dict):
-        start, end, label = (
-            next((item[key] for key in fields_named(item, names)), None)
-            for names in (_STARTS, _ENDS, _LABELS)
-        )
-    return _whole_number(start), _whole_number(end), label or (0 if label == 0 else None)
+def tags_in(text: str) -> list[str]:
+    """The tags that a string holds between spaces or commas."""
+    return text.replace(",", " ").split()
 
 
-def _whole_number(value: Any) -> int | None:
-    """Spreadsheets and data frames turn 3 into "3" or 3.0."""
-    digits = str(value).removesuffix(".0") if isinstance(value, int | float | str) else ""
-    return int(digits) if digits.removeprefix("-").isdecimal() and len(digits) < 20 else None
+def span_fields(fields: Fields) -> list[str]:
+    """The keys of the record's lists of spans: those with a usual name first, even if empty."""
+    usual = spelled_like(SPAN_FIELDS, fields)
+    others = [
+        key for key in fields if key not in (*usual, "tokens") and "predict" not in plain(key)
+    ]
+    usual = [key for key in usual if holds_spans(fields[key]) or span_items(fields[key]) == []]
+    return usual + [
+        key for key in others if holds_spans(fields[key]) and not _are_boxes(fields[key])
+    ]
 
 
-def _label_name(label: Any, source: Source, line: int | None) -> str:
-    if isinstance(label, int):
-        label = source.tag_names.get(str(label), label)
-    if not isinstance(label, str) or not label.strip():
-        raise source.error(
-            f"a span has the label {str(label)[:40]!r}, which is not a name",
-            "Give labels as text, or name the numbers with --tag-names",
-            line,
-        )
-    return label.strip()
+def _are_boxes(items: Iterable[Any]) -> bool:
+    """Lists of numbers alone could as well be places on a page."""
+    return all(isinstance(number, int | float) for number in flat(list(items)))

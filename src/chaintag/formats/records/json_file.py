@@ -1,17 +1,22 @@
-"""The values in JSON or JSONL, one at a time, each with its line."""
+"""JSON and JSONL files: their values, each with its line."""
 
 import ast
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
+from chaintag.document import Document
 from chaintag.errors import DataError
-from chaintag.formats.source import MAX_RECORD, Source
+from chaintag.formats.records.documents import read_records
+from chaintag.formats.records.entries import Value
+from chaintag.formats.source import MAX_DEPTH, MAX_RECORD, Source
 
-MAX_DEPTH = 100
-_GAP = re.compile(r"(?:[\s,]++|(?:#|//|```).*\n|```\Z)*+")  # with comments and Markdown's fences
+_HELD = 8_000_000  # characters of a list, past which it is read as a stream if it can be
+_GAP = re.compile(r"(?:[\s,]++|(?:#|//|```).*)*+")  # with comments and Markdown's fences
 _LIST_OF_RECORDS = re.compile(r"\[\s*[\[{\]n]")
+_SPREAD = re.compile(r'\A[^\n]*[\[{]\s*\n|\n\s*["\]}]|\n[ \t]+\{')  # a value over several lines
 _JSON_START = re.compile(
     r'\s*(\[\s*)*\{\s*"[^"\n]*"\s*:|\s*(\[\s*)+"(\\.|[^"\\\n])*"\s*,\s*\{|\s*\[\s*\]\s*$'
 )
@@ -19,24 +24,43 @@ _PYTHON_LIST = re.compile(r"""\s*(\w+\s*=\s*)?(?=\[\s*\(\s*["'].*["'],\s*\{\s*["
 _decode = json.JSONDecoder().raw_decode
 
 
-def looks_like_json(source: Source) -> bool:
+def sniff(source: Source) -> bool:
     """Whether the text opens as records do, and not as prose in brackets."""
     if source.extension in (".json", ".jsonl", ".ndjson"):
-        return _GAP.sub("", source.head, count=1)[:1] in "{["
+        return _opening(source)[:1] in "{["
     return bool(_JSON_START.match(source.head) or _PYTHON_LIST.match(source.head))
 
 
-def read_values(source: Source) -> Iterator[tuple[int, Any]]:
+def read(source: Source) -> Iterator[Document]:
+    """A document for each record of a file."""
+    return read_records(read_values(source), source)
+
+
+def _opening(source: Source) -> str:
+    return _GAP.sub("", source.head, count=1)
+
+
+def read_values(source: Source) -> Iterator[Value]:
     """Each value, on one line or on many. A list of records gives its items."""
+    is_list = bool(_LIST_OF_RECORDS.match(_opening(source)))
     if match := _PYTHON_LIST.match(source.head):
-        return iter([(1, _python_list("\n".join(source.lines())[match.end() :], source))])
-    return _Scanner(source).values()
+        yield 1, _python_list(source.whole()[match.end() :], source)
+    elif not is_list and not _SPREAD.search(_opening(source).replace("\r", "\n")):
+        for number, line in enumerate(source.lines(), 1):
+            yield from source.attempt(list, _values_in(line, number, source)) or ()
+    else:
+        pieces, held, size = source.normalised(), [], 0
+        for piece in pieces:
+            held.append(piece)
+            size += len(piece)
+            if size > _HELD and not source.reads_labels:
+                yield from _streamed(chain(held, pieces), "item" if is_list else "", source)
+                return
+        yield from _values_in("".join(held), 1, source)
 
 
 def _python_list(text: str, source: Source) -> Any:
     """spaCy's manual writes training lists in Python."""
-    if len(text) > MAX_RECORD:
-        raise source.too_long("list", 1)
     try:
         return json.loads(json.dumps(ast.literal_eval(text)))
     except (SyntaxError, ValueError, TypeError, MemoryError, RecursionError) as error:
@@ -44,83 +68,72 @@ def _python_list(text: str, source: Source) -> Any:
         raise source.error(cause, "Save it as JSON", getattr(error, "lineno", None)) from error
 
 
-class _Scanner:
-    def __init__(self, source: Source) -> None:
-        self._source, self._pieces = source, source.normalised()
-        self._text, self._at, self._line = "", 0, 1
-
-    def values(self) -> Iterator[tuple[int, Any]]:
-        in_list = False
-        while self._skip_gap():
-            if in_list and self._text[self._at] == "]":
-                in_list, self._at = False, self._at + 1
-            elif not in_list and _LIST_OF_RECORDS.match(self._text, self._at):
-                in_list, self._at = True, self._at + 1
-            else:
-                yield self._line, self._value()
-        if in_list:
-            raise self._invalid("the list is not closed", self._line)
-
-    def _advance(self, to: int) -> None:
-        self._line += self._text.count("\n", self._at, to)
-        self._at = to
-
-    def _read_more(self) -> bool:
-        """Double what is held, so that a long record is not parsed over and over."""
-        pieces = [self._text[self._at :]]
-        for piece in self._pieces:
-            pieces.append(piece)
-            if sum(map(len, pieces)) > min(2 * len(pieces[0]), MAX_RECORD):
-                break
-        self._text, self._at = "".join(pieces), 0
-        return len(self._text) > len(pieces[0])
-
-    def _skip_gap(self) -> bool:
-        while gap := _GAP.match(self._text, self._at):
-            self._advance(gap.end())
-            if self._at < len(self._text) or not self._read_more():
-                break
-        return self._at < len(self._text)
-
-    def _value(self) -> Any:
-        while True:
-            try:
-                value, end = _decode(self._text, self._at)
-                break
-            except json.JSONDecodeError as error:
-                line = self._line + self._text.count("\n", self._at, error.pos)
-                is_cut = error.msg.startswith("Unterminated") or error.pos + 10 > len(self._text)
-                if is_cut and len(self._text) - self._at > MAX_RECORD:
-                    raise self._source.too_long("record", self._line) from error
-                if not (is_cut and self._read_more()):
-                    # A record that lacks its end is noticed only where the next one starts.
-                    is_next = error.colno == 1 and line == self._line + 1
-                    problem = re.sub("( starting)? at$", "", error.msg)
-                    raise self._invalid(problem, line - is_next) from error
-            except RecursionError:
-                raise self._too_deep() from None
-            except ValueError as error:
-                raise self._invalid("a number is too long", self._line) from error
-        brackets = self._text.count("[", self._at, end) + self._text.count("{", self._at, end)
-        if brackets > MAX_DEPTH and _is_too_deep(value):
-            raise self._too_deep()
-        if end - self._at > MAX_RECORD:
-            raise self._source.too_long("record", self._line)
-        self._advance(end)
-        return value
-
-    def _invalid(self, problem: str, line: int) -> DataError:
-        remedy = "Correct it or export it again; for plain text, use --format text"
-        return self._source.error(f"this is not valid JSON ({problem})", remedy, line)
-
-    def _too_deep(self) -> DataError:
-        cause = f"this record is nested deeper than the limit of {MAX_DEPTH} levels"
-        return self._source.error(cause, "Flatten it", self._line)
+def _values_in(text: str, line: int, source: Source) -> Iterator[Value]:
+    """The values in a text that starts on a line. `json` parses each, and this steps between."""
+    done, at, in_list = 0, 0, False
+    while (gap := _GAP.match(text, at)) and (at := gap.end()) < len(text):
+        line, done = line + text.count("\n", done, at), at
+        if text[at] == "]" if in_list else _LIST_OF_RECORDS.match(text, at):
+            at, in_list = at + 1, not in_list
+            continue
+        try:
+            value, at = _decode(text, at)
+        except json.JSONDecodeError as error:
+            problem = re.sub("( starting)? at$", "", error.msg)
+            raise _invalid(problem, line + text.count("\n", done, error.pos), source) from error
+        except RecursionError:
+            raise source.too_deep(line) from None
+        except ValueError as error:
+            raise _invalid("a number is too long", line, source) from error
+        if at - done > MAX_RECORD:
+            raise source.too_long("record", line)
+        if text.count("[", done, at) + text.count("{", done, at) > MAX_DEPTH:
+            _check_depth(value, line, source)
+        yield line, value
+    if in_list:
+        raise _invalid("the list is not closed", line, source)
 
 
-def _is_too_deep(value: Any) -> bool:
+def _streamed(pieces: Iterable[str], prefix: str, source: Source) -> Iterator[Value]:
+    """The values of a long file, each with the line on which it ends."""
+    import ijson
+
+    values = ijson.sendable_list()
+    # The backend in C turns a lone surrogate into "?", and refuses long integers.
+    parser = ijson.get_backend("python").items_coro(
+        values, prefix, use_float=True, multiple_values=True
+    )
+    line, size = 1, 0
+    try:
+        for part in (part for piece in pieces for part in re.findall(r".{1,9999}\n?|\n", piece)):
+            parser.send(part.encode())
+            size = 0 if values else size + len(part)
+            if size > MAX_RECORD:
+                raise source.too_long("record", line)
+            for value in values:
+                _check_depth(value, line, source)
+                yield line, value
+            values.clear()
+            line += part.endswith("\n")
+        parser.close()
+    except DataError:
+        raise
+    except (ijson.JSONError, ValueError) as error:
+        raise _invalid(str(error), line, source) from error
+
+
+def _invalid(problem: str, line: int, source: Source) -> DataError:
+    return source.error(
+        f"this is not valid JSON ({problem})", "Correct it or export it again", line
+    )
+
+
+def _check_depth(value: Any, line: int, source: Source) -> None:
     level = [value] if isinstance(value, list | dict) else []
     for _ in range(MAX_DEPTH):
         inner = (item.values() if isinstance(item, dict) else item for item in level)
-        level = [item for items in inner for item in items if isinstance(item, list | dict)]
-    return bool(level)
+        if not (
+            level := [item for items in inner for item in items if isinstance(item, list | dict)]
+        ):
+            return
+    raise source.too_deep(line)

@@ -1,25 +1,27 @@
-"""JSON records with a list of tokens and a list of tags."""
+"""Records with a list of tokens, or a text that white space cuts into them, and their tags."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain, islice
 from typing import Any
 
 from chaintag.document import Document
-from chaintag.formats.records.fields import Record, fields_named, text_field
+from chaintag.formats.given_tokens import in_text
+from chaintag.formats.names import named
+from chaintag.formats.records.fields import Fields, holds_tags, text_field
+from chaintag.formats.records.span_lists import flat, holds_spans
 from chaintag.formats.source import Source
-from chaintag.formats.tables.header import named
 from chaintag.formats.tags import are_prefixed, is_tag, read_tags
-
-_TOKEN_FIELDS = ("tokens", "words", "token", "word", "text", "sentence", "sentences")
+from chaintag.schemes import OUTSIDE
 
 
 @dataclass(frozen=True)
 class TokenRecord:
-    """A record, and the key of its tokens."""
+    """A record, and the key of its tokens or of its text."""
 
-    fields: Record
+    fields: Fields
     words: str
     line: int | None
 
@@ -32,11 +34,34 @@ class TokenRecord:
             for sentence in (values if is_nested else [values])
         ]
 
+    @property
+    def is_text(self) -> bool:
+        """Whether the tokens are still to be cut from a text."""
+        return isinstance(self.fields[self.words], str)
+
+    def sentences(self, tags: int | None = None) -> list[list[str]]:
+        """The tokens. Those of a text are its words, or its characters if each has a tag."""
+        if not self.is_text:
+            return self.column(self.words)
+        text = self.fields[self.words]
+        # A tag for a space is one for an empty token, which is left out.
+        return [[letter.strip() for letter in text] if tags == len(text) else text.split()]
+
+    @cached_property
     def lists(self) -> list[str]:
-        """The keys of the other lists."""
+        """The keys of the other lists. Sentences of integer tags only look like spans."""
+        is_nested = any(isinstance(item, list) for item in self.fields[self.words][:1])
         return [
-            k for k, value in self.fields.items() if isinstance(value, list) and k != self.words
+            key
+            for key, value in self.fields.items()
+            if isinstance(value, list) and key != self.words
+            if not holds_spans(value) or (is_nested and all(type(v) is int for v in flat(value)))
         ]
+
+    def has_one_each(self, key: str) -> bool:
+        """Whether a list is as long as the tokens."""
+        count = len(flat(self.fields[key]))
+        return count == sum(map(len, self.sentences(count)))
 
 
 def _as_text(value: Any) -> str:
@@ -45,70 +70,68 @@ def _as_text(value: Any) -> str:
     return "" if value is None else str(value)
 
 
-def token_field(record: Record) -> str | None:
-    """The key of a list of tokens, or of sentences of tokens."""
-    for key in fields_named(record, _TOKEN_FIELDS):
-        tokens = record[key]
-        if isinstance(tokens, list):
-            items = chain.from_iterable(
-                item if isinstance(item, list) else [item] for item in tokens
-            )
-            is_plain = not any(isinstance(item, list | dict) for item in items)
-            is_text = key.casefold() == "sentences" and any(isinstance(t, str) for t in tokens)
-            if is_plain and not is_text:
-                return key
-    return None
+def tag_field(records: Sequence[TokenRecord], source: Source) -> str | None:
+    """The key of a file's tags: one that is named so, or else the last that shows it."""
+    holders: dict[str, list[TokenRecord]] = {}
+    for record in records:
+        for key in filter(record.fields.get, record.lists):
+            holders.setdefault(key, []).append(record)
+    if given := source.options.spans_field:
+        return given if given in holders else None
+    keys = list(holders)
+    values = {key: [v for r in holders[key] for v in chain(*r.column(key))] for key in keys}
+    fitting = [k for k in keys if sum(r.has_one_each(k) for r in holders[k]) * 2 >= len(holders[k])]
+    # A text without tokens may have a list of topics, or one number for its class.
+    beside_tokens = [key for key in keys if not holders[key][0].is_text]
+    by_token = [key for key in fitting if len(values[key]) > len(holders[key])] + beside_tokens
+    # Bare names without O are as likely to be parts of speech.
+    titled = (
+        key
+        for key in (keys[at] for at in named("tag", keys))
+        if holds_tags(values[key])
+        or (key in by_token and any(is_tag(value) or value.isdecimal() for value in values[key]))
+    )
+    prefixed = [key for key in keys[::-1] if key in by_token and are_prefixed(Counter(values[key]))]
+    bare = (key for key in fitting[::-1] if values[key].count(OUTSIDE) * 4 > len(values[key]))
+    return next(chain(titled, filter(fitting.__contains__, prefixed), bare, prefixed), None)
 
 
-def tagged_documents(records: Sequence[TokenRecord], source: Source) -> Iterator[Document]:
-    """The records of one file as documents, with the tags of the field that holds them."""
-    key = _tag_field(records, source)
-    if key is None:
-        yield from (token_document(record, source) for record in records)
-        return
+def tagged_documents(
+    records: Sequence[TokenRecord], key: str, source: Source
+) -> list[Document | None]:
+    """The records of one file as documents with the tags in a field; None for a rejected one."""
     source.has_labels = True
     source.description = f'tokens in "{records[0].words}", tags in "{key}"'
-    columns = []
-    for record in records:
-        if not isinstance(record.fields.get(key), list):
-            raise source.error(f'this record has no list "{key}"', "Add its tags", record.line)
-        columns.append(record.column(key))
+    columns = [record.column(key) if key in record.lists else [] for record in records]
     values = [tag.strip() for column in columns for sentence in column for tag in sentence]
-    lines = [r.line for r, column in zip(records, columns, strict=True) for _ in chain(*column)]
-    tags = iter(read_tags(values, source, lines.__getitem__))
-    for record, column in zip(records, columns, strict=True):
-        own = [list(islice(tags, len(sentence))) for sentence in column]
+    places = [place for place, column in enumerate(columns) for _ in chain(*column)]
+    read, bad_tags = read_tags(values, source, lambda at: records[places[at]].line)
+    faults = {places[at]: fault for at, fault in reversed(bad_tags.items())}
+    tags = iter(read)
+
+    def document(place: int, record: TokenRecord) -> Document:
+        own = [list(islice(tags, len(sentence))) for sentence in columns[place]]
+        if key not in record.lists:
+            raise source.error(f'this record has no list "{key}"', "Add its tags", record.line)
+        if place in faults:
+            raise faults[place]
         rest = {name: value for name, value in record.fields.items() if name != key}
-        yield token_document(replace(record, fields=rest), source, own)
+        return token_document(replace(record, fields=rest), source, own)
 
-
-def _tag_field(records: Sequence[TokenRecord], source: Source) -> str | None:
-    keys = list(dict.fromkeys(key for record in records for key in record.lists()))
-    titled = [keys[at] for at in named("tag", keys)]
-    counts = {
-        key: Counter(chain(*(s for r in records if key in r.lists() for s in r.column(key))))
-        for key in keys
-    }
-    # Bare names without O are as likely to be parts of speech or topics.
-    for key in titled:
-        values = counts[key]
-        if any(is_tag(v) or v.isdecimal() for v in values) or are_prefixed(values) or not values:
-            return key
-    prefixed = (key for key in reversed(keys) if are_prefixed(counts[key]))
-    return next(prefixed, None)
+    return [source.attempt(document, *pair) for pair in enumerate(records)]
 
 
 def token_document(
     record: TokenRecord, source: Source, tags: list[list[str | None]] | None = None
 ) -> Document:
     """A record's tokens, in its own text if it has one that they fit."""
-    sentences = record.column(record.words)
-    shape, keys = list(map(len, sentences)), record.lists()
+    sentences = record.sentences(None if tags is None else sum(map(len, tags)))
+    shape, keys = list(map(len, sentences)), record.lists
     columns = {}
     for at in named("pos", keys)[:1]:
         if list(map(len, pos := record.column(keys[at]))) == shape:
             columns["pos"] = pos
-    if tags is not None and list(map(len, tags)) != shape:
+    if tags is not None and list(map(len, tags)) != shape and (sum(shape) or any(tags)):
         cause = f"this record has {sum(shape)} tokens but {sum(map(len, tags))} tags"
         raise source.error(cause, "Give one tag for each token, sentence by sentence", record.line)
     if empty := sum(sentence.count("") for sentence in sentences):
@@ -116,12 +139,17 @@ def token_document(
         tags = tags and _where_words(tags, sentences)
         columns = {name: _where_words(values, sentences) for name, values in columns.items()}
         sentences = _where_words(sentences, sentences)
-    text_key = text_field(record.fields)
+    text_key = record.words if record.is_text else text_field(record.fields, source)
     meta = {key: value for key, value in record.fields.items() if key.casefold() != "text"}
     document = Document.from_tokens(
-        sentences, tags, columns=columns, meta=meta, source=source.name, line=record.line
+        sentences,
+        tags if sum(shape) else None,
+        columns=columns,
+        meta=meta,
+        source=source.name,
+        line=record.line,
     )
-    return _in_text(document, record.fields[text_key]) if text_key else document
+    return in_text(document, record.fields[text_key]) if text_key else document
 
 
 def _where_words(values: list[list[Any]], sentences: list[list[str]]) -> list[list[Any]]:
@@ -129,16 +157,3 @@ def _where_words(values: list[list[Any]], sentences: list[list[str]]) -> list[li
         [value for value, word in zip(*pair, strict=True) if word]
         for pair in zip(values, sentences, strict=True)
     ]
-
-
-def _in_text(document: Document, text: str) -> Document:
-    given, starts, end = document.given_tokens(), [], 0
-    for word in given.words:
-        start = text.find(word, end)
-        if start < 0 or text[end:start].strip():
-            return document
-        starts.append(start)
-        end = start + len(word)
-    tokens = replace(given, starts=starts)
-    entities = [tokens.entity(given.span(entity), text) for entity in document.entities]
-    return replace(document, text=text, entities=entities, tokens=tokens)

@@ -5,11 +5,13 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from chaintag.document import Document
+from chaintag.errors import DataError
 from chaintag.formats.source import Source
+from chaintag.formats.tables.documents import read_rows
 from chaintag.formats.tables.header import find_header
-from chaintag.formats.tables.rows import DOCUMENT_MARK, Break, Row, Rows, read_rows
-from chaintag.formats.tables.signature import evenness, has_tags, is_blind_table, usual_width
-from chaintag.formats.tags import is_tag
+from chaintag.formats.tables.rows import DOCUMENT_MARK, Break, Row, Rows, fitted_to
+from chaintag.formats.tables.signature import even_columns, has_tags, is_blind_table, usual_width
+from chaintag.formats.tags import is_sure_tag, is_tag
 
 SENTENCE_MARK = "-X-"  # conlleval's
 _BATCH = 10_000  # lines
@@ -31,8 +33,8 @@ def sniff(source: Source) -> bool:
         return False  # running text, in which some word is bound to look like a tag
     if any(map(_is_mark, source.sample)) or has_tags(sample, source):
         return True
-    is_likely = dialect.header.names or (source.extension in _EXTENSIONS and len(sample) > 1)
-    if (is_likely or dialect.names()) and (evenness(sample) > 0.7 or not sample):
+    is_likely = dialect.names() or (source.extension in _EXTENSIONS and len(sample) > 1)
+    if is_likely and (even_columns(sample, 0.7) or not sample):
         return True
     return is_blind_table(sample, dialect.separator)
 
@@ -45,7 +47,7 @@ def read(source: Source) -> Iterator[Document]:
 def rows(source: Source, lines: Iterable[str]) -> Rows:
     """The rows of a column file."""
     dialect = ConllDialect(source)
-    return Rows(dialect.rows(lines), dialect.width, dialect.names())
+    return Rows(dialect.rows(lines), dialect.width, dialect.names(), dialect.faults)
 
 
 def split_at_spaces(line: str) -> list[str]:
@@ -71,6 +73,7 @@ class ConllDialect:
 
     def __init__(self, source: Source) -> None:
         self._source = source
+        self.faults: list[DataError] = []
         lines = [line for line in source.sample if line.strip(" \t") and not _is_mark(line)]
         lines = [line for line in lines if not line.startswith("#")] or [
             line for line in lines if not _SURE_COMMENT.match(line)
@@ -78,10 +81,13 @@ class ConllDialect:
         tabbed = sum("\t" in line.strip(" \t") for line in lines)
         self.separator = "\t" if tabbed * 2 >= len(lines) else " "
         self._is_quoted = _has_quoted_cells(lines)
-        top = ["" if line[:1] == "#" and "\t" not in line else line for line in source.sample[:50]]
+        top = (line if line[:2] == "#\t" or line[:1] != "#" else "" for line in source.sample)
         self.header = find_header([self.split(line) for line in top])
         titles = source.sample[: self.header.line]
         self.sample = [self.split(line) for line in lines if line not in titles]
+        self._last_cells = {cells[-1] for cells in self.sample}
+        if self.separator == " " and (tagged := [c for c in self.sample if is_sure_tag(c[-1])]):
+            self.sample = [self._with_whole_type(c, usual_width(tagged)) for c in self.sample]
         filled = {sum(map(bool, cells)) for cells in self.sample}
         if self.header.names:
             self.width = len(self.header.names)
@@ -92,8 +98,7 @@ class ConllDialect:
             self.width = usual_width(self.sample)
         if self.width == 1:
             self.separator = "\t"  # so that a token may hold a space
-        self._last_cells = {cells[-1] for cells in self.sample}
-        self._is_numbered = all(cells[0][:1].isdecimal() for cells in self.sample)
+        self._is_numbered = self.width > 2 and all(c[0][:1].isdecimal() for c in self.sample)
 
     def split(self, line: str) -> list[str]:
         """A line's cells, however many."""
@@ -103,6 +108,14 @@ class ConllDialect:
         if self._is_quoted:
             return [m[1].replace('""', '"') if (m := _QUOTED.fullmatch(c)) else c for c in cells]
         return cells
+
+    def _with_whole_type(self, cells: list[str], width: int) -> list[str]:
+        """Mend a tag such as B-Full Name, unless its first word is a tag of the file too."""
+        tag = cells[width - 1] if 1 < width < len(cells) else "O"
+        is_whole = tag == "O" or any(f"{prefix}{tag[1:]}" in self._last_cells for prefix in "BI")
+        if is_whole or not is_sure_tag(tag) or any(map(is_tag, cells[width:])):
+            return cells
+        return [*cells[: width - 1], " ".join(cells[width - 1 :])]
 
     def names(self) -> list[str]:
         """The columns' names, from a header or from a comment."""
@@ -144,10 +157,12 @@ class ConllDialect:
         if line[0] == "#" and self._is_comment(line, fitted, in_sentence):
             return Break.DOCUMENT if _DOCUMENT_COMMENT.match(line) else None
         if fitted:
+            if self.separator == " " and " " in fitted[-1]:
+                self._source.count("tags read with a space in their type", number)
             return fitted
         if self.separator == "\t" and "\t" in line and len(cells) < self.width:
-            return cells + [""] * (self.width - len(cells))
-        raise self._source.error(
+            return fitted_to(self.width, cells)
+        fault = self._source.error(
             f"this line has {len(cells)} column{'s' * (len(cells) != 1)} "
             f"where the others have {self.width}",
             "Add what is missing"
@@ -155,6 +170,8 @@ class ConllDialect:
             else "Remove what is extra; if tokens hold spaces, separate the columns by TABs",
             number,
         )
+        self.faults.append(fault)
+        return fitted_to(self.width, cells)
 
     def _fit(self, line: str, cells: list[str]) -> list[str] | None:
         """The line's cells, if any way of splitting it gives as many as the other lines have."""
@@ -165,18 +182,20 @@ class ConllDialect:
             return ["", *cells]  # the token is a space
         if self.width == 1 and any(map(is_tag, cells[1:])):
             return None  # tags that start late must not become part of the word
-        return next(
-            (way for way in (by_tab, split_at_spaces(line)) if len(way) == self.width), None
-        )
+        ways = [by_tab, split_at_spaces(line)]
+        if self.separator == " ":
+            ways.append(self._with_whole_type(cells, self.width))
+        return next((way for way in ways if len(way) == self.width), None)
 
     def _is_comment(self, line: str, cells: list[str] | None, in_sentence: bool) -> bool:
         """Tell comments from the tokens # and #hashtag."""
         has_tag = cells is not None and any(map(is_tag, cells[1:]))
-        if _SURE_COMMENT.match(line) and not (has_tag and "\t" in line):
+        if self._is_numbered or (_SURE_COMMENT.match(line) and not (has_tag and "\t" in line)):
             return True
         if cells is None:
             return not in_sentence or line[1:2] in " \t"
-        if has_tag or self.width == 1:
-            return not has_tag and cells[0].startswith("# ")
-        is_like_others = cells[-1] in self._last_cells or cells[-1] == "#"
-        return self._is_numbered or not (in_sentence or is_like_others or cells[0] != "#")
+        if has_tag or cells[-1] in self._last_cells:
+            return False
+        if " " in cells[0]:
+            return cells[0].startswith(("# ", "##"))
+        return self.width > 1 and cells[0] == "#" != cells[-1] and not in_sentence

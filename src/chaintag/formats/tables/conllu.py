@@ -6,13 +6,14 @@ from collections.abc import Iterable, Iterator
 from chaintag.document import Document
 from chaintag.formats.source import Source
 from chaintag.formats.tables.conll import ConllDialect
-from chaintag.formats.tables.rows import Row, Rows, read_rows
+from chaintag.formats.tables.documents import read_rows
+from chaintag.formats.tables.rows import Row, Rows
 
 _NAMES = ["id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc"]
 _MISC = _NAMES.index("misc")
 _WORD_LINE = re.compile(r"[0-9]+([-.][0-9]+)?(\t[^\t]+){5}\t([0-9]+|_)(\t[^\t]+){3}")
 _ENTITY = re.compile(
-    r"(?:^|\|)(?:(?i:ner?|name|ner_?tag)=([^|]+)"
+    r"(?:^|[| ])(?:(?i:ner?|name|ner_?tag)=((?:(?! \w+=)[^|])+)"
     r"|(?i:entity=|tag=|label=)?(O|[BIESLU]-[^|=]+)(?![^|]))"
 )
 
@@ -34,7 +35,7 @@ def rows(source: Source, lines: Iterable[str]) -> Rows:
     if dialect.width < len(_NAMES):
         cause = f"CoNLL-U has {len(_NAMES)} columns, but this file has {dialect.width}"
         raise source.error(cause, "Leave out --format")
-    return Rows(_words(dialect.rows(lines), dialect.width), dialect.width, _NAMES)
+    return Rows(_words(dialect.rows(lines), dialect.width), dialect.width, _NAMES, dialect.faults)
 
 
 def _words(rows: Iterable[Row], width: int) -> Iterator[Row]:

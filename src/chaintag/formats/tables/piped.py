@@ -1,43 +1,64 @@
-"""spaCy's sentence a line, each token written as word|POS|tag or word|tag."""
+"""A sentence a line, each token written as word|POS|tag, word|tag or word/tag."""
 
 from collections import Counter
 from collections.abc import Iterator
 
 from chaintag.document import Document
+from chaintag.errors import DataError
 from chaintag.formats.source import Source
 from chaintag.formats.tables.conll import split_at_spaces
-from chaintag.formats.tables.rows import DOCUMENT_MARK, Break, Row, Rows, read_rows
+from chaintag.formats.tables.documents import read_rows
+from chaintag.formats.tables.rows import DOCUMENT_MARK, Break, Row, Rows, fitted_to
+from chaintag.formats.tables.signature import are_codes
+from chaintag.formats.tags import is_sure_tag
 
 
-def _sample(source: Source) -> list[list[str]]:
-    return [tokens for tokens in map(split_at_spaces, source.sample) if tokens]
+def _tokens(source: Source) -> list[str]:
+    return [token for line in source.sample for token in split_at_spaces(line)]
+
+
+def _joiner(source: Source) -> str | None:
+    """The sign that joins a tag, or in a blind file a part of speech, to nearly every token."""
+    tokens = _tokens(source)
+    for joiner in "|/":
+        ends = [token.rpartition(joiner)[2] for token in tokens if joiner in token[1:-1]]
+        is_tagged = any(map(is_sure_tag, ends)) or (joiner == "|" and are_codes(ends))
+        if len(ends) > 0.8 * len(tokens) and is_tagged:
+            return joiner
+    return None
 
 
 def sniff(source: Source) -> bool:
-    """Whether lines hold several tokens, nearly all with a bar inside."""
-    lines = _sample(source)
-    tokens = [token for line in lines for token in line]
-    barred = sum("|" in token[1:-1] for token in tokens)
-    is_csv = len(lines) > 1 and len(tokens) < 1.5 * len(lines)  # with | as its delimiter
-    return barred > 0.8 * len(tokens) and not is_csv
+    """Whether lines hold several such tokens. With one a line, they are CSV."""
+    lines = sum(bool(line.strip()) for line in source.sample)
+    joiner = _joiner(source)
+    return joiner is not None and (
+        joiner == "/" or lines == 1 or len(_tokens(source)) >= 1.5 * lines
+    )
 
 
 def read(source: Source) -> Iterator[Document]:
     """The documents of such a file."""
-    bars = Counter(token.count("|") for line in _sample(source) for token in line)
-    width = 1 + max(bars, key=bars.__getitem__, default=0)
-    return read_rows(Rows(_rows(source, width), width), source)
+    joiner = _joiner(source) or "|"
+    joins = Counter(token.count(joiner) for token in _tokens(source))
+    width = 1 + max(joins, key=joins.__getitem__, default=0)
+    # With a token a line, blank lines end the sentences.
+    has_sentences = any(len(split_at_spaces(line)) > 1 for line in source.sample) or joiner == "|"
+    faults: list[DataError] = []
 
+    def cut() -> Iterator[Row]:
+        for number, line in enumerate(source.lines(), 1):
+            if line.startswith(DOCUMENT_MARK):
+                yield number, Break.DOCUMENT
+                continue
+            for token in split_at_spaces(line):
+                cells = token.rsplit(joiner, width - 1)
+                if len(cells) < width:
+                    cause = f"{token[:50]!r} has {len(cells)} of the {width} parts of the others"
+                    remedy = f"Write each token as word{joiner}POS{joiner}tag or word{joiner}tag"
+                    faults.append(source.error(cause, remedy, number))
+                yield number, fitted_to(width, cells)
+            if has_sentences or not line.strip():
+                yield number + 1, Break.SENTENCE  # before the tokens of the next line
 
-def _rows(source: Source, width: int) -> Iterator[Row]:
-    for number, line in enumerate(source.lines(), 1):
-        if line.startswith(DOCUMENT_MARK):
-            yield number, Break.DOCUMENT
-            continue
-        for token in split_at_spaces(line):
-            cells = token.rsplit("|", width - 1)
-            if len(cells) < width:
-                cause = f"{token[:50]!r} has {len(cells)} of the {width} parts that the others have"
-                raise source.error(cause, "Write each token as word|POS|tag or word|tag", number)
-            yield number, cells
-        yield number + 1, Break.SENTENCE  # before the tokens of the next line
+    return read_rows(Rows(cut(), width, faults=faults), source)

@@ -8,12 +8,13 @@ from typing import NamedTuple
 from chaintag.document import Document
 from chaintag.errors import DataError
 from chaintag.formats.source import Source
+from chaintag.formats.tables.documents import read_rows
 from chaintag.formats.tables.header import Header, find_header
-from chaintag.formats.tables.rows import DOCUMENT_MARK, Break, Row, Rows, read_rows
-from chaintag.formats.tables.signature import evenness, has_tags, usual_width
+from chaintag.formats.tables.rows import DOCUMENT_MARK, Break, Row, Rows, fitted_to
+from chaintag.formats.tables.signature import even_columns, has_tags, is_blind_table, usual_width
 from chaintag.formats.tags import is_tag
 
-_QUOTING = 'Put cells that hold the delimiter in quotes, and write the token " as """"'
+QUOTING = 'Put cells that hold the delimiter in quotes, and write the token " as """"'
 
 
 class _CsvDialect(NamedTuple):
@@ -30,7 +31,7 @@ def _parse(lines: Iterable[str], delimiter: str, source: Source) -> Iterator[tup
             yield line, [cell.strip(" \t") for cell in cells]
             line = reader.line_num + 1
     except csv.Error as error:
-        raise source.error(f"this is not valid CSV ({error})", _QUOTING, line) from error
+        raise source.error(f"this is not valid CSV ({error})", QUOTING, line) from error
 
 
 def _dialect(source: Source) -> _CsvDialect:
@@ -58,9 +59,10 @@ def sniff(source: Source) -> bool:
     is_cut = sum(sum(map(bool, row)) > 1 for row in rows) * 2 > len(rows)
     if not (is_cut or header.names) or sum("\t" in line for line in source.sample) * 2 > len(rows):
         return False
-    is_terse = len(rows) > 2 and not any(" " in line for line in source.sample)
-    is_likely = bool(header.names) or source.extension == ".csv" or is_terse
-    return has_tags(rows, source) or (is_likely and evenness(rows) > 0.8)
+    if (header.names or source.extension == ".csv") and even_columns(rows, 0.8):
+        return True
+    is_terse = not any(" " in line for line in source.sample)
+    return has_tags(rows, source) or (is_terse and is_blind_table(rows, " "))
 
 
 def read(source: Source) -> Iterator[Document]:
@@ -72,21 +74,20 @@ def rows(source: Source, lines: Iterable[str]) -> Rows:
     """The rows of a CSV file."""
     delimiter, header, sample = _dialect(source)
     width = len(header.names) or usual_width(sample)
-    return Rows(_rows(lines, delimiter, header, width, source), width, header.names)
+    faults: list[DataError] = []
 
+    def cut() -> Iterator[Row]:
+        for number, (line, cells) in enumerate(_parse(lines, delimiter, source), 1):
+            if not any(cells):
+                yield line, Break.SENTENCE
+            elif DOCUMENT_MARK in cells:
+                yield line, Break.DOCUMENT
+            elif number > header.line and cells != header.names and not _is_comment(cells):
+                if any(delimiter in cell.rpartition("\n")[0] for cell in cells):
+                    raise source.error("a quote opens here and takes in other rows", QUOTING, line)
+                if any(cells[width:]):
+                    cause = f"this row has {len(cells)} cells where the others have {width}"
+                    faults.append(source.error(cause, QUOTING, line))
+                yield line, fitted_to(width, cells)
 
-def _rows(
-    lines: Iterable[str], delimiter: str, header: Header, width: int, source: Source
-) -> Iterator[Row]:
-    for number, (line, cells) in enumerate(_parse(lines, delimiter, source), 1):
-        if not any(cells):
-            yield line, Break.SENTENCE
-        elif DOCUMENT_MARK in cells:
-            yield line, Break.DOCUMENT
-        elif number > header.line and cells != header.names and not _is_comment(cells):
-            if any(delimiter in cell.rpartition("\n")[0] for cell in cells):
-                raise source.error("a quote opens here and takes in other rows", _QUOTING, line)
-            if any(cells[width:]):
-                cause = f"this row has {len(cells)} cells where the others have {width}"
-                raise source.error(cause, _QUOTING, line)
-            yield line, cells[:width] + [""] * (width - len(cells))
+    return Rows(cut(), width, header.names, faults)

@@ -8,7 +8,8 @@ from chaintag.document import Document
 from chaintag.errors import UsageError
 from chaintag.formats.source import Source
 from chaintag.formats.tables.conll import ConllDialect
-from chaintag.formats.tables.rows import Rows, read_rows_with_lines
+from chaintag.formats.tables.documents import read_rows_with_lines
+from chaintag.formats.tables.rows import Rows
 from chaintag.schemes import OUTSIDE
 
 

@@ -1,0 +1,242 @@
+"""What the offsets of a file's spans count, and the check that they fit its texts."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from importlib import import_module
+from itertools import chain
+from typing import Any, NamedTuple
+
+from chaintag.formats.scripts import may_have_particle, splits_letter, splits_word
+from chaintag.formats.source import Source
+
+Edges = tuple[int, int]
+
+ASTRAL = re.compile("[\U00010000-\U0010ffff]")
+# doccano's clusters, from before Unicode 15.1 joined the consonants of an Indic conjunct.
+_OLD_CLUSTER = r"\r\n|\p{RI}{2}|.(?:\u200d\p{ExtPict}|\p{GCB=Extend}|\p{GCB=SpacingMark}|\u200d)+"
+_ADDRESS = re.compile(r"[a-z][\w+-]*://\S+|/data/.+|(/|[A-Z]:\\)\S+\.\w+")
+_IMPOSSIBLE = 1000  # one impossible span outweighs many odd edges
+_FEWEST_CUTS = 5  # from which a file is refused although no other unit fits it
+
+
+class RawSpan(NamedTuple):
+    """A span as a file states it."""
+
+    start: int
+    end: int
+    label: str
+    line: int | None
+    quote: str | None = None  # the text that it is said to cover
+    confidence: float | None = None
+
+
+@dataclass(frozen=True)
+class SpanRecord:
+    """A text with its spans, and where they were read."""
+
+    text: str
+    spans: list[RawSpan]
+    meta: Mapping[str, Any]
+    name: str
+    line: int | None
+    sentences: Sequence[Sequence[Edges]] = ()  # its tokens, if it has any
+    # Otherwise it keeps them only if its spans count them.
+    keeps_tokens: bool = False
+    unknown: set[Edges] = field(default_factory=set)  # tokens that may or may not be entities
+
+
+def _in_characters(
+    record: SpanRecord, pattern: str, size: int, library: str = "re"
+) -> Iterable[Edges]:
+    """Offsets to which each match of a pattern counts `size`, whatever its length."""
+    engine = import_module(library)
+    places, shifts = [], [0]
+    for match in engine.finditer(pattern, record.text):
+        places.append(match.start() - shifts[-1])
+        shifts.append(shifts[-1] + len(match[0]) - size)
+    for span in record.spans:
+        start, end = (offset + shifts[bisect_left(places, offset)] for offset in span[:2])
+        yield start, end
+
+
+def _in_tokens(record: SpanRecord, past_end: int) -> Iterable[Edges]:
+    """Offsets that count the record's tokens, or else what white space separates."""
+    tokens = list(chain(*record.sentences)) or [m.span() for m in re.finditer(r"\S+", record.text)]
+    for span in record.spans:
+        last = span.end - past_end
+        is_inside = 0 <= span.start <= last < len(tokens)
+        yield (tokens[span.start][0], tokens[last][1]) if is_inside else (-1, -1)
+
+
+class _Unit(NamedTuple):
+    flag: str
+    title: str
+    in_code_points: Callable[[SpanRecord], Iterable[Edges]]
+
+
+_CODE_POINTS = _Unit("codepoints", "code points", lambda r: (s[:2] for s in r.spans))
+_UTF16 = _Unit("utf16", "UTF-16 units", partial(_in_characters, pattern=ASTRAL.pattern, size=2))
+_CHARACTER_UNITS = [
+    _CODE_POINTS,
+    _UTF16,
+    _Unit("", "code points with CRLF as one", partial(_in_characters, pattern="\r\n", size=1)),
+]
+_TOKEN_UNITS = [
+    _Unit("tokens", "tokens", partial(_in_tokens, past_end=1)),
+    _Unit("tokens-inclusive", "tokens, the end inclusive", partial(_in_tokens, past_end=0)),
+]
+_UNITS = [
+    *_CHARACTER_UNITS,
+    _Unit(
+        "inclusive",
+        "code points, the end inclusive",
+        lambda record: ((span.start, span.end + 1) for span in record.spans),
+    ),
+    *(
+        _Unit("graphemes", "graphemes", partial(_in_characters, pattern=p, size=1, library="regex"))
+        for p in (_OLD_CLUSTER, r"\X")
+    ),
+    *_TOKEN_UNITS,
+]
+
+
+class Placement:
+    """Where a file's spans lie if their offsets count one unit, and how well they fit there."""
+
+    def __init__(self, records: Sequence[SpanRecord], unit: _Unit) -> None:
+        self.unit, self.counts_tokens = unit, unit in _TOKEN_UNITS
+        self._records = records
+        self.edges = [list(unit.in_code_points(r)) if r.spans else [] for r in records]
+
+    def placed(self) -> list[tuple[str, RawSpan, Edges]]:
+        """Each span with its text and its place there."""
+        return [
+            (record.text, span, place)
+            for record, edges in zip(self._records, self.edges, strict=True)
+            for span, place in zip(record.spans, edges, strict=True)
+        ]
+
+    def misfits(self) -> int:
+        """How many spans are impossible or empty, or cut a word."""
+        return sum(bool(problem(*span)) or _is_cut(*span) for span in self.placed())
+
+    def oddness(self) -> int:
+        """A finer measure, to choose between units: names seldom end at a space or a comma."""
+        total = 0
+        for text, span, (start, end) in self.placed():
+            total += _IMPOSSIBLE * bool(problem(text, span, (start, end)))
+            total += splits_word(text, start) + splits_word(text, end)
+            if not self.counts_tokens:
+                ends = text[start:end][:1], text[start:end][-1:]
+                total += sum(end.isspace() + (not end.isalnum()) for end in ends)
+        return total
+
+
+def problem(text: str, span: RawSpan, place: Edges) -> str | None:
+    """Why a span cannot lie at a place."""
+    start, end = place
+    if not 0 <= start <= end <= len(text):
+        return f"does not lie in the {len(text)} characters of {text[:40]!r}"
+    if span.quote is not None and _squeezed(span.quote) != _squeezed(text[start:end]):
+        return f"covers {text[start:end][:60]!r}, not {span.quote[:60]!r}"
+    return None
+
+
+def _squeezed(text: str) -> str:
+    """Tools trim what they quote, and write its line breaks as spaces or as escapes."""
+    return "".join(text.replace("\\n", "").split())
+
+
+def _is_cut(text: str, span: RawSpan, place: Edges) -> bool:
+    """Whether a span is empty or a part of a word, and no quote vouches for it."""
+    if span.quote is not None:
+        return False
+    start, end = place
+    splits = splits_word(text, start) or splits_word(text, end)
+    return not text[start:end].strip() or (splits and not may_have_particle(text, start, end))
+
+
+def fits(text: str, spans: Iterable[RawSpan]) -> bool:
+    """Whether spans that count code points lie well on a text."""
+    return not any(problem(text, s, s[:2]) or _is_cut(text, s, s[:2]) for s in spans)
+
+
+def place_spans(records: Sequence[SpanRecord], source: Source, usual: str) -> Placement:
+    """The spans in the unit that the user gave, or else in the one that fits them.
+
+    `usual` is the unit that such files are known for, which settles a tie.
+    """
+    if given := source.options.offsets:
+        return _best(records, [unit for unit in _UNITS if unit.flag == given], given)[0]
+    _refuse_addresses(records, source)
+    tried = _TOKEN_UNITS if usual.startswith("tokens") else _CHARACTER_UNITS
+    best, is_tie = _best(records, tried, usual)
+    if rival := _rival(records, best, source):
+        best, is_tie = rival
+    if is_tie or best.unit is not _CODE_POINTS or Placement(records, _UTF16).edges != best.edges:
+        reason = "a guess, as the spans fit either way" if is_tie else "which fits the spans best"
+        source.warn(f"offsets read as {best.unit.title}, {reason}. To choose, use --offsets")
+    return best
+
+
+def _best(records: Sequence[SpanRecord], units: list[_Unit], usual: str) -> tuple[Placement, bool]:
+    """The placement that fits best, and whether a different one fits as well."""
+    distinct: list[Placement] = []
+    for placement in (Placement(records, unit) for unit in units):
+        if all(placement.edges != other.edges for other in distinct):
+            distinct.append(placement)
+    if len(distinct) == 1:
+        return distinct[0], False
+    oddness = [placement.oddness() for placement in distinct]
+    tied = [p for p, odd in zip(distinct, oddness, strict=True) if odd == min(oddness)]
+    return next((p for p in tied if p.unit.flag == usual), tied[0]), len(tied) > 1
+
+
+def _rival(
+    records: Sequence[SpanRecord], found: Placement, source: Source
+) -> tuple[Placement, bool] | None:
+    """If many spans misfit, the unit that quotes or given tokens prove. Without proof, refuse."""
+    placed, misfits = found.placed(), found.misfits()
+    if misfits * 4 <= len(placed):
+        return None
+    fitting = [unit for unit in _UNITS if Placement(records, unit).misfits() * 4 <= misfits]
+    cut = [span for span in placed if not problem(*span) and _is_cut(*span)]
+    remedy = "Correct the offsets"
+    if fitting:
+        rival, is_tie = _best(records, fitting, "")
+        has_tokens = rival.counts_tokens and all(r.sentences for r in records if r.spans)
+        if has_tokens or all(span.quote is not None for _, span, _ in placed):
+            return rival, is_tie
+        # One odd span is a slip, but nobody can select half a letter.
+        if misfits < 2 and not any(splits_letter(text, at) for text, _, ats in cut for at in ats):
+            return None
+        remedy = f"They seem to count {rival.unit.title}: use --offsets {rival.unit.flag}"
+    elif len(cut) < max(_FEWEST_CUTS, len(placed) / 2):
+        return None
+    text, span, (start, end) = next(s for s in placed if problem(*s) or _is_cut(*s))
+    if len(cut) == misfits:
+        remedy += f". If they are right as they are, say so with --offsets {found.unit.flag}"
+    raise source.error(
+        f"{misfits:,} of {len(placed):,} spans cut words or do not fit their text, such as "
+        f"{span.start}-{span.end}, which gives {text[start:end][:60]!r}",
+        remedy,
+        span.line,
+    )
+
+
+def _refuse_addresses(records: Sequence[SpanRecord], source: Source) -> None:
+    """Label Studio can show a file, and then exports only where that was."""
+    labelled = [record for record in records if record.spans]
+    addresses = [
+        record
+        for record in labelled
+        if _ADDRESS.fullmatch(record.text)
+        and (record.text.startswith("/data/upload/") or not fits(record.text, record.spans))
+    ]
+    if len(addresses) * 2 > len(labelled):
+        cause = f"the text is only a path or a URL, {addresses[0].text[:80]!r}"
+        remedy = "Put the text that was annotated in its place"
+        raise source.error(cause, remedy, addresses[0].line)

@@ -1,0 +1,89 @@
+"""Which of a file's records people have labelled, and which of the labels there are theirs."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from chaintag.formats.names import named
+from chaintag.formats.records import label_studio
+from chaintag.formats.records.entries import Entry
+from chaintag.formats.records.fields import Fields, holds_tags, span_fields
+from chaintag.formats.source import Source
+
+_OURS = "entities"  # the field that chaintag writes
+_OUR_KEYS = {"start", "end", "label", "text"}
+
+
+def annotated(entries: list[Entry], source: Source, *, are_rows: bool) -> list[Entry]:
+    """The records whose labels are to be used, without a model's old ones."""
+    entries = _with_verdicts(entries, source, are_rows)
+    if all(entry.is_annotated is False for entry in entries):
+        return entries  # tasks still to be labelled: a file without labels
+    superseded = label_studio.superseded([entry.fields for entry in entries])
+    kept = []
+    for place, entry in enumerate(entries):
+        if entry.is_annotated is False:
+            source.count("records left out as not annotated, or cancelled", entry.line)
+        elif place in superseded:
+            source.count(label_studio.OTHER_ANNOTATIONS, entry.line)
+        elif entry.fields.get("answer") in ("reject", "ignore"):
+            source.count("records left out as rejected or ignored", entry.line)
+        else:
+            kept.append(entry)
+    if source.holds_predictions and all(_are_ours(entry.fields.get(_OURS)) for entry in kept):
+        # The flags describe the gold data, whose fields `tag` has passed on beside its own.
+        source.options = replace(source.options, text_field=None, spans_field=_OURS, offsets=None)
+    elif not source.options.spans_field:
+        _drop_old_entities(kept, source)
+    return kept
+
+
+def _with_verdicts(entries: list[Entry], source: Source, are_rows: bool) -> list[Entry]:
+    """Label Studio numbers each annotation, Prodigy has an answer, and a table a filled cell."""
+    is_numbered = any(entry.fields.get("annotation_id") for entry in entries)
+    columns = _label_keys(entries) if are_rows else set()
+    if are_rows and source.options.spans_field:
+        columns = {source.options.spans_field}
+
+    def verdict(fields: Fields) -> bool | None:
+        if fields.get("answer") == "accept" or fields.get("annotation_id"):
+            return True
+        is_unnumbered = is_numbered and ("annotation_id" in fields or not span_fields(fields))
+        is_blank = columns and all(fields.get(key) in (None, "") for key in columns)
+        return False if is_unnumbered or is_blank else None
+
+    return [
+        e._replace(is_annotated=verdict(e.fields)) if e.is_annotated is None else e for e in entries
+    ]
+
+
+def _label_keys(entries: Sequence[Entry]) -> set[str]:
+    """The keys that hold spans or tags in some record."""
+    keys = set()
+    for fields, _, _ in entries:
+        lists = [key for key, value in fields.items() if isinstance(value, list | dict)]
+        tags = [lists[at] for at in named("tag", lists)]
+        keys |= {key for key in span_fields(fields) if fields[key]}
+        keys |= {
+            key for key in tags if fields[key] and ("tokens" in fields or holds_tags(fields[key]))
+        }
+    return keys
+
+
+def _drop_old_entities(entries: list[Entry], source: Source) -> None:
+    """A tool exports the fields that it imported, so our own may stand beside the corrections."""
+    with_ours = [entry for entry in entries if _are_ours(entry.fields.get(_OURS))]
+    theirs = _label_keys(entries) - {_OURS} if with_ours else set()
+    for fields, line, is_annotated in with_ours:
+        is_predicted = any("confidence" in span for span in fields[_OURS])
+        rivals = theirs | set(span_fields(fields) if is_predicted else ()) - {_OURS}
+        was_reviewed = is_annotated and ("answer" in fields or "annotation_id" in fields)
+        if rivals & fields.keys() or (was_reviewed and (theirs or is_predicted)):
+            kind = f'spans in "{_OURS}" left out for people\'s labels (see --spans-field)'
+            source.count(kind, line, len(fields.pop(_OURS)))
+
+
+def _are_ours(spans: Any) -> bool:
+    return isinstance(spans, list) and all(
+        isinstance(span, dict) and span.keys() - {"confidence"} == _OUR_KEYS for span in spans
+    )

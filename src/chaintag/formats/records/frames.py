@@ -1,0 +1,115 @@
+"""Parquet files, and data frames and Hugging Face data sets, which are known by their methods."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, islice
+from typing import Any
+
+from chaintag.document import Document
+from chaintag.errors import DataError, missing_extra
+from chaintag.formats.names import named
+from chaintag.formats.records.documents import read_records
+from chaintag.formats.records.fields import Fields, at_path
+from chaintag.formats.records.text_rows import holds_texts
+from chaintag.formats.source import MAX_RECORD, Source
+from chaintag.formats.tables.documents import read_rows
+from chaintag.formats.tables.rows import Break, Rows, check_width
+
+_SAMPLE = 200  # rows
+_BATCH = 1000  # rows of a Parquet file that are held at a time
+
+
+def sniff(source: Source) -> bool:
+    """Whether a file starts as Parquet does."""
+    return source.magic.startswith(b"PAR1\x15")
+
+
+def read(source: Source) -> Iterator[Document]:
+    """The documents of a Parquet file, with the names that Hugging Face gave its labels."""
+    try:
+        import pyarrow
+        from pyarrow.parquet import ParquetFile
+    except ImportError:
+        raise missing_extra("parquet", f"{source.name}: reading Parquet") from None
+    with source.binary_file() as content:
+        try:
+            file = ParquetFile(content)
+            check_width(len(file.schema_arrow), source)
+            details = json.loads((file.schema_arrow.metadata or {}).get(b"huggingface", "{}"))
+            rows = (row for batch in file.iter_batches(_BATCH) for row in batch.to_pylist())
+            yield from _documents(rows, at_path(details, "info.features"), source)
+        except DataError:
+            raise
+        except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
+            cause = f"this is not a whole Parquet file ({str(error)[:100]})"
+            raise source.error(cause, "Export or copy it again") from error
+
+
+def is_frame(data: Any) -> bool:
+    """Whether an object is a Dataset, or a table of pandas, Polars or PyArrow."""
+    kind = type(data)
+    is_dataset = hasattr(kind, "features") and hasattr(kind, "with_format")
+    return is_dataset or any(
+        hasattr(kind, name) for name in ("iterrows", "iter_rows", "to_batches")
+    )
+
+
+def read_frame(frame: Any, source: Source) -> Iterator[Document]:
+    """The documents of such an object. A row's number stands in for a line in messages."""
+    kind, features = type(frame), None
+    if hasattr(kind, "with_format"):
+        rows, features = frame.with_format(None), frame.features and frame.features.to_dict()
+    elif hasattr(kind, "iterrows"):
+        rows = frame.astype(object).where(frame.notna(), None).to_dict("records")
+    else:
+        rows = frame.iter_rows(named=True) if hasattr(kind, "iter_rows") else frame.to_pylist()
+    return _documents(rows, features, source)
+
+
+def _documents(rows: Iterable[Fields], features: Any, source: Source) -> Iterator[Document]:
+    rest = (_checked(_plain(row, features), line, source) for line, row in enumerate(rows, 1))
+    first = list(islice(rest, _SAMPLE))
+    numbered = enumerate(chain(first, rest), 1)
+    names = list(first[0]) if first else []
+    if not _holds_tokens(names, first, source):
+        return read_records(numbered, source, are_rows=True)
+    cells = (
+        (line, ["" if row.get(name) is None else str(row[name]) for name in names])
+        for line, row in numbered
+    )
+    table = ((line, row if any(row) else Break.SENTENCE) for line, row in cells)
+    return read_rows(Rows(table, len(names), names), source)
+
+
+def _holds_tokens(names: list[str], rows: list[Fields], source: Source) -> bool:
+    """Whether a table has a token a row, as its columns' names say."""
+    options = source.options
+    cells = [[row.get(name) for name in names] for row in rows]
+    has_lists = any(isinstance(cell, list | dict) for row in cells for cell in row)
+    if has_lists or options.text_field or options.spans_field or holds_texts(names, cells):
+        return False
+    words = [names[at].casefold() for at in named("word", names)]
+    return bool(options.columns or (words and (words != ["text"] or named("tag", names))))
+
+
+def _checked(row: Fields, line: int, source: Source) -> Fields:
+    if any(isinstance(value, str) and len(value) > MAX_RECORD for value in row.values()):
+        raise source.too_long("record", line)
+    return row
+
+
+def _plain(value: Any, feature: Any) -> Any:
+    """A value in Python's own types, with the name of each class that a feature describes."""
+    while isinstance(feature, list) or (
+        isinstance(feature, dict) and "feature" in feature and "_type" in feature
+    ):
+        feature = next(iter(feature), None) if isinstance(feature, list) else feature["feature"]
+    details = feature if isinstance(feature, dict) else {}
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item, details.get(key)) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item, feature) for item in value]
+    names = details.get("names") if details.get("_type") == "ClassLabel" else None
+    return names[value] if names and isinstance(value, int) and 0 <= value < len(names) else value

@@ -1,0 +1,133 @@
+"""XML with an element for each text, and in it one for each entity: usaddress, AnyStyle."""
+
+import re
+import shlex
+from collections import Counter
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from chaintag.document import Document
+from chaintag.formats.offsets import RawSpan, SpanRecord
+from chaintag.formats.source import MAX_DEPTH, Source
+from chaintag.formats.spans import exact_document
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
+
+_PROLOGUE = r"\s*+(?:(?:<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*+(?:\[.*?\])?\s*>)\s*+)*+"
+_OPENING = re.compile(rf"{_PROLOGUE}<([\w:.-]+)[^<>]*>{_PROLOGUE}(?:<([\w:.-]+))?", re.DOTALL)
+_KNOWN = re.compile(r"\w+Collection \w+|dataset sequence")
+_LINE = " line"  # an attribute of ours, which no XML can have
+
+
+def sniff(source: Source) -> bool:
+    """Whether it opens as a known corpus does. Labelled data may be any XML but a web page."""
+    if not (opening := _OPENING.match(source.head)):
+        return False
+    is_xml = source.extension == ".xml" or opening[2] or opening.start(1) > opening[0].find("<") + 1
+    is_data = is_xml and opening[1].lower() not in ("html", "body", "div", "p")
+    return bool(_KNOWN.fullmatch(f"{opening[1]} {opening[2]}") or (source.reads_labels and is_data))
+
+
+def read(source: Source) -> Iterator[Document]:
+    """A document for each text. With an element a word, a run of one type is one entity."""
+    elements = _texts(_parse(source), source)
+    words = [(mark.text or "").split() for element in elements for mark in element]
+    is_by_word = not any(map(_has_own_words, elements)) and sum(
+        len(w) > 1 for w in words
+    ) < 0.05 * len(words)
+    source.has_labels = bool(words)
+    source.description = f"a text in each <{elements[0].tag}>"
+    for element in elements:
+        line = int(element.attrib.pop(_LINE))
+        text, spans = _flattened(element)
+        if is_by_word and source.reads_labels:
+            spans = _runs(spans, source)
+        record = SpanRecord(text, spans * source.reads_labels, element.attrib, source.name, line)
+        yield exact_document(record, source)
+
+
+def _parse(source: Source) -> "Element":
+    from xml.etree.ElementTree import Element, ParseError, TreeBuilder
+
+    from defusedxml import DefusedXmlException
+    from defusedxml.ElementTree import DefusedXMLParser
+
+    def element(tag: str, attributes: dict[str, str]) -> Element:
+        line = str(parser.parser.CurrentLineNumber)
+        return Element(tag.rpartition("}")[2], attributes | {_LINE: line})
+
+    parser = DefusedXMLParser(target=TreeBuilder(element_factory=element))
+    try:
+        parser.feed(source.whole().lstrip())
+        root: Element = parser.close()
+    except DefusedXmlException as error:
+        cause = "this XML declares entities, which are never expanded"
+        raise source.error(cause, "Write out their text, and remove the DOCTYPE") from error
+    except ParseError as error:
+        cause = f"this is not valid XML ({str(error).partition(':')[0]})"
+        remedy = "Correct it, and write & as &amp; and < as &lt; in the text"
+        raise source.error(cause, remedy, error.position[0]) from error
+    level = [root]
+    for _ in range(MAX_DEPTH):
+        if not (level := [child for parent in level for child in parent]):
+            return root
+    raise source.too_deep(int(level[0].attrib[_LINE]))
+
+
+def _has_own_words(element: "Element") -> bool:
+    """Punctuation may stand between the fields of a string."""
+    between = [element.text, *(child.tail for child in element)]
+    return any(letter.isalnum() for text in between for letter in text or "")
+
+
+def _texts(root: "Element", source: Source) -> list["Element"]:
+    """The outermost elements that hold words, or marks with nothing below them."""
+    given = source.options.text_field
+    level = list(root.iter(given)) if given else [root]
+    while (
+        not given and not any(map(_has_own_words, level)) and any(len(c) for e in level for c in e)
+    ):
+        level = [child for element in level for child in element]
+    if len({element.tag for element in level}) == 1:
+        return level
+    marked = Counter(
+        e.tag for e in root.iter() if any(not len(c) and c.text for c in e) and e is not root
+    )
+    remedy = "Read it as plain text with --format text"
+    if marked:
+        likeliest = shlex.quote(marked.most_common(1)[0][0])
+        remedy = f"If entities are marked inside one, name it, as in --text-field {likeliest}"
+    names = ", ".join(dict.fromkeys(element.tag for element in root.iter()))[:100]
+    raise source.error(f"it is not clear which element holds the texts (there are {names})", remedy)
+
+
+def _flattened(element: "Element") -> tuple[str, list[RawSpan]]:
+    """An element's text and its marks. Space around fields is the file's layout, not the text's."""
+    are_fields = len(element) > 0 and not _has_own_words(element)
+
+    def between(text: str | None) -> str:
+        return (re.sub(r"\s+", " ", text or "") or " ") if are_fields else text or ""
+
+    text, spans = between(element.text).lstrip(" " * are_fields), []
+    for child in element:
+        inner, marks = _flattened(child)
+        if are_fields and not marks:
+            inner = inner.strip()
+        start, details = len(text), {key.lower(): value for key, value in child.attrib.items()}
+        label = details.get("type") or details.get("label") or child.tag
+        spans.append(RawSpan(start, start + len(inner), label, int(details[_LINE])))
+        spans += [mark._replace(start=start + mark.start, end=start + mark.end) for mark in marks]
+        text += inner + between(child.tail)
+    return text.removesuffix(" " * are_fields), spans
+
+
+def _runs(spans: list[RawSpan], source: Source) -> list[RawSpan]:
+    runs: list[RawSpan] = []
+    for span in spans:
+        if runs and runs[-1].label == span.label and span.start - runs[-1].end == 1:
+            runs[-1] = runs[-1]._replace(end=span.end)
+            source.count("words joined to the entity before them, which has their type", span.line)
+        else:
+            runs.append(span)
+    return runs

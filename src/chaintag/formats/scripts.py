@@ -1,0 +1,31 @@
+"""Where words begin and end, in scripts that show it and in those that do not."""
+
+import unicodedata
+
+_UNSPACED = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
+# Korean joins particles to the end of a name; Arabic and Hebrew join them to its start.
+_WITH_PARTICLES = ("HANGUL", "ARABIC", "HEBREW")
+
+
+def is_unspaced(character: str) -> bool:
+    """Whether a letter is of a script that puts no spaces between words."""
+    return not character.isascii() and unicodedata.name(character, "").startswith(_UNSPACED)
+
+
+def splits_word(text: str, offset: int) -> bool:
+    """Whether an offset lies between two letters or digits of a script with spaces."""
+    pair = text[max(offset - 1, 0) : offset + 1]
+    is_letters = all(unicodedata.category(character)[0] in "LMN" for character in pair)
+    return len(pair) == 2 and is_letters and not any(map(is_unspaced, pair))
+
+
+def splits_letter(text: str, offset: int) -> bool:
+    """Whether an offset parts a letter from its accent or vowel sign."""
+    return 0 < offset < len(text) and unicodedata.category(text[offset])[0] == "M"
+
+
+def may_have_particle(text: str, start: int, end: int) -> bool:
+    """Whether a name's script often writes it as only a part of a word."""
+    joined = text[max(start - 1, 0) : start], text[end : end + 1]
+    before, after = (unicodedata.name(letter or " ", "") for letter in joined)
+    return before.startswith(_WITH_PARTICLES) or after.startswith(_WITH_PARTICLES)

@@ -1,0 +1,138 @@
+"""WebAnno TSV 3, as INCEpTION exports it: a token a row, and a column for each layer's feature."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from chaintag.document import Document
+from chaintag.formats.offsets import Edges, RawSpan, SpanRecord
+from chaintag.formats.source import Source
+from chaintag.formats.spans import exact_document
+
+_SIGNATURE = "#FORMAT=WebAnno TSV 3"
+_BUILT_IN = "NamedEntity.value"
+_ROW = re.compile(r"([0-9]+)-[0-9]+(\.[0-9]+)?\t([0-9]{1,12})-([0-9]{1,12})\t([^\t]+)\t?(.*)")
+_STACKED = re.compile(r"((?:\\.|[^\\|\[])+)(?:\[([0-9]+)\])?")  # as in PER[1]|ORG[2]
+_ESCAPES = {"t": "\t", "n": "\n", "r": "\r", "f": "\f"}
+
+
+class _Token(NamedTuple):
+    line: int
+    sentence: str
+    is_part: bool  # of the token before it, in whose place it bears a label
+    start: int  # in UTF-16 units
+    end: int
+    word: str
+    cells: list[str]
+
+
+def sniff(source: Source) -> bool:
+    """Whether the first line names the format."""
+    return source.head.startswith(_SIGNATURE)
+
+
+def read(source: Source) -> Iterator[Document]:
+    """The file's one document, with the spans of one layer."""
+    features: dict[str, int] = {}
+    tokens, width = [], 0
+    for number, line in enumerate(source.whole().split("\n"), 1):
+        if line.startswith("#T_SP="):
+            layer, *names = line.rstrip().removeprefix("#T_SP=").split("|")
+            for name in names or [""]:
+                if ".dkpro." not in layer or layer.endswith(".NamedEntity"):
+                    features[f"{layer.rpartition('.')[2]}.{name}"] = width
+                width += 1
+        elif match := _ROW.fullmatch(line):
+            sentence, part, start, end, word, cells = match.groups()
+            place = bool(part), int(start), int(end)
+            tokens.append(_Token(number, sentence, *place, _unescaped(word), cells.split("\t")))
+        elif line.strip() and not line.startswith("#"):
+            raise source.error("this is not a row of WebAnno TSV 3", "Export it again", number)
+    text, edges, sentences = _text_of(tokens)
+    feature = _feature(features, tokens, source) if source.reads_labels else None
+    spans = _spans(tokens, edges, feature, features[feature], source) if feature else []
+    source.has_labels, source.description = (
+        feature is not None,
+        f"spans in {feature}" * bool(feature),
+    )
+    if tokens:
+        yield exact_document(SpanRecord(text, spans, {}, source.name, 1, sentences, True), source)
+
+
+def _unescaped(value: str) -> str:
+    return re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), value)
+
+
+def _text_of(tokens: list[_Token]) -> tuple[str, list[Edges], list[list[Edges]]]:
+    """A line for each sentence; where each row lies in that text; and the sentences' tokens."""
+    pieces, edges, length = [], [], 0
+    sentences: list[list[Edges]] = []
+    whole = None
+    for token in tokens:
+        if token.is_part and whole:
+            before = whole.word.encode("utf-16-le")[: 2 * max(token.start - whole.start, 0)]
+            start = sentences[-1][-1][0] + len(before.decode("utf-16-le", "ignore"))
+            edges.append((start, start + len(token.word)))
+            continue
+        if whole is None or token.sentence != whole.sentence:
+            gap = "\n" * bool(sentences)
+            sentences.append([])
+        else:
+            gap = " " * (token.start > whole.end)
+        pieces.append(gap + token.word)
+        length += len(pieces[-1])
+        edges.append((length - len(token.word), length))
+        sentences[-1].append(edges[-1])
+        whole = token
+    return "".join(pieces), edges, sentences
+
+
+def _values(token: _Token, column: int) -> list[tuple[str, str]]:
+    """The token's annotations, each with the id that joins it to other tokens."""
+    cell = token.cells[column] if column < len(token.cells) else "_"
+    return [] if cell == "_" else _STACKED.findall(cell)
+
+
+def _feature(features: dict[str, int], tokens: list[_Token], source: Source) -> str | None:
+    """The one that the user names, or the built-in layer's type, or the only one in use."""
+    given = source.options.spans_field
+    used = [
+        name
+        for name, column in features.items()
+        if any(v != "*" or name.endswith(".") for t in tokens for v, _ in _values(t, column))
+    ]
+    if given:
+        used = [name for name in features if given in (name, *name.split("."))]
+    elif _BUILT_IN in used:
+        return _BUILT_IN
+    if len(used) > 1 or (given and features and not used):
+        names = used or list(features)
+        cause = f"it is not clear which of these holds the entities' types: {', '.join(names)}"
+        raise source.error(cause, f"Choose one, as in --spans-field {shlex.quote(names[-1])}")
+    return used[0] if used else None
+
+
+def _spans(
+    tokens: list[_Token], edges: list[Edges], feature: str, column: int, source: Source
+) -> list[RawSpan]:
+    spans: dict[object, RawSpan] = {}
+    whole_start = 0
+    for token, (start, end) in zip(tokens, edges, strict=True):
+        whole_start = whole_start if token.is_part else start
+        for value, number in _values(token, column):
+            key = number or (token.line, value)
+            known = spans.get(key)
+            # A part of a token is more exact than the whole, which may bear the span too.
+            if known and not (token.is_part and known.start == whole_start):
+                spans[key] = known._replace(end=end)
+            else:
+                spans[key] = RawSpan(start, end, value, token.line)
+    typed = []
+    for span in spans.values():
+        if span.label == "*" and not feature.endswith("."):
+            source.count("spans without a type left out", span.line)
+        else:
+            label = feature[:-1] if span.label == "*" else _unescaped(span.label)
+            typed.append(span._replace(label=label))
+    return typed

@@ -1,0 +1,51 @@
+"""Documents as CoNLL columns."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from chaintag.document import Document
+from chaintag.errors import warn
+from chaintag.formats.tables.conll import SENTENCE_MARK
+from chaintag.formats.tables.rows import DOCUMENT_MARK
+from chaintag.schemes import OUTSIDE
+
+_BREAKS_COLUMNS = re.compile("[\x00-\x1f\x85\u2028\u2029]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def write_conll(documents: Iterable[Document]) -> Iterator[str]:
+    """Token, POS if the first document has it, and IOB2 tag. The documents must have tokens."""
+    previous, has_pos, changed, unknown = None, False, 0, 0
+    for document in documents:
+        tokens = document.given_tokens()
+        if not tokens.words:
+            continue
+        if previous is None:
+            has_pos = "pos" in tokens.columns
+        elif not (previous.artificial and document.artificial):
+            yield DOCUMENT_MARK + "\t-X-" * has_pos + f"\t{OUTSIDE}\n\n"
+        pos = tokens.columns.get("pos") or ["_"] * len(tokens.words)
+        columns = [document.sentences, *[tokens.by_sentence(pos)] * has_pos, document.tags]
+        cells = {value: _cell(value) for column in columns for value in set(chain(*column))}
+        changed += sum(cells[word] != word for word in tokens.words)
+        unknown += (tokens.source_tags or ()).count(None)
+        yield "".join(
+            "".join(
+                "\t".join(map(cells.__getitem__, row)) + "\n" for row in zip(*rows, strict=True)
+            )
+            + "\n"
+            for rows in zip(*columns, strict=True)
+            if rows[0]
+        )
+        previous = document
+    if changed:
+        warn(f"tokens changed because columns cannot hold some of their characters: {changed:,}")
+    if unknown:
+        warn(f"tokens whose label is not known, written as O: {unknown:,}")
+
+
+def _cell(value: str) -> str:
+    if value in (DOCUMENT_MARK, SENTENCE_MARK):
+        return value.replace("-", "_")  # or it would be read as a break
+    return _SURROGATE.sub("\ufffd", _BREAKS_COLUMNS.sub(" ", value)).strip(" ") or "_"

@@ -1,0 +1,104 @@
+"""Documents as JSONL, and as what annotation tools import."""
+
+import json
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any
+
+from chaintag.document import Document, Entity
+from chaintag.formats.offsets import ASTRAL
+
+# Lone surrogates have no UTF-8, and some programs end a line at the other three.
+_NEEDS_ESCAPE = re.compile("[\ud800-\udfff\x85\u2028\u2029]")
+# An earlier round's labels, which a tool would show in place of the new ones.
+_STALE_FIELDS = {"entities", "spans", "label", "labels", "annotations", "ents", "relations"}
+_STALE_FIELDS |= {"tokens", "answer", "_task_hash", "_view_id", "annotation_id"}
+
+
+def _json(value: Any) -> str:
+    text = json.dumps(value, ensure_ascii=False, default=str)
+    return _NEEDS_ESCAPE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def _record(document: Document, leave_out: Iterable[str] = (), **fields: Any) -> dict[str, Any]:
+    taken = {"text", *fields, *leave_out}
+    others = {key: value for key, value in document.meta.items() if key not in taken}
+    return {"text": document.text, **fields, **others}
+
+
+def _span(entity: Entity, confidence_key: str) -> dict[str, Any]:
+    span = {"start": entity.start, "end": entity.end, "label": entity.label, "text": entity.text}
+    return span if entity.confidence is None else span | {confidence_key: entity.confidence}
+
+
+def write_jsonl(documents: Iterable[Document]) -> Iterator[str]:
+    """A document a line, with the other fields of the record that it came from."""
+    for document in documents:
+        entities = [_span(entity, "confidence") for entity in document.entities]
+        yield _json(_record(document, entities=entities)) + "\n"
+
+
+def write_doccano(documents: Iterable[Document]) -> Iterator[str]:
+    """doccano's JSONL for sequence labelling, whose offsets count UTF-16 units."""
+    for document in documents:
+        yield _json(_record(document, _STALE_FIELDS, label=_utf16_spans(document))) + "\n"
+
+
+def write_doccano_relations(documents: Iterable[Document]) -> Iterator[str]:
+    """doccano's JSONL for a project with relations, which imports other fields."""
+    for document in documents:
+        entities = [
+            {"id": number, "start_offset": start, "end_offset": end, "label": label}
+            for number, (start, end, label) in enumerate(_utf16_spans(document))
+        ]
+        yield _json(_record(document, _STALE_FIELDS, entities=entities, relations=[])) + "\n"
+
+
+def _utf16_spans(document: Document) -> list[tuple[int, int, str]]:
+    """A document's entities with offsets as JavaScript counts them."""
+    wide = [match.start() for match in ASTRAL.finditer(document.text)]
+    return [
+        (e.start + bisect_left(wide, e.start), e.end + bisect_left(wide, e.end), e.label)
+        for e in document.entities
+    ]
+
+
+def write_prodigy(documents: Iterable[Document]) -> Iterator[str]:
+    """Tasks for Prodigy's ner.manual, which adds its own tokens."""
+    for document in documents:
+        spans = [_span(entity, "score") for entity in document.entities]
+        yield _json(_record(document, _STALE_FIELDS, spans=spans)) + "\n"
+
+
+def write_label_studio(documents: Iterable[Document]) -> Iterator[str]:
+    """A list of tasks for Label Studio's named-entity template.
+
+    Entities with confidences are a model's, and go in as predictions; others as annotations.
+    """
+    rest, first = iter(documents), []
+    for document in rest:
+        first.append(document)
+        if document.entities:
+            break
+    are_gold = any(e.confidence is None for document in first for e in document.entities)
+    yield "["
+    for number, document in enumerate(chain(first, rest)):
+        results = [_label_studio_result(*pair) for pair in enumerate(document.entities)]
+        task: dict[str, Any] = {"data": _record(document, _STALE_FIELDS)}
+        if are_gold:
+            task["annotations"] = [{"result": results}]
+        else:
+            # Label Studio sorts tasks by this score, to show the least certain first.
+            score = min((e.confidence or 0.0 for e in document.entities), default=1.0)
+            task["predictions"] = [{"model_version": "chaintag", "score": score, "result": results}]
+        yield ",\n" * bool(number) + _json(task)
+    yield "]\n"
+
+
+def _label_studio_result(number: int, entity: Entity) -> dict[str, Any]:
+    value = {"start": entity.start, "end": entity.end, "text": entity.text}
+    result = {"id": f"e{number}", "from_name": "label", "to_name": "text", "type": "labels"}
+    score = {} if entity.confidence is None else {"score": entity.confidence}
+    return {**result, "value": {**value, "labels": [entity.label]}, **score}

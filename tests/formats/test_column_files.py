@@ -55,6 +55,19 @@ SAME_DATA = {
     ),
     "CSV in another order": "tag,word,sent\n"
     "B-PER,Ann,a\nI-PER,Wu,a\nO,left,a\nB-LOC,Rome,b\nO,fell,b",
+    "a lone I": PLAIN.replace("I-PER", "I"),
+    "word/tag": "Ann/B-PER Wu/I-PER left/O\nRome/B-LOC fell/O\n",
+    "word/POS/tag": "Ann/NNP/B-PER Wu/NNP/I-PER left/VBD/O\nRome/NNP/B-LOC fell/VBD/O\n",
+    "POS first": "NE Ann B-PER\nNE Wu I-PER\nVV left O\n\nNE Rome B-LOC\nVV fell O\n",
+    "an index of words, not tokens": NUMBERED.replace("2 Wu", "1 Wu").replace("2 f", "1 f"),
+    "language prefixes": "".join(f"zh-yue:{row}\n" if row else "\n" for row in TABBED.split("\n")),
+    "a title and no header": "My data\t\n\t\n" + TABBED,
+    "many comments below the header": "TOKEN\tNE-X\n" + "# a = b\n" * 80 + TABBED,
+    "comments with TABs": "## id\tAnn Wu left\n" + TABBED.replace("Rome", "## id\tRome fell\nRome"),
+    "OntoNotes": "#begin document (a); part 0\n"
+    "a 0 0 Ann NNP * - - - - (PER* (A0* -\na 0 1 Wu NNP * - - - - *) *) -\n"
+    "a 0 2 left VBD * - - - - * (V*) -\n\n"
+    "a 0 0 Rome NNP * - - - - (LOC) -\na 0 1 fell VBD * - - - - * -\n",
     "bars": CSV.replace(",", "|"),
     "TSV with a title": "My data\n\n" + CSV.replace(",", "\t"),
     "TSV all quoted": '"' + CSV.replace(",", '"\t"').replace("\n", '"\n"')[:-1],
@@ -131,7 +144,7 @@ def test_types_that_look_alike_get_a_note(load, notes):
         (CSV.replace("left", ","), 4, "4 cells"),
         (CSV.replace("Wu", '"').replace("Rome", '"'), 3, "a quote opens"),
         ("Ann|B-PER Wu|I-PER a|O b|O c|O\nRome fell|O\n", 2, "'Rome' has 1 of the 2 parts"),
-        ("id,text\n1,Ann left the town\n2,Rome fell at last\n", 2, "running text"),
+        ("B-PER I-PER O\nO O B-LOC\n", None, "no column holds the words"),
         ("sentence_id,tag\n1,B-PER\n1,O\n", None, "no column holds the words"),
         ("Ann NNP\nleft VBD\n", None, "no labels"),
     ],
@@ -183,6 +196,35 @@ def test_the_pos_column_is_found_with_or_without_tags(save, content):
 @pytest.mark.filterwarnings("ignore::chaintag.errors.ChaintagWarning")
 def test_which_of_several_tag_columns_is_taken(entities, content, expected):
     assert entities(content) == expected
+
+
+LEVELS = """the O O B-FAC
+room O O I-FAC
+of O O I-FAC
+Ann B-PER B-PER I-FAC
+'s O I-PER I-FAC
+aunt O I-PER I-FAC
+Bob B-PER O O
+"""
+
+
+def test_levels_give_their_longest_spans(entities, notes):
+    assert entities(LEVELS) == [("the room of Ann 's aunt", "FAC"), ("Bob", "PER")]
+    assert "read 2+3+4, as levels" in notes()
+    assert "inside one of another level: 2" in notes()
+    assert entities(LEVELS, columns="word,tag") == [("Ann", "PER"), ("Bob", "PER")]
+    assert entities(LEVELS, map_type="FAC=O") == [("Ann 's aunt", "PER"), ("Bob", "PER")]
+
+
+def test_a_type_may_hold_a_space(entities, notes):
+    content = "Ann B-Full Name\nWu I-Full Name\nLi I-Full Name\nleft O\nRome B-City\n"
+    assert entities(content) == [("Ann Wu Li", "Full Name"), ("Rome", "City")]
+    assert "a space in their type: 3" in notes()
+
+
+def test_characters_with_rows_for_spaces_spell_their_text(load):
+    [document] = load("A\tB-PER\nn\tI-PER\n \tI-PER\nW\tI-PER\n \tO\ni\tO\ns\tO\n")
+    assert (document.text, document.entities[0].text) == ("An W is", "An W")
 
 
 def test_columns_can_be_named(load):

@@ -7,30 +7,11 @@ from pathlib import Path
 import pytest
 
 CASES = Path(__file__).parent / "cases"
-EXPECTED = json.loads((CASES / "expected.json").read_bytes())
 
 
 def convert(*arguments, **options):
     command = [sys.executable, "-m", "chaintag", "convert", *map(str, arguments)]
     return subprocess.run(command, capture_output=True, encoding="utf-8", **options)
-
-
-@pytest.mark.parametrize(("name", "expected"), EXPECTED.items(), ids=list(EXPECTED))
-def test_each_case_gives_what_is_expected(name, expected):
-    result = convert(name, "--to", "jsonl", cwd=CASES)
-    if "error" in expected:
-        assert (result.returncode, result.stdout) == (1, "")
-        assert all(word in result.stderr for word in expected["error"])
-        assert "Traceback" not in result.stderr
-        return
-    found = [e for line in result.stdout.splitlines() for e in json.loads(line)["entities"]]
-    assert [[entity["text"], entity["label"]] for entity in found] == expected["entities"]
-    assert bool(result.stderr) == expected.get("warns", False)
-    if "tokens" in expected:
-        blocks = convert(CASES / name, "--to", "conll").stdout.removesuffix("\n\n").split("\n\n")
-        sentences = [block.split("\n") for block in blocks if not block.startswith("-DOCSTART-")]
-        assert sum(map(len, sentences)) == expected["tokens"]
-        assert len(sentences) == expected.get("sentences", len(sentences))
 
 
 def test_spans_get_tokens_and_the_extension_picks_the_format(tmp_path):
@@ -61,6 +42,18 @@ def test_an_input_is_never_written_over(save):
     assert text.read_text() == "Oslo"
 
 
-@pytest.mark.parametrize("flags", [["-o", "out.html"], ["--format", "xml"], ["--encoding", "zip"]])
+@pytest.mark.parametrize(
+    "flags",
+    [["-o", "out.html"], ["--format", "docx"], ["--encoding", "zip"], ["--map-type", "PER"]],
+)
 def test_bad_usage_exits_with_2(flags, tmp_path):
     assert convert(CASES / "bilou.conll", *flags, cwd=tmp_path).returncode == 2
+
+
+def test_the_reader_flags_reach_the_reader(save):
+    record = {"a": {"b": "Ann left Rome"}, "c": [[0, 0, "P"], [2, 2, "L"]]}
+    flags = "--text-field a.b --spans-field c --offsets tokens-inclusive --skip-bad"
+    result = convert(save([record, 7]), *flags.split(), "--map-type", "P=PER", "--map-type", "L=O")
+    assert json.loads(result.stdout)["entities"] == [
+        {"start": 0, "end": 3, "label": "PER", "text": "Ann"}
+    ]

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from chaintag.errors import DataError, UsageError
+from chaintag.errors import DataError
 from chaintag.formats import ReadOptions, read, read_corpus
 from chaintag.formats.records import json_file
 
@@ -40,6 +40,24 @@ SAME_DATA = {
     "tokens": [TOKENS],
     "tokens with other names": [{"words": TOKENS["tokens"], "y": TOKENS["ner_tags"]}],
     "tokens and parts of speech": [{"tags": ["N", "V", "N"], **TOKENS, "spans": ["PER: Ann"]}],
+    "tags as a string": [{"text": TEXT, "labels": "B-PER O B-LOC"}],
+    "tags beside a text": [{"sentence": TEXT, "tags": ["PER", "O", "LOC"]}],
+    "the label first": [{"text": TEXT, "spans": [["PER", 0, 3], ["LOC", 9, 13]]}],
+    "pairs": [{"text": TEXT, "entities": [{"span": [s, e], "type": t} for s, e, t in TRIPLES]}],
+    "camel case": [
+        {
+            "fullText": TEXT,
+            "x": [{"startIndex": s, "endIndex": e, "entityType": t} for s, e, t in TRIPLES],
+        }
+    ],
+    "a list a part": [
+        {"text": TEXT, "spans": {"start": [0, 9], "end": [3, 13], "label": ["PER", "LOC"]}}
+    ],
+    "spans as a string": [{"text": TEXT, "span_labels": json.dumps(TRIPLES)}],
+    "wrapped twice": [{"a": {"b": [{"text": TEXT, "entities": OBJECTS}], "c": []}}],
+    "a list with NaN and a last comma": f'[{{"text": "{TEXT}", "n": NaN, "label": {OBJECTS}}},]'.replace(
+        "'", '"'
+    ),
     "sentences": [{"tokens": [["Ann", "left"], ["Rome"]], "tags": [["PER", "O"], ["LOC"]]}],
 }
 
@@ -78,16 +96,6 @@ def test_integer_tags_take_names_directly_or_from_a_file(entities, save, names):
         entities(content, tag_names="O,B-PER")
 
 
-def test_a_dataset_brings_its_label_names():
-    datasets = pytest.importorskip("datasets")
-    names = datasets.List(datasets.ClassLabel(names=["O", "B-PER", "B-LOC"]))
-    dataset = datasets.Dataset.from_list([TOKENS | {"ner_tags": [1, 0, 2]}])
-    dataset = dataset.cast_column("ner_tags", names)
-    assert [(entity.text, entity.label) for entity in read(dataset)[0].entities] == ENTITIES
-    with pytest.raises(UsageError, match="one split"):
-        read(datasets.DatasetDict(train=dataset))
-
-
 def test_label_studio_gives_the_latest_annotation_and_no_prediction(entities, notes):
     latest = {"updated_at": "2024-02-01", "result": [result(0, 3, "PER")]}
     older = {"updated_at": "2024-01-01", "result": [result(0, 3, "ORG")]}
@@ -118,7 +126,8 @@ def test_unlabelled_records_are_kept_unless_skipped(load, notes):
 
 def test_the_longest_of_overlapping_spans_is_kept_and_each_repair_counted(entities, notes):
     spans = [[0, 2, "A"], [1, 6, "B"], [5, 8, "C"], [7, 8, "D"], [8, 9, "E"], [8, 13, "F"]]
-    assert entities([{"text": TEXT, "label": spans}]) == [("nn le", "B"), ("t", "D"), ("Rome", "F")]
+    found = entities([{"text": TEXT, "label": spans}], offsets="codepoints")
+    assert found == [("nn le", "B"), ("t", "D"), ("Rome", "F")]
     for note in ("no text left out: 1", "white space: 1", "longer: 2", "inside a word, kept: 2"):
         assert note in notes()
 

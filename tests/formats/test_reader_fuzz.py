@@ -1,36 +1,68 @@
 """Whatever the bytes, a reader gives documents or a ChaintagError."""
 
+import io
 import json
 import random
+import zipfile
+import zlib
 from collections import Counter
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
 from chaintag.errors import ChaintagError
 from chaintag.formats import WRITERS, ReadOptions, open_input, read, read_gold_and_predicted
+from chaintag.formats.detection import FORMATS
+from chaintag.formats.options import OffsetUnit
 
 pytestmark = pytest.mark.filterwarnings("ignore::chaintag.errors.ChaintagWarning")
 
 SAMPLES = [path.read_bytes() for path in sorted((Path(__file__).parent / "cases").rglob("[!.]*.*"))]
+SAMPLES += [b"<PER>Ann</PER> left", b"<c><s>A <P type='x'>B</P></s></c>", b"a\t['B-X' 'O']\t[1 0]"]
 SAMPLES += [b"Ann|NNP|B-PER left|VBD|O\n", b'X = [("Ann", {"entities": [(0, 3, "PER")]})]']
 PIECES = [
     *(bytes([byte]) for byte in b'\t\n\r ,;|"#-_0O[]{}:\0\xff'),
     *(b"\n\n", b"-DOCSTART-", b"-X-", b"B-", b"null", b"1e999", b"-1", b"\\ud800", b"\xef\xbb\xbf"),
     *(b"word", b"tag", b"doc", b"sentence", b"\x1f\x8b", "😀".encode(), "²".encode()),
+    *(
+        b"<",
+        b"</",
+        b">",
+        b"&",
+        b"<a>",
+        b"</a>",
+        b"'",
+        b"/",
+        b"*",
+        b"(",
+        b"\\",
+        b"text",
+        b"|t|",
+        b"[1]",
+    ),
 ]
 OPTIONS = [
-    *[{}] * 8,
-    *({"format": name} for name in ("json", "conll", "conllu", "csv", "piped")),
+    *[{}] * 40,
+    *({"format": name} for name in FORMATS),
+    *({"offsets": unit} for unit in get_args(OffsetUnit)),
+    *[{"skip_bad": True}] * 4,
+    {"text_field": "data.text"},
+    {"text_field": "1", "spans_field": "label"},
+    {"spans_field": "annotations.0.result"},
+    {"map_type": ["PER=O", "LOC=X"]},
     {"columns": "word,tag"},
     {"columns": "doc,sentence,word"},
     {"tag_names": "O,B-X"},
     {"unknown_tag": "O"},
-    {"offsets": "utf16"},
     {"encoding": "utf-16"},
 ]
-FIELDS = "text data tokens ner_tags pos label spans annotations result value labels start end id"
+FIELDS = (
+    "text data tokens ner_tags pos label spans annotations result value labels start end id "
+    "entities ner answer annotation_id points span taxonomy globalOffsets to_name _view_id x"
+)
 LEAVES = [None, True, 0, 1, 3, -1, 0.5, "", " ", "Ann", "O", "B-X", "😀 a", [0, 1, "X"], ["a", "b"]]
+LEAVES += ["accept", "ner", "O B-X", "[[0, 1, 'X']]", {"start": 0, "end": 3, "label": "X"}, []]
 
 
 def damaged(rng):
@@ -89,3 +121,36 @@ def test_readers_give_results_or_our_errors(save, make):
             except ChaintagError:
                 outcomes["error"] += 1
     assert min(outcomes["result"], outcomes["error"]) > 300
+
+
+def zipped():
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(zipfile.ZipInfo("a.jsonl"), '{"text": "Ann", "label": [[0, 3, "PER"]]}')
+    return file.getvalue(), bytes
+
+
+def parquet():
+    pyarrow, parquet = map(pytest.importorskip, ["pyarrow", "pyarrow.parquet"])
+    table = pyarrow.table({"tokens": [["Ann", "left"]], "tags": [["B-PER", "O"]]})
+    parquet.write_table(table, file := io.BytesIO())
+    return file.getvalue(), bytes
+
+
+def docbin():
+    spacy = pytest.importorskip("spacy")
+    doc = spacy.tokens.Doc(spacy.vocab.Vocab(), ["Ann", "left"], ents=["B-PER", "O"])
+    return zlib.decompress(spacy.tokens.DocBin(docs=[doc]).to_bytes()), zlib.compress
+
+
+@pytest.mark.parametrize("make", [zipped, parquet, docbin])
+def test_binary_readers_give_results_or_our_errors(save, make):
+    (content, pack), rng, outcomes = make(), random.Random(0), Counter()
+    for _ in range(300):
+        data = bytearray(content)
+        data[rng.randrange(len(data))] = rng.randrange(256)
+        try:
+            convert(save(pack(data)), {})
+            outcomes["result"] += 1
+        except ChaintagError:
+            outcomes["error"] += 1
+    assert min(outcomes["result"], outcomes["error"]) > 10

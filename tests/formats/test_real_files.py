@@ -50,11 +50,33 @@ def test_tokenised_data_reads_to_its_counts(corpora, name, sentences, tokens, en
         ("doccano/official_relation_extraction.jsonl", 1, 4),
         ("prodigy/fashion_brands_eval.head.jsonl", 82, 40),
         ("brat", 3, 113 + 75),
+        ("../presidio/train.json", 1_128, 2_172),
+        ("../presidio/test.json", 372, 691),
+        ("../korean/dev.jsonl", 366, 750),
     ],
 )
 def test_exports_read_to_their_counts(corpora, name, records, spans):
     documents = read(corpora / "formats" / name)
     assert (len(documents), sum(len(d.entities) for d in documents)) == (records, spans)
+
+
+@pytest.mark.parametrize(
+    ("name", "outer", "inner"),
+    [("litbank/train.tsv.gz", 11_164 - 1_760, "1,760"), ("germeval2014/test.tsv.gz", 6_178, "515")],
+)
+def test_nested_corpora_give_their_outer_entities(corpora, name, outer, inner):
+    with pytest.warns() as notes:
+        documents = read(corpora / name)
+    assert sum(len(document.entities) for document in documents) == outer
+    assert f"another level: {inner} " in str(notes[-1].message)
+
+
+@pytest.mark.parametrize(("name", "strings"), [("train.xml", 1_513), ("test.xml", 146)])
+def test_addresses_have_each_word_in_an_entity(corpora, name, strings):
+    with pytest.warns(match="words joined"):
+        documents = read(corpora / "usaddress" / name)
+    assert len(documents) == strings
+    assert [" ".join(e.text for e in d.entities) for d in documents] == [d.text for d in documents]
 
 
 def test_a_messy_export_gets_one_note_of_each_kind(corpora):

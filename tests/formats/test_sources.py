@@ -27,13 +27,19 @@ def test_common_encodings_need_no_flag(entities, notes, encoding, pack):
         ("北 B-LOC\n京 I-LOC\n好 O\n", "gbk"),
         ("서울 B-LOC\n에 O\n", "euc-kr"),
         ("в O\nМоскве B-LOC\n", "cp1251"),
-        ("w O\nŁodzi B-LOC\nbył O\n", "cp1250"),
     ],
 )
 def test_other_encodings_are_refused_until_named(load, text, encoding):
     with pytest.raises(DataError, match="--encoding"):
         load(text.encode(encoding))
     assert load(text.encode(encoding), encoding=encoding) == load(text)
+
+
+def test_a_wrong_guess_shows_in_the_note(load, notes):
+    text = "w O\nŁodzi B-LOC\nbył O\n"
+    load(text.encode("cp1250"))
+    assert "which gives '£odzi'" in notes()
+    assert load(text.encode("cp1250"), encoding="cp1250") == load(text)
 
 
 def test_one_bad_byte_in_utf8_names_its_line(load):

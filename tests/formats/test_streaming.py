@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import pytest
 
-from chaintag.errors import UsageError
+from chaintag.errors import DataError, UsageError
 from chaintag.formats import ReadOptions, decoding, open_input, read, read_gold_and_predicted
 from chaintag.formats.raw_text import MAX_DOCUMENT
-from chaintag.formats.tables import rows as table
+from chaintag.formats.records import json_file
+from chaintag.formats.tables import documents as table
 from chaintag.schemes import Span
 
 PROSE = [
@@ -36,6 +37,20 @@ PROSE = [
     "Home | News | About\n",
     "我在北京工作。\n他去了上海。\n",
     "ฉันทำงานที่กรุงเทพ\nเขาไปเชียงใหม่\n",
+    "Ann sent an e-mail\nBob made a U-turn\n",
+    "Ann bought a T-shirt\nBob saw a B-movie\nEva got an X-ray\n",
+    "Her blood is type O\nHis name is Bob Li\n",
+    "Gary IN\nAustin TX\nDenver CO\n",
+    "Vitamin B\nVitamin E\n",
+    "London\nParis\nBerlin\n",
+    "1 London\n2 Paris\n",
+    "Ann Wu\tBob Li\nEva Ek\tIda Ho\n",
+    "Ann,Rome\nBob,Oslo\nEva,Lima\n",
+    "Home|News|About\n",
+    "and/or his/her\n",
+    "<html><body><p>Ann <b>left</b></p></body></html>",
+    "<feed><item><title>Ann left</title></item></feed>",
+    "Write <NAME>here</NAME> please\n",
     "a\r\nb c d\re f\n",
 ]
 
@@ -170,12 +185,18 @@ def test_batches_do_not_change_the_documents(save, monkeypatch, row):
 
 @pytest.mark.parametrize(
     "unit",
-    ["x" * 40, json.dumps({"text": "Ann left Rome. " * 9}) + "\n", "Constantinople" * 3 + " O\n"],
-    ids=["text", "jsonl", "columns"],
+    [
+        "x" * 40,
+        json.dumps({"text": "Ann left Rome. " * 9}) + "\n",
+        json.dumps([{"text": "Ann left Rome. " * 90}]),
+        "Constantinople" * 3 + " O\n",
+    ],
+    ids=["text", "jsonl", "json", "columns"],
 )
 def test_memory_does_not_grow_with_the_file(save, monkeypatch, unit):
     monkeypatch.setattr(decoding, "PIECE", 1 << 16)
     monkeypatch.setattr(table, "_BATCH", 2000)
+    monkeypatch.setattr(json_file, "_HELD", 1 << 16)
 
     def peak(size):
         path = save(unit * (size // len(unit)))
@@ -193,3 +214,30 @@ def test_memory_does_not_grow_with_the_file(save, monkeypatch, unit):
 def test_one_endless_line_is_text_whatever_words_it_holds(save, word):
     path = save(f"{word} " + f"The plane was a {word} " * 20_000)
     assert open_input(path, ReadOptions()).format == "text"
+
+
+def test_a_long_list_is_streamed_with_the_same_records_and_limits(save, monkeypatch):
+    def records(content):
+        return [(d.text, d.meta) for d in open_input(save(content), ReadOptions()).documents]
+
+    content = json.dumps([{"text": "\ud83d é", "n": 10**30, "p": 0.5}, {"text": ""}], indent=1)
+    held = records(content)
+    monkeypatch.setattr(json_file, "_HELD", 0)
+    monkeypatch.setattr(json_file, "MAX_RECORD", 20_000)
+    assert records(content) == held
+    for bad, cause in [
+        (content[:-1], "not valid JSON"),
+        (content.replace("0.5", "x"), "line 5: this is not valid JSON"),
+        (content.replace("0.5", "[" * 200 + "]" * 200), "nested deeper"),
+        (content.replace("0.5", f'"{"a" * 50_000}"'), "longer than the limit"),
+    ]:
+        with pytest.raises(DataError, match=cause):
+            records(bad)
+
+
+def test_the_user_is_told_of_a_table(save, caplog):
+    caplog.set_level("INFO", "chaintag")
+    list(open_input(save("Ann left Rome.\n"), ReadOptions()).documents)
+    assert not caplog.text
+    list(open_input(save("Ann NNP\nleft VBD\n"), ReadOptions()).documents)
+    assert "as a table with a token a row (word in column 1, pos in column 2)" in caplog.text

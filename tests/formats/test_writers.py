@@ -75,12 +75,14 @@ def test_spans_to_conll_and_back_keeps_every_entity(save, documents):
     assert found == [(e.text, e.label) for d in documents for e in d.entities]
 
 
-@pytest.mark.parametrize("name", ["jsonl", "doccano", "label-studio", "prodigy"])
+@pytest.mark.parametrize(
+    "name", ["jsonl", "doccano", "doccano-relations", "label-studio", "prodigy"]
+)
 @reuses_one_file
 @given(documents=st.lists(spanned() | tokenised(), min_size=1, max_size=3))
 def test_json_and_back_keeps_every_entity(save, name, documents):
     # doccano quotes no text, so edges in the middle of words cannot show its unit.
-    back = read(save(written(name, documents)), offsets="utf16" if name == "doccano" else None)
+    back = read(save(written(name, documents)), offsets="utf16" if "doccano" in name else None)
     assert [(d.text, d.entities) for d in back] == [(d.text, d.entities) for d in documents]
 
 
@@ -94,12 +96,16 @@ def test_what_each_tool_is_given():
     )
     assert jsonl == record | meta | {"entities": [span | {"label": "LOC", "confidence": 0.5}]}
     assert doccano == record | {"label": [[3, 7, "LOC"]]}
+    assert json.loads(written("doccano-relations", documents)) == record | {
+        "entities": [{"id": 0, "start_offset": 3, "end_offset": 7, "label": "LOC"}],
+        "relations": [],
+    }
     assert prodigy == record | {"spans": [span | {"label": "LOC", "score": 0.5}]}
     result = {"id": "e0", "from_name": "label", "to_name": "text", "type": "labels", "score": 0.5}
     result["value"] = span | {"labels": ["LOC"]}
     assert task == {
         "data": record,
-        "predictions": [{"model_version": "chaintag", "result": [result]}],
+        "predictions": [{"model_version": "chaintag", "score": 0.5, "result": [result]}],
     }
 
 

@@ -20,7 +20,7 @@ def convert(
         str, Argument(metavar="INPUT", help="A file or a folder; - is standard input.")
     ],
     to: Annotated[
-        Literal["conll", "jsonl", "doccano", "label-studio", "prodigy"] | None,
+        Literal["conll", "jsonl", "doccano", "doccano-relations", "label-studio", "prodigy"] | None,
         Option(help="The format to write.  [default: by the extension of -o, else jsonl]"),
     ] = None,
     output: Annotated[

@@ -42,7 +42,17 @@ def tag(
         str | None, Option("--text", metavar="TEXT", callback=typed_text, help="Tag this text.")
     ] = None,
     to: Annotated[
-        Literal["jsonl", "conll", "html", "text", "doccano", "label-studio", "prodigy"] | None,
+        Literal[
+            "jsonl",
+            "conll",
+            "html",
+            "text",
+            "doccano",
+            "doccano-relations",
+            "label-studio",
+            "prodigy",
+        ]
+        | None,
         Option(help="[default: by the extension of -o; text on a terminal, else jsonl]"),
     ] = None,
     output: Annotated[

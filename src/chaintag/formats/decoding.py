@@ -8,7 +8,7 @@ import select
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -22,8 +22,10 @@ _NAME_IT = "Name its encoding, as in --encoding euc-jp, or save it as UTF-8"
 
 
 def read_text(path: str, name: str, encoding: str | None) -> Iterator[str]:
-    """The text of a file or of standard input ("-"), with its line ends as they are."""
-    return decode(read_bytes(path, name), name, encoding)
+    """The text of a list that goes with data in an encoding, though it may be in UTF-8 itself."""
+    data = b"".join(read_bytes(path, name))
+    is_utf8 = not data.isascii() and _is_utf8(data, is_whole=True)
+    return decode([data] if data else [], name, "utf-8" if is_utf8 else encoding)
 
 
 def decode(pieces: Iterable[bytes], name: str, encoding: str | None) -> Iterator[str]:
@@ -43,11 +45,17 @@ def decode(pieces: Iterable[bytes], name: str, encoding: str | None) -> Iterator
         line, at_start = line + text.count("\n"), False
 
 
+def _is_utf8(data: bytes, *, is_whole: bool) -> bool:
+    try:
+        return "\0" not in codecs.utf_8_decode(data, "strict", is_whole)[0]
+    except UnicodeDecodeError:
+        return False
+
+
 def _encoding_of(data: bytes, name: str) -> str:
     # UTF-8 is the default, and is not put to the library, which takes some of it for cp1252.
-    with suppress(UnicodeDecodeError):
-        if "\0" not in codecs.utf_8_decode(data, "strict", len(data) < PIECE)[0]:
-            return "utf-8"
+    if _is_utf8(data, is_whole=len(data) != PIECE):
+        return "utf-8"
     from charset_normalizer import from_bytes
 
     # Nearly any bytes are valid UTF-16, so without its mark it must show the zeros of ASCII.

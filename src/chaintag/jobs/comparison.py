@@ -90,7 +90,8 @@ def _command(learner: str, results: Results, paths: list[str], options: ReadOpti
         names = options.names_by_number()
         flags["tag_names"] = [names[number] for number in sorted(names, key=int)]
     words = ["chaintag", "train", *(paths or ["TRAIN"]), "-o", "ner.chaintag"]
-    for name, value in flags.items():
+    pairs = [f"{old}={new}" for old, new in options.new_types().items()]
+    for name, value in [*(flags | {"map_type": None}).items(), *(("map_type", p) for p in pairs)]:
         if value:
             words.append(f"--{name.replace('_', '-')}")
         if value and value is not True:

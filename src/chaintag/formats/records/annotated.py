@@ -73,6 +73,8 @@ def _label_keys(entries: Sequence[Entry]) -> set[str]:
 def _drop_old_entities(entries: list[Entry], source: Source) -> None:
     """A tool exports the fields that it imported, so our own may stand beside the corrections."""
     with_ours = [entry for entry in entries if _are_ours(entry.fields.get(_OURS))]
+    if len(with_ours) < sum(_OURS in entry.fields for entry in entries):
+        with_ours = [entry for entry in with_ours if entry.fields[_OURS]]  # the empty may be theirs
     theirs = _label_keys(entries) - {_OURS} if with_ours else set()
     for fields, line, is_annotated in with_ours:
         is_predicted = any("confidence" in span for span in fields[_OURS])

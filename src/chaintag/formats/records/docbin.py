@@ -3,15 +3,16 @@
 import shlex
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from chaintag.document import Document
 from chaintag.errors import missing_extra
-from chaintag.formats.decoding import PIECE
 from chaintag.formats.offsets import RawSpan, SpanRecord
 from chaintag.formats.source import MAX_UNPACKED, Source
 from chaintag.formats.spans import exact_document
 
+_STEP = 1 << 14  # bytes, which unpack to a thousand times as many at most
 _DEFAULT_GROUP = "sc"  # the span categoriser's
 
 
@@ -22,19 +23,6 @@ def sniff(source: Source) -> bool:
 
 def read(source: Source) -> Iterator[Document]:
     """A document for each Doc, with its entities, or else the spans of one group."""
-    docs = _docs(source)
-    has_entities = any(doc.ents for doc in docs)
-    group = source.options.spans_field or (None if has_entities else _DEFAULT_GROUP)
-    source.has_labels = group is None or any(group in doc.spans for doc in docs)
-    source.description = f"spans in the group {group}" if group else "spans in doc.ents"
-    if others := sorted({name for doc in docs for name in doc.spans} - {group}):
-        source.advice = f"Name a group of spans, as in --spans-field {shlex.quote(others[0])}"
-    for number, doc in enumerate(docs, 1):
-        if document := source.attempt(exact_document, _record(doc, number, group, source), source):
-            yield document
-
-
-def _docs(source: Source) -> list[Any]:
     try:
         from spacy.tokens import DocBin
         from spacy.vocab import Vocab
@@ -42,17 +30,38 @@ def _docs(source: Source) -> list[Any]:
         raise missing_extra("spacy", f"{source.name}: reading a .spacy file") from None
     with source.binary_file() as file:
         content = file.read()
+    if _unpacked_size(content) > MAX_UNPACKED:
+        raise source.too_large_unpacked()
     try:
-        unpacker, size, rest = zlib.decompressobj(), 0, content
-        while rest and size <= MAX_UNPACKED:
-            size += len(unpacker.decompress(rest, PIECE))
-            rest = unpacker.unconsumed_tail
-        if size <= MAX_UNPACKED:
-            return list(DocBin().from_bytes(content).get_docs(Vocab()))
+        docs = list(DocBin().from_bytes(content).get_docs(Vocab()))
+        group = _group(docs, source)
+        records = [_record(doc, number, group, source) for number, doc in enumerate(docs, 1)]
     except Exception as error:  # spaCy raises whatever the damage leads to
         cause = f"this is a binary file, but not a whole DocBin of spaCy ({str(error)[:80]})"
         raise source.error(cause, "Export or copy it again") from error
-    raise source.too_large_unpacked()
+    return (exact_document(record, source) for record in records)
+
+
+def _unpacked_size(content: bytes) -> int:
+    """The size, counted only a little past the limit."""
+    unpacker, size = zlib.decompressobj(), 0
+    with suppress(zlib.error):  # spaCy will say so
+        for start in range(0, len(content), _STEP):
+            size += len(unpacker.decompress(content[start : start + _STEP]))
+            if size > MAX_UNPACKED:
+                break
+    return size
+
+
+def _group(docs: list[Any], source: Source) -> str | None:
+    """The group of spans that holds the labels, or None for doc.ents."""
+    has_entities = any(doc.ents for doc in docs)
+    group = source.options.spans_field or (None if has_entities else _DEFAULT_GROUP)
+    source.has_labels = group is None or any(group in doc.spans for doc in docs)
+    source.description = f"spans in the group {group}" if group else "spans in doc.ents"
+    if others := sorted({name for doc in docs for name in doc.spans} - {group}):
+        source.advice = f"Name a group of spans, as in --spans-field {shlex.quote(others[0])}"
+    return group
 
 
 def _record(doc: Any, number: int, group: str | None, source: Source) -> SpanRecord:
@@ -61,6 +70,8 @@ def _record(doc: Any, number: int, group: str | None, source: Source) -> SpanRec
 
     found = (doc.spans.get(group, ()) if group else doc.ents) if source.reads_labels else ()
     spans = [RawSpan(span.start_char, span.end_char, span.label_, number) for span in found]
+    source.count("spans without a type left out", number, sum(not span.label for span in spans))
+    spans = [span for span in spans if span.label]
     unknown = (
         {edges(t) for t in doc if not t.ent_iob} if source.reads_labels and not group else set()
     )

@@ -89,7 +89,8 @@ def _spans_key(fields: Fields, source: Source) -> str | None:
     if given := source.options.spans_field:
         return given if span_items(fields.get(given)) is not None else None
     if keys := span_fields(fields):
-        return max(keys, key=lambda key: bool(fields[key]))
+        # A doccano project with relations keeps its spans in "entities", even if there are none.
+        return keys[0] if "relations" in fields else max(keys, key=lambda key: bool(fields[key]))
     # Spans that are written wrongly must be an error, and not a record without labels.
     lists = (key for key in spelled_like(SPAN_FIELDS, fields) if isinstance(fields[key], list))
     return next((key for key in lists if isinstance(fields[key][0], list | dict)), None)

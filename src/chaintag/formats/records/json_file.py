@@ -21,6 +21,8 @@ _JSON_START = re.compile(
     r'\s*(\[\s*)*\{\s*"[^"\n]*"\s*:|\s*(\[\s*)+"(\\.|[^"\\\n])*"\s*,\s*\{|\s*\[\s*\]\s*$'
 )
 _PYTHON_LIST = re.compile(r"""\s*(\w+\s*=\s*)?(?=\[\s*\(\s*["'].*["'],\s*\{\s*["']entities)""")
+# ijson frees what it has parsed only if a part ends outside a string, as at a record's end.
+_PART = re.compile(r"[^}\n]*+[}\n]|[^}\n]++")
 _decode = json.JSONDecoder().raw_decode
 
 
@@ -105,7 +107,7 @@ def _streamed(pieces: Iterable[str], prefix: str, source: Source) -> Iterator[Va
     )
     line, size = 1, 0
     try:
-        for part in (part for piece in pieces for part in re.findall(r".{1,9999}\n?|\n", piece)):
+        for part in (part for piece in pieces for part in _PART.findall(piece)):
             parser.send(part.encode())
             size = 0 if values else size + len(part)
             if size > MAX_RECORD:

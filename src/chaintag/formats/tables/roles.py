@@ -149,7 +149,7 @@ def _id_columns(leading: Sequence[Column], names: Sequence[str], sentences: int)
             continue
         # Blank rows that come after nearly every row are a spreadsheet's, and end no sentence.
         has_breaks = 1 < sentences <= len(column) / 3
-        restarts = has_breaks and runs > max(sentences, len(values))
+        restarts = sentences > 1 and runs > max(sentences, len(values), len(column) / 4)
         if runs <= 0.7 * len(column) and not restarts:
             is_document = "sentence" in ids or (has_breaks and runs < sentences)
             ids.setdefault("document" if is_document else "sentence", at)

@@ -31,29 +31,27 @@ def even_columns(rows: Sample, share: float) -> list[tuple[str, ...]]:
 
 def has_tags(rows: Sample, source: Source) -> bool:
     """Whether half the rows have a tag in one column, or at their end."""
-    if len(rows) == 1 and len(rows[0]) > 4 and not rows[0][0].isdecimal():
+    last, columns = [row[-1] for row in rows if len(row) > 1], even_columns(rows, 0.5)
+    # A few lines of prose may end in O, or even in a word like a tag.
+    could_be_prose = len(rows) < 5 and usual_width(rows) > 3 and "\t" not in source.head
+    if could_be_prose and len(rows) == 1 and len(rows[0]) > 4 and not rows[0][0].isdecimal():
         return False
-    last = Counter(row[-1] for row in rows if len(row) > 1)
-    columns = even_columns(rows, 0.5)
     # Many a sentence starts with O or I, so a first column must show more.
     is_tag_first = 1 < len(columns) < 4 and any(value.startswith("B-") for value in columns[0])
-    if any(_are_tags(c, len(rows)) for c in [last, *map(Counter, columns[not is_tag_first :])]):
-        return True
-    if len(rows) < 2 or len(columns) < 2 or len(columns[0]) < 0.8 * len(rows):
+    for counts in map(Counter, [last, *columns[not is_tag_first :]]):
+        outsides = OTHER_OUTSIDES if are_prefixed(counts) else ()
+        tags = Counter({tag: counts[tag] for tag in counts if is_tag(tag) or tag in outsides})
+        least = len(rows) if could_be_prose else len(rows) / 2
+        if tags.total() >= least and any(is_sure_tag(tag) or tag in outsides for tag in tags):
+            return True
+    if len(rows) < 2 or len(columns) < 2 or len(columns[0]) < 0.8 * len(rows) or could_be_prose:
         return False
-    if are_integers(last):
-        return bool(source.tag_names) or last["0"] * 2 > len(rows)
+    if are_integers(Counter(last)):
+        return bool(source.tag_names) or last.count("0") * 2 > len(rows)
     # Bare types and lone prefixes are also words, grades and initials.
+    is_lone = "B" in last and len(set(last)) > 1 and are_prefixed(Counter(last))
     is_bare = any(OUTSIDE in column for column in columns[1:])
-    is_lone = "B" in last and len(last) > 1 and are_prefixed(last)
     return (is_bare or is_lone) and len(columns) < 4 and _reads_as_sentences(columns[0])
-
-
-def _are_tags(counts: Counter[str], rows: int) -> bool:
-    tags = [value for value in counts if is_tag(value)]
-    outsides = OTHER_OUTSIDES if are_prefixed(counts) else ()
-    is_sure = any(map(is_sure_tag, tags)) or any(value in counts for value in outsides)
-    return is_sure and sum(counts[value] for value in (*tags, *outsides)) * 2 >= rows
 
 
 def is_blind_table(rows: Sample, separator: str) -> bool:

@@ -46,7 +46,7 @@ REFUSED = {
     "types without O": "word\tnote\nAnnabel Wu\tPER\nBergen\tLOC\n".replace("note", "pos"),
     "a bad record": [GOOD, {"text": "Ann", "label": [[0, 9, "PER"]]}],
     "a bad line": f"{CONLL}\nRome B-LOC x\n",
-    "XML with a head": "<c><head>Notes</head><s><PER>Annabel Wu</PER> left <LOC>Bergen</LOC></s></c>",
+    "XML with a head": "<c><h>Notes</h><s><PER>Annabel Wu</PER> left <LOC>Bergen</LOC></s></c>",
     "two layers": "#FORMAT=WebAnno TSV 3.3\n#T_SP=webanno.custom.Name|mood|kind\n\n\n"
     "1-1\t0-7\tAnnabel\tsad[1]\tPER[1]\n1-2\t8-10\tWu\tsad[1]\tPER[1]\n1-3\t11-17\tBergen\t*\tLOC\n",
 }
@@ -69,6 +69,17 @@ def test_what_a_refusal_advises_reads_the_file(entities, content):
 )
 def test_graphemes(entities, text, span, name):
     assert entities([{"text": text, "label": [[*span, "X"]]}], offsets="graphemes") == [(name, "X")]
+
+
+def test_a_mention_shows_the_unit_where_words_have_no_edges(entities, notes):
+    span = {"start_idx": 2, "end_idx": 3, "type": "LOC", "entity": "北京"}
+    assert entities([{"text": "我在北京住", "entities": [span]}]) == [("北京", "LOC")]
+    assert "the end inclusive" in notes()
+
+
+def test_a_mention_may_be_a_normal_form(entities):
+    span = {"start": 16, "end": 22, "entity": "LOC", "value": "BGO"}
+    assert entities([{"text": TEXT, "entities": [span]}]) == [("Bergen", "LOC")]
 
 
 def test_many_cut_words_are_refused_unless_the_user_or_a_quote_vouches(entities):

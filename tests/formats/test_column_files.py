@@ -64,6 +64,7 @@ SAME_DATA = {
     "a title and no header": "My data\t\n\t\n" + TABBED,
     "many comments below the header": "TOKEN\tNE-X\n" + "# a = b\n" * 80 + TABBED,
     "comments with TABs": "## id\tAnn Wu left\n" + TABBED.replace("Rome", "## id\tRome fell\nRome"),
+    "comments in CSV": "TOKEN,NE-X\n" + "# a = b,\n" * 20 + PLAIN.replace(" ", ","),
     "OntoNotes": "#begin document (a); part 0\n"
     "a 0 0 Ann NNP * - - - - (PER* (A0* -\na 0 1 Wu NNP * - - - - *) *) -\n"
     "a 0 2 left VBD * - - - - * (V*) -\n\n"

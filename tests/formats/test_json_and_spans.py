@@ -55,9 +55,7 @@ SAME_DATA = {
     ],
     "spans as a string": [{"text": TEXT, "span_labels": json.dumps(TRIPLES)}],
     "wrapped twice": [{"a": {"b": [{"text": TEXT, "entities": OBJECTS}], "c": []}}],
-    "a list with NaN and a last comma": f'[{{"text": "{TEXT}", "n": NaN, "label": {OBJECTS}}},]'.replace(
-        "'", '"'
-    ),
+    "NaN and a last comma": f"[{json.dumps(TOKENS | {'n': float('nan')})},]",
     "sentences": [{"tokens": [["Ann", "left"], ["Rome"]], "tags": [["PER", "O"], ["LOC"]]}],
 }
 

@@ -5,7 +5,7 @@ import zlib
 import pytest
 
 from chaintag.errors import ChaintagError, DataError
-from chaintag.formats import ReadOptions, open_input, source
+from chaintag.formats import ReadOptions, open_input, read, source
 from chaintag.formats.records import docbin
 
 pytestmark = pytest.mark.filterwarnings("ignore::chaintag.errors.ChaintagWarning")
@@ -17,11 +17,13 @@ NAMED_ENTITY = "de.tudarmstadt.ukp.dkpro.core.api.ner.type.NamedEntity|value"
 
 SAME_DATA = {
     "ENAMEX": '<ENAMEX TYPE="PER">Ann Wu</ENAMEX> left <ENAMEX TYPE="ORG">A & B</ENAMEX>\n',
-    "MUC": "<DOC><enamex type=PER>Ann Wu</enamex> left <ENAMEX S='1' TYPE='ORG'>A &amp; B</ENAMEX></DOC>",
+    "MUC": "<DOC><enamex type=PER>Ann Wu</enamex> left "
+    "<ENAMEX S='1' TYPE='ORG'>A &amp; B</ENAMEX></DOC>",
     "capitals": "<PER>Ann Wu</PER> left <ORG><LOC>A</LOC> & B</ORG>",
     "XML": "<?xml version='1.0' encoding='latin-1'?>\n<!-- a -->\n<corpus>\n <doc>\n"
     "  <s><PER>Ann Wu</PER> left <name type='ORG'>A &amp; B</name></s>\n </doc>\n</corpus>",
-    "PubTator": "7|t|Ann Wu\n7|a|left A & B\n7\t0\t6\tAnn Wu\tPER\n7\t12\t17\tA & B\tORG\tQ1\n7\tCID\ta\tb",
+    "PubTator": "7|t|Ann Wu\n7|a|left A & B\n"
+    "7\t0\t6\tAnn Wu\tPER\n7\t12\t17\tA & B\tORG\tQ1\n7\tCID\ta\tb",
     "WebAnno": WEBANNO.format(NAMED_ENTITY)
     + "1-1\t0-3\tAnn\tPER[1]|X[3]\t\n1-2\t4-6\tWu\tPER[1]\t\n1-3\t7-11\tleft\t*\t\n"
     "1-4\t12-13\tA\tORG[2]\t\n1-5\t14-15\t&\tORG[2]\t\n1-6\t16-17\tB\tORG[2]\t\n",
@@ -42,14 +44,27 @@ def test_marks_are_not_tagged(save, name):
     assert (document.text, document.entities) == (TEXT, [])
 
 
+@pytest.mark.parametrize(
+    "content",
+    ["<user> <url> Ann left\n", "Ann left.\n" * 9 + "See <URL>here</URL>\n", "<p><b>Ann</b></p>"],
+)
+def test_raw_text_with_some_markup_stays_as_it_is(save, content):
+    assert [document.text for document in read(save(content))] == [content]
+
+
+def test_xml_without_marks_has_no_labels(load):
+    with pytest.raises(DataError, match=r"no labels.*a text in each <s>"):
+        load("<corpus><s>Ann left</s><s>Rome fell</s></corpus>")
+
+
 def test_a_mark_may_run_over_a_line_end(load):
     documents = load('Rain\n<ENAMEX TYPE="PER">Ann\nWu</ENAMEX> left\n\nSnow')
     assert [(d.line, d.text) for d in documents] == [(1, "Rain"), (2, "Ann\nWu left"), (5, "Snow")]
 
 
 def test_fields_lose_the_files_layout(load):
-    fields = "<sequence>\n  <author>Wu, A.</author>\n  <title>On it.</title><date>1999</date>\n</sequence>"
-    [document] = load(f"<dataset>\n{fields}\n</dataset>")
+    fields = "  <author>Wu, A.</author>\n  <title>On it.</title><date>1999</date>"
+    [document] = load(f"<dataset>\n<sequence>\n{fields}\n</sequence>\n</dataset>")
     assert (document.text, document.line, len(document.entities)) == ("Wu, A. On it. 1999", 2, 3)
 
 

@@ -2,9 +2,11 @@ import gzip
 
 import pytest
 
+import chaintag
 from chaintag.document import Document
 from chaintag.errors import DataError, UsageError
 from chaintag.formats import ReadOptions, expand_inputs, read, read_corpus
+from chaintag.formats.decoding import read_text
 
 WESTERN = "“ O\nÉlodie B-PER\nva O\nà O\nMalmö B-LOC\n” O\n"
 JAPANESE = "東京 B-LOC\nに O\n行く O\n"
@@ -103,3 +105,11 @@ def test_folders_give_the_files_to_tag(save, tmp_path):
         str(tmp_path / "b.txt"),
         "-",
     ]
+
+
+@pytest.mark.parametrize("encoding", ["euc-jp", "utf-8"])
+def test_a_word_list_is_in_the_datas_encoding_or_in_utf8(save, encoding):
+    data, names = save(JAPANESE.encode("euc-jp")), save("東京\n".encode(encoding), "names")
+    assert "".join(read_text(str(names), "names", "euc-jp")) == "東京\n"
+    tagger = chaintag.train(data, lexicon={"places": names}, encoding="euc-jp", epochs=1)
+    assert tagger.predict([["東京"]]) == [["B-LOC"]]

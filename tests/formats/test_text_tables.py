@@ -65,6 +65,24 @@ def test_tsv_needs_neither_header_nor_quoting(load):
     assert load(content, columns="text,tags") == load(content)
 
 
+def test_a_space_after_each_delimiter_is_no_part_of_the_text(load):
+    content = 'id, text, label\n1, Ann Wu left, "[[0, 6, ""PER""]]"\n'
+    assert found(load(content)) == ENTITIES[:1]
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        ({"label": [TRIPLES[0], "[[0, 4, 'LOC'", []]}, "is not a span"),
+        ({"Namen": [TRIPLES[0], "[" * 200 + "]" * 200, []]}, "is not a span"),
+        ({"x": [" ".join(TAGS[0]), "B-LOC oh", "O O"]}, "'oh' is not a tag"),
+    ],
+)
+def test_a_damaged_cell_is_not_taken_for_no_entity(load, table, cause):
+    with pytest.raises(DataError, match=f"line 3: .*{cause}"):
+        load(written({"text": TEXTS, **table}))
+
+
 def test_a_cell_keeps_its_spaces_and_line_ends(load):
     text = "  Dear\r\n\r\nAnn, hello "
     [document] = load(written({"text": [text], "label": [[[10, 13, "PER"]]]}))

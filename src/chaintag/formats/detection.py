@@ -41,12 +41,12 @@ FORMATS: dict[str, Format] = {
     "pubtator": pubtator,
     "conllu": conllu,
     "ontonotes": ontonotes,
-    "enamex": enamex,
-    "xml": inline_xml,
     "rows": text_rows,
     "piped": piped,
     "csv": spreadsheet,
     "conll": conll,
+    "enamex": enamex,
+    "xml": inline_xml,
     "text": raw_text,
 }
 # A name that the user gives may stand for several formats, of which the last is the default.

@@ -19,7 +19,7 @@ ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 _OLD_CLUSTER = r"\r\n|\p{RI}{2}|.(?:\u200d\p{ExtPict}|\p{GCB=Extend}|\p{GCB=SpacingMark}|\u200d)+"
 _ADDRESS = re.compile(r"[a-z][\w+-]*://\S+|/data/.+|(/|[A-Z]:\\)\S+\.\w+")
 _IMPOSSIBLE = 1000  # one impossible span outweighs many odd edges
-_FEWEST_CUTS = 5  # from which a file is refused although no other unit fits it
+_FEWEST_CUTS = 4  # from which a file is refused although no other unit fits it
 
 
 class RawSpan(NamedTuple):
@@ -31,6 +31,7 @@ class RawSpan(NamedTuple):
     line: int | None
     quote: str | None = None  # the text that it is said to cover
     confidence: float | None = None
+    mention: str | None = None  # what may be that text, or else a normal form of it
 
 
 @dataclass(frozen=True)
@@ -120,7 +121,7 @@ class Placement:
         ]
 
     def misfits(self) -> int:
-        """How many spans are impossible or empty, or cut a word."""
+        """How many spans are impossible or empty, or cut a word or their own mention."""
         return sum(bool(problem(*span)) or _is_cut(*span) for span in self.placed())
 
     def oddness(self) -> int:
@@ -152,9 +153,11 @@ def _squeezed(text: str) -> str:
 
 def _is_cut(text: str, span: RawSpan, place: Edges) -> bool:
     """Whether a span is empty or a part of a word, and no quote vouches for it."""
-    if span.quote is not None:
-        return False
     start, end = place
+    if span.quote is not None or span.mention == text[start:end]:
+        return False
+    if span.mention and text.startswith(span.mention, start):
+        return True
     splits = splits_word(text, start) or splits_word(text, end)
     return not text[start:end].strip() or (splits and not may_have_particle(text, start, end))
 
@@ -208,7 +211,7 @@ def _rival(
     if fitting:
         rival, is_tie = _best(records, fitting, "")
         has_tokens = rival.counts_tokens and all(r.sentences for r in records if r.spans)
-        if has_tokens or all(span.quote is not None for _, span, _ in placed):
+        if has_tokens or all(span.quote or span.mention for _, span, _ in placed):
             return rival, is_tie
         # One odd span is a slip, but nobody can select half a letter.
         if misfits < 2 and not any(splits_letter(text, at) for text, _, ats in cut for at in ats):

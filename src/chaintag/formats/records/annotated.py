@@ -16,7 +16,9 @@ _OUR_KEYS = {"start", "end", "label", "text"}
 
 def annotated(entries: list[Entry], source: Source, *, are_rows: bool) -> list[Entry]:
     """The records whose labels are to be used, without a model's old ones."""
-    entries = _with_verdicts(entries, source, are_rows)
+    given = source.options.spans_field
+    columns = ({given} if given else _label_keys(entries)) if are_rows else set()
+    entries = _with_verdicts(entries, columns)
     if all(entry.is_annotated is False for entry in entries):
         return entries  # tasks still to be labelled: a file without labels
     superseded = label_studio.superseded([entry.fields for entry in entries])
@@ -33,17 +35,14 @@ def annotated(entries: list[Entry], source: Source, *, are_rows: bool) -> list[E
     if source.holds_predictions and all(_are_ours(entry.fields.get(_OURS)) for entry in kept):
         # The flags describe the gold data, whose fields `tag` has passed on beside its own.
         source.options = replace(source.options, text_field=None, spans_field=_OURS, offsets=None)
-    elif not source.options.spans_field:
+    elif not given:
         _drop_old_entities(kept, source)
     return kept
 
 
-def _with_verdicts(entries: list[Entry], source: Source, are_rows: bool) -> list[Entry]:
+def _with_verdicts(entries: list[Entry], columns: set[str]) -> list[Entry]:
     """Label Studio numbers each annotation, Prodigy has an answer, and a table a filled cell."""
     is_numbered = any(entry.fields.get("annotation_id") for entry in entries)
-    columns = _label_keys(entries) if are_rows else set()
-    if are_rows and source.options.spans_field:
-        columns = {source.options.spans_field}
 
     def verdict(fields: Fields) -> bool | None:
         if fields.get("answer") == "accept" or fields.get("annotation_id"):
@@ -61,12 +60,10 @@ def _label_keys(entries: Sequence[Entry]) -> set[str]:
     """The keys that hold spans or tags in some record."""
     keys = set()
     for fields, _, _ in entries:
-        lists = [key for key, value in fields.items() if isinstance(value, list | dict)]
-        tags = [lists[at] for at in named("tag", lists)]
+        lists = [key for key, value in fields.items() if value and isinstance(value, list)]
         keys |= {key for key in span_fields(fields) if fields[key]}
-        keys |= {
-            key for key in tags if fields[key] and ("tokens" in fields or holds_tags(fields[key]))
-        }
+        keys |= {key for key in lists if holds_tags(fields[key])}
+        keys |= {lists[at] for at in named("tag", lists) if "tokens" in fields}
     return keys
 
 

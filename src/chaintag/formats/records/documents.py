@@ -77,10 +77,12 @@ def _with_tags(entries: list[Entry], source: Source) -> Found:
     key = tag_field(list(records.values()), source)
     if key is None:
         return {}
+    # A record like those with tags must have them too.
+    kinds = {record.is_text for record in records.values() if key in record.lists}
     tagged = {
-        place: record
+        place: record.with_list(key)
         for place, record in records.items()
-        if key in record.lists or not (record.is_text or span_fields(record.fields))
+        if key in record.lists or (record.is_text in kinds and not span_fields(record.fields))
     }
     return dict(zip(tagged, tagged_documents(list(tagged.values()), key, source), strict=True))
 
@@ -100,11 +102,17 @@ def _with_spans(entries: Mapping[int, Entry], source: Source) -> Found:
     """The documents of the other records, which have spans or no labels."""
     found: Found = {}
     records, usual_unit = {}, None
+    keys = {place: _spans_key(entry.fields, source) for place, entry in entries.items()}
+    used = set(filter(None, keys.values()))
     for place, entry in entries.items():
-        key = _spans_key(entry.fields, source)
+        key = keys[place] or _as_in_others(entry.fields, used)
         source.has_labels = source.has_labels or bool(key or entry.is_annotated)
         if key is None:
             found[place] = source.attempt(_bare_document, entry, source)
+            if used and found[place] and not entry.is_annotated:
+                source.count(
+                    "records without a field of spans, read as having no entity", entry.line
+                )
         elif record := source.attempt(_span_record, entry, key, source):
             records[place] = record
             if record.spans and usual_unit is None:
@@ -114,6 +122,12 @@ def _with_spans(entries: Mapping[int, Entry], source: Source) -> Found:
     records = prodigy.joined(records)
     documents = span_documents(list(records.values()), source, usual_unit or "codepoints")
     return found | dict(zip(records, documents, strict=True))
+
+
+def _as_in_others(fields: Fields, keys: set[str]) -> str | None:
+    """Where other records have spans, an empty list is none, and a string is a damaged list."""
+    values = {key: fields.get(key) for key in sorted(keys)}
+    return next((k for k, v in values.items() if v == [] or (v and isinstance(v, str))), None)
 
 
 def _span_record(entry: Entry, key: str, source: Source) -> SpanRecord:
@@ -128,7 +142,7 @@ def _span_record(entry: Entry, key: str, source: Source) -> SpanRecord:
     for name in rivals:
         count = 0 if source.holds_predictions else len(span_items(fields[name]) or ())
         source.count(f'spans in "{name}" left out for those in "{key}"', line, count)
-    items = span_items(fields[key]) or []
+    items = [fields[key]] if isinstance(fields[key], str) else span_items(fields[key]) or []
     spans = list(read_spans(prodigy.accepted(items, source, line), source, line))
     meta, edges = _without(fields, text_key, key, *rivals), token_edges(sentences, text) or ()
     record = SpanRecord(text, spans, meta, source.name, line, edges, keeps_tokens=not text_key)

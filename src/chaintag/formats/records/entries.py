@@ -90,7 +90,7 @@ def _as_labels(string: str, is_named: bool) -> Any:
     """The spans or tags that a string spells, or else the string."""
     value = parsed(string)
     if value is not string:
-        return value if is_named or holds_spans(value) or holds_tags(value) else string
+        return value if is_named or not value or holds_spans(value) or holds_tags(value) else string
     tags = tags_in(string)
     if is_named and len(tags) > 1 and ("O" in tags or all(tag.isdecimal() for tag in tags)):
         return tags

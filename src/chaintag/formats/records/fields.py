@@ -9,7 +9,7 @@ from typing import Any
 
 from chaintag.formats.names import plain, spelled_like
 from chaintag.formats.records.span_lists import flat, holds_spans, span_items
-from chaintag.formats.source import Source
+from chaintag.formats.source import MAX_DEPTH, Source
 from chaintag.formats.tags import is_sure_tag, is_tag
 from chaintag.schemes import OUTSIDE
 
@@ -65,8 +65,18 @@ def parsed(value: Any) -> Any:
         code = f"[{','.join(re.findall(_ITEM, code))}]"
     for parse in (json.loads, lambda code: json.loads(json.dumps(ast.literal_eval(code)))):
         with suppress(SyntaxError, ValueError, TypeError, MemoryError, RecursionError):
-            return parse(code)
+            return value if is_too_deep(found := parse(code)) else found
     return value
+
+
+def is_too_deep(value: Any) -> bool:
+    """Whether lists and objects are nested past the limit."""
+    level = [value]
+    for _ in range(MAX_DEPTH + 1):
+        if not (level := [item for item in level if isinstance(item, list | dict)]):
+            return False
+        level = [item for v in level for item in (v.values() if isinstance(v, dict) else v)]
+    return True
 
 
 def text_field(fields: Fields, source: Source) -> str | None:

@@ -24,19 +24,20 @@ def sniff(source: Source) -> bool:
     """Whether it opens as a known corpus does. Labelled data may be any XML but a web page."""
     if not (opening := _OPENING.match(source.head)):
         return False
-    is_xml = source.extension == ".xml" or opening[2] or opening.start(1) > opening[0].find("<") + 1
-    is_data = is_xml and opening[1].lower() not in ("html", "body", "div", "p")
-    return bool(_KNOWN.fullmatch(f"{opening[1]} {opening[2]}") or (source.reads_labels and is_data))
+    root, child = opening.groups()
+    is_nested = child is not None and f"</{child}>" in source.head
+    is_xml = is_nested or source.extension == ".xml" or source.head.startswith("<?xml")
+    is_data = source.reads_labels and is_xml and root.lower() not in ("html", "body", "div", "p")
+    return is_data or bool(_KNOWN.fullmatch(f"{root} {child}"))
 
 
 def read(source: Source) -> Iterator[Document]:
     """A document for each text. With an element a word, a run of one type is one entity."""
     elements = _texts(_parse(source), source)
-    words = [(mark.text or "").split() for element in elements for mark in element]
-    is_by_word = not any(map(_has_own_words, elements)) and sum(
-        len(w) > 1 for w in words
-    ) < 0.05 * len(words)
-    source.has_labels = bool(words)
+    marks = [mark for element in elements for mark in element]
+    phrases = sum(len((mark.text or "").split()) > 1 for mark in marks)
+    is_by_word = phrases < 0.05 * len(marks) and not any(map(_has_own_words, elements))
+    source.has_labels = bool(marks)
     source.description = f"a text in each <{elements[0].tag}>"
     for element in elements:
         line = int(element.attrib.pop(_LINE))
@@ -66,7 +67,7 @@ def _parse(source: Source) -> "Element":
         raise source.error(cause, "Write out their text, and remove the DOCTYPE") from error
     except ParseError as error:
         cause = f"this is not valid XML ({str(error).partition(':')[0]})"
-        remedy = "Correct it, and write & as &amp; and < as &lt; in the text"
+        remedy = "Correct it, with &amp; for & and &lt; for <; for plain text, use --format text"
         raise source.error(cause, remedy, error.position[0]) from error
     level = [root]
     for _ in range(MAX_DEPTH):
@@ -85,21 +86,25 @@ def _texts(root: "Element", source: Source) -> list["Element"]:
     """The outermost elements that hold words, or marks with nothing below them."""
     given = source.options.text_field
     level = list(root.iter(given)) if given else [root]
-    while (
-        not given and not any(map(_has_own_words, level)) and any(len(c) for e in level for c in e)
-    ):
+    while not given and _only_wrap(level, root):
         level = [child for element in level for child in element]
     if len({element.tag for element in level}) == 1:
         return level
-    marked = Counter(
-        e.tag for e in root.iter() if any(not len(c) and c.text for c in e) and e is not root
-    )
+    parents = (element for outer in root for element in outer.iter())
+    marked = Counter(e.tag for e in parents if any(child.text and not len(child) for child in e))
     remedy = "Read it as plain text with --format text"
     if marked:
         likeliest = shlex.quote(marked.most_common(1)[0][0])
         remedy = f"If entities are marked inside one, name it, as in --text-field {likeliest}"
     names = ", ".join(dict.fromkeys(element.tag for element in root.iter()))[:100]
     raise source.error(f"it is not clear which element holds the texts (there are {names})", remedy)
+
+
+def _only_wrap(level: list["Element"], root: "Element") -> bool:
+    """Whether elements have no words of their own, and hold texts rather than marks."""
+    children = [child for element in level for child in element]
+    is_list = level == [root] and len({child.tag for child in children}) == 1
+    return not any(map(_has_own_words, level)) and (is_list or any(map(len, children)))
 
 
 def _flattened(element: "Element") -> tuple[str, list[RawSpan]]:

@@ -11,6 +11,7 @@ from chaintag.document import Document
 from chaintag.errors import DataError
 from chaintag.formats.records.documents import read_records
 from chaintag.formats.records.entries import Value
+from chaintag.formats.records.fields import is_too_deep
 from chaintag.formats.source import MAX_DEPTH, MAX_RECORD, Source
 
 _HELD = 8_000_000  # characters of a list, past which it is read as a stream if it can be
@@ -89,8 +90,8 @@ def _values_in(text: str, line: int, source: Source) -> Iterator[Value]:
             raise _invalid("a number is too long", line, source) from error
         if at - done > MAX_RECORD:
             raise source.too_long("record", line)
-        if text.count("[", done, at) + text.count("{", done, at) > MAX_DEPTH:
-            _check_depth(value, line, source)
+        if text.count("[", done, at) + text.count("{", done, at) > MAX_DEPTH and is_too_deep(value):
+            raise source.too_deep(line)
         yield line, value
     if in_list:
         raise _invalid("the list is not closed", line, source)
@@ -113,7 +114,8 @@ def _streamed(pieces: Iterable[str], prefix: str, source: Source) -> Iterator[Va
             if size > MAX_RECORD:
                 raise source.too_long("record", line)
             for value in values:
-                _check_depth(value, line, source)
+                if is_too_deep(value):
+                    raise source.too_deep(line)
                 yield line, value
             values.clear()
             line += part.endswith("\n")
@@ -128,14 +130,3 @@ def _invalid(problem: str, line: int, source: Source) -> DataError:
     return source.error(
         f"this is not valid JSON ({problem})", "Correct it or export it again", line
     )
-
-
-def _check_depth(value: Any, line: int, source: Source) -> None:
-    level = [value] if isinstance(value, list | dict) else []
-    for _ in range(MAX_DEPTH):
-        inner = (item.values() if isinstance(item, dict) else item for item in level)
-        if not (
-            level := [item for items in inner for item in items if isinstance(item, list | dict)]
-        ):
-            return
-    raise source.too_deep(line)

@@ -14,6 +14,7 @@ _ENDS = (*(f"end{place}" for place in _PLACES), "charend")
 _PAIRS = ("span", "offsets", "points")
 _LABELS = ("label", "labels", "type", "tag", "entitytype", "entitygroup", "category", "entity")
 _QUOTES = ("text", "entityvalue")
+_MENTIONS = ("mention", "surface", "span", "word", "entity", "value", "name")
 
 
 def flat(values: list[Any]) -> list[Any]:
@@ -45,8 +46,13 @@ def read_spans(items: list[Any], source: Source, line: int | None) -> Iterator[R
     for item in items:
         details = item if isinstance(item, dict) else {}
         confidence = details.get("confidence")
-        is_probability = isinstance(confidence, int | float) and 0 <= confidence <= 1
-        parts = _parts(item)
+        if not (isinstance(confidence, int | float) and 0 <= confidence <= 1):
+            confidence = None
+        if details and _first(details, _LABELS) == []:
+            source.count("spans without a type left out", line)
+            continue
+        parts, mentions = _parts(item), (details[key] for key in spelled_like(_MENTIONS, details))
+        mention = next((m for m in mentions if isinstance(m, str) and m != parts[0][2]), None)
         if len(parts) > 1:
             source.count("discontinuous spans, each part read as an entity", line)
         for start, end, label, quote in parts:
@@ -58,7 +64,7 @@ def read_spans(items: list[Any], source: Source, line: int | None) -> Iterator[R
                 )
             for name in label if isinstance(label, list) else [label]:
                 name = _label_name(name, source, line)
-                yield RawSpan(start, end, name, line, quote, confidence if is_probability else None)
+                yield RawSpan(start, end, name, line, quote, confidence, mention)
 
 
 def _parts(item: Any) -> list[tuple[int | None, int | None, Any, str | None]]:

@@ -1,6 +1,7 @@
 """CSV and TSV with a text a row, and any tags or spans of that text in a cell."""
 
 import csv
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -25,16 +26,16 @@ from chaintag.formats.tables.signature import is_running_text, usual_width
 from chaintag.formats.tags import is_tag
 
 _SAMPLE = 200  # rows
-# Each delimiter, and whether cells may be quoted. In TSV a quote is as often the text's own.
-_DIALECTS = [("\t", True), ("\t", False), (",", True), (";", True), ("|", True)]
+# As keywords of csv.reader. In TSV a quote is as often the text's own.
+_DIALECTS: list[dict[str, Any]] = [{"delimiter": delimiter} for delimiter in ",\t;|"]
+_DIALECTS.append({"delimiter": "\t", "quotechar": None})
 _QUOTING = 'Put cells that hold the delimiter in quotes, and write a " in them as ""'
 
 
 class Sheet(NamedTuple):
     """How a file of texts is cut into cells, and what they are called."""
 
-    delimiter: str
-    is_quoted: bool
+    dialect: dict[str, Any]
     names: list[str]  # from the header or --columns, or else the columns' numbers
     top: int  # the number of rows down to the header
     rows: list[list[str]]  # the first of the data; none if they are ragged, as prose would be
@@ -43,13 +44,14 @@ class Sheet(NamedTuple):
 def sniff(source: Source) -> bool:
     """Whether cells hold many labels each, or the file's name or header says that it has cells."""
     sheet, options = find_sheet(source), source.options
-    if {options.text_field, options.spans_field} & {*sheet.names}:
+    given = {options.text_field, options.spans_field} - {None}
+    if given & {*sheet.names}:
         return True
     if not sheet.rows or not holds_texts(sheet.names, sheet.rows):
         return False
     # A sentence with commas is no header, as a space follows each.
-    is_header = sheet.top and not any(name.startswith(" ") for name in sheet.names)
-    is_named = bool(is_header and spelled_like(TEXT_FIELDS + TOKEN_FIELDS, sheet.names))
+    is_header = sheet.top and not re.search("[,;] ", source.sample[sheet.top - 1])
+    is_named = bool(is_header and (given or spelled_like(TEXT_FIELDS + TOKEN_FIELDS, sheet.names)))
     signs = [is_named, len(sheet.names) > 1, source.extension in (".csv", ".tsv")]
     return sum(signs) > 1 or _has_label_cells(sheet.rows)
 
@@ -62,11 +64,12 @@ def holds_texts(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> bool:
         return False
     if _has_label_cells(rows):
         return True
-    words = [columns[at] for at in named("word", names)[:1] if columns]
-    return any(
-        sum(is_running_text(cell) or cell[:2] in ("['", '["') for cell in column) * 3 >= len(rows)
-        for column in words or columns
-    )
+    if columns and (words := named("word", names)):
+        columns = [columns[words[0]]]
+        # A token may hold a space, but hardly under these names.
+        if names[words[0]].casefold() in ("text", "tokens", "words"):
+            return sum(" " in cell or is_running_text(cell) for cell in columns[0]) * 3 >= len(rows)
+    return any(sum(map(is_running_text, column)) * 3 >= len(rows) for column in columns)
 
 
 def _has_label_cells(rows: Iterable[Sequence[Any]]) -> bool:
@@ -86,16 +89,21 @@ def read(source: Source) -> Iterator[Document]:
 def find_sheet(source: Source) -> Sheet:
     """The dialect that cuts the most of the first rows evenly, and the header among them."""
     lines = [line + "\n" for line in source.sample]
-    sheets = [_sheet(lines, *dialect, source.options.column_names()) for dialect in _DIALECTS]
-    whole = sheets[_DIALECTS.index((",", True))]  # which may be one column
+    # A header shows whether a space follows each delimiter, and so is no part of the text.
+    padding = {"skipinitialspace": bool(re.fullmatch(r"\w+([,;] \w+)+\n", lines[0]))}
+    sheets = [_sheet(lines, d | padding, source.options.column_names()) for d in _DIALECTS]
     cut = (sheet for sheet in sheets if len(sheet.names) > 1 and sheet.rows)
-    return max(cut, key=lambda sheet: len(sheet.rows) + bool(sheet.top), default=whole)
+    return max(
+        cut,
+        key=lambda s: (len(s.rows) + bool(s.top), s.dialect["delimiter"] == "\t"),
+        default=sheets[0],
+    )
 
 
-def _sheet(lines: list[str], delimiter: str, is_quoted: bool, given: list[str]) -> Sheet:
+def _sheet(lines: list[str], dialect: dict[str, Any], given: list[str]) -> Sheet:
     rows: list[list[str]] = []
     with suppress(csv.Error):  # at the sample's end, or else reading will say so
-        rows.extend(islice(_reader(lines, delimiter, is_quoted), _SAMPLE))
+        rows.extend(islice(csv.reader(lines, strict=True, **dialect), _SAMPLE))
     width = usual_width([row for row in rows if any(row)])
     full = (row for row in rows if len(row) == width and sum(map(bool, row)) >= min(width, 2))
     first = next(full, [])  # below any titles
@@ -105,20 +113,16 @@ def _sheet(lines: list[str], delimiter: str, is_quoted: bool, given: list[str]) 
     top = rows.index(first) + 1 if is_header else 0
     names = (given or first[: top and width])[:width]
     names += map(str, range(len(names) + 1, width + 1))
-    filled = [row for row in rows[top:] if any(row)]
+    filled = [row for row in rows[top:] if any(row[1:]) or (any(row) and row[0][:2] != "# ")]
     even = [row for row in filled if len(row) == width]
-    return Sheet(delimiter, is_quoted, names, top, even * (len(even) >= 0.6 * len(filled)))
-
-
-def _reader(lines: Iterable[str], delimiter: str, is_quoted: bool) -> Any:
-    return csv.reader(lines, delimiter=delimiter, quotechar='"' if is_quoted else None, strict=True)
+    return Sheet(dialect, names, top, even * (len(even) >= 0.6 * len(filled)))
 
 
 def read_cells(sheet: Sheet, source: Source) -> Iterator[Value]:
     """Each row's cells by name. They are kept as they are, since offsets count their spaces."""
     check_width(len(sheet.names), source)
     names = [name.strip() for name in sheet.names]
-    reader, line = _reader(source.lines(verbatim=True), sheet.delimiter, sheet.is_quoted), 1
+    reader, line = csv.reader(source.lines(verbatim=True), strict=True, **sheet.dialect), 1
     try:
         for number, cells in enumerate(reader, 1):
             is_data = number > sheet.top and "".join(cells).strip() and cells != sheet.names

@@ -10,7 +10,7 @@ from typing import Any
 from chaintag.document import Document
 from chaintag.formats.given_tokens import in_text
 from chaintag.formats.names import named
-from chaintag.formats.records.fields import Fields, holds_tags, text_field
+from chaintag.formats.records.fields import Fields, holds_tags, tags_in, text_field
 from chaintag.formats.records.span_lists import flat, holds_spans
 from chaintag.formats.source import Source
 from chaintag.formats.tags import are_prefixed, is_tag, read_tags
@@ -45,7 +45,8 @@ class TokenRecord:
             return self.column(self.words)
         text = self.fields[self.words]
         # A tag for a space is one for an empty token, which is left out.
-        return [[letter.strip() for letter in text] if tags == len(text) else text.split()]
+        words = [letter.strip() for letter in text] if tags == len(text) else text.split()
+        return [words] if words else []
 
     @cached_property
     def lists(self) -> list[str]:
@@ -57,6 +58,14 @@ class TokenRecord:
             if isinstance(value, list) and key != self.words
             if not holds_spans(value) or (is_nested and all(type(v) is int for v in flat(value)))
         ]
+
+    def with_list(self, key: str) -> "TokenRecord":
+        """The record with the tags of a string as a list."""
+        value = self.fields.get(key)
+        is_string = isinstance(value, str) and key != self.words
+        return (
+            replace(self, fields={**self.fields, key: tags_in(str(value))}) if is_string else self
+        )
 
     def has_one_each(self, key: str) -> bool:
         """Whether a list is as long as the tokens."""
@@ -131,7 +140,7 @@ def token_document(
     for at in named("pos", keys)[:1]:
         if list(map(len, pos := record.column(keys[at]))) == shape:
             columns["pos"] = pos
-    if tags is not None and list(map(len, tags)) != shape and (sum(shape) or any(tags)):
+    if tags is not None and list(map(len, tags)) != shape:
         cause = f"this record has {sum(shape)} tokens but {sum(map(len, tags))} tags"
         raise source.error(cause, "Give one tag for each token, sentence by sentence", record.line)
     if empty := sum(sentence.count("") for sentence in sentences):
@@ -143,7 +152,7 @@ def token_document(
     meta = {key: value for key, value in record.fields.items() if key.casefold() != "text"}
     document = Document.from_tokens(
         sentences,
-        tags if sum(shape) else None,
+        tags,
         columns=columns,
         meta=meta,
         source=source.name,

@@ -16,7 +16,7 @@ from chaintag.formats.tags import is_sure_tag, is_tag
 SENTENCE_MARK = "-X-"  # conlleval's
 _BATCH = 10_000  # lines
 _MOST_SPACED_COLUMNS = 200
-_EXTENSIONS = (".conll", ".conllu", ".iob", ".iob2", ".bio", ".tsv")
+_EXTENSIONS = (".conll", ".conllu", ".iob", ".iob2", ".bio")
 _DOCUMENT_COMMENT = re.compile(r"# ?(newdoc|begin document)\b")
 _SURE_COMMENT = re.compile(r"# ?(newdoc\b|newpar\b|(begin|end) document\b|[\w.]+( id)? = )")
 _COLUMNS_COMMENT = "# global.columns ="  # CoNLL-U Plus
@@ -75,7 +75,7 @@ class ConllDialect:
         self._source = source
         self.faults: list[DataError] = []
         lines = [line for line in source.sample if line.strip(" \t") and not _is_mark(line)]
-        lines = [line for line in lines if not line.startswith("#")] or [
+        lines = [line for line in lines if not line.startswith(("#", '"#'))] or [
             line for line in lines if not _SURE_COMMENT.match(line)
         ]
         tabbed = sum("\t" in line.strip(" \t") for line in lines)
@@ -154,7 +154,7 @@ class ConllDialect:
         if not any(cells):
             return Break.SENTENCE
         fitted = self._fit(line, cells)
-        if line[0] == "#" and self._is_comment(line, fitted, in_sentence):
+        if cells[0][:1] == "#" and self._is_comment(line, fitted, in_sentence):
             return Break.DOCUMENT if _DOCUMENT_COMMENT.match(line) else None
         if fitted:
             if self.separator == " " and " " in fitted[-1]:
@@ -194,8 +194,6 @@ class ConllDialect:
             return True
         if cells is None:
             return not in_sentence or line[1:2] in " \t"
-        if has_tag or cells[-1] in self._last_cells:
-            return False
-        if " " in cells[0]:
-            return cells[0].startswith(("# ", "##"))
-        return self.width > 1 and cells[0] == "#" != cells[-1] and not in_sentence
+        if has_tag or cells[0] != "#":
+            return not has_tag and bool(re.match(r"#+\s", cells[0]))
+        return not (in_sentence or cells[-1] in (*self._last_cells, "#"))

@@ -83,7 +83,7 @@ class _DocumentMaker:
             names = ",".join("word" if at == roles.word else "_" for at in range(width - 1))
             source.advice = f"If the last column holds tags, say so with --columns {names},tag"
         self._has_marks = roles.document is not None
-        self._has_language = len(set(words)) > 1 and all(map(_LANGUAGE.match, filter(None, words)))
+        self._has_language = sum(bool(_LANGUAGE.match(w)) for w in words) > max(0.8 * len(words), 1)
         if self._has_language:
             source.warn(f"language prefixes removed from the tokens, as from {words[0][:40]!r}")
         # With a character a row and rows for the spaces too, the text is spelled out.

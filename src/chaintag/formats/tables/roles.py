@@ -17,7 +17,7 @@ from chaintag.schemes import OUTSIDE, split_tag
 Column = Sequence[str]
 
 _SAMPLE = 2000  # rows that suffice for all but the tags
-_NUMBER = re.compile(r"[0-9]+([-.][0-9]+)?")
+_NUMBER = re.compile(r"\d+([-.]\d+)?")
 _PLACEHOLDERS = {"", "_", "-", "*"}
 _CHUNK_TYPES = {"NP", "VP", "PP"}
 
@@ -135,7 +135,7 @@ def _word_column(heads: Sequence[Column], names: Sequence[str], source: Source) 
         raise source.error(f"no column holds the words (there are {seen})", "Add one that does")
     first, *later = [at for at in untagged if not _holds_ids(heads[at])] or untagged[-1:] or free
     if later and are_codes(heads[first]) and not are_codes(heads[later[0]]):
-        return max(first, later[0], key=lambda at: len(set(heads[at])) + (at != first) / 2)
+        return max(first, later[0], key=lambda at: len(set(heads[at])))
     return first
 
 
@@ -180,8 +180,9 @@ def _prefixed_columns(
     tags = [at for at in titled if at in prefixed + empty][:1]
     if prefixed and not tags:
         tags = (names or [last])[-1:]
-        while (earlier := tags[0] - 1) in names and are_levels(columns[earlier], columns[tags[0]]):
-            tags.insert(0, earlier)
+        for earlier in reversed(names[:-1]):
+            if are_levels(columns[earlier], columns[tags[0]]):
+                tags.insert(0, earlier)
         if source.reads_labels and (len(tags) > 1 or len(names) > 1 or tags != [last]):
             source.warn(
                 f"of several columns of tags, read {'+'.join(str(at + 1) for at in tags)}"

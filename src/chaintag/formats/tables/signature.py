@@ -59,7 +59,7 @@ def is_blind_table(rows: Sample, separator: str) -> bool:
     columns = even_columns(rows, 0.9) if len(rows) > 1 else []
     is_counted = len(columns) > 1 and columns[0][:2] in (("0", "1"), ("1", "2"))
     words, *others = columns[is_counted:] or [()]
-    if not words or not _are_tokens(words) or (others and not _are_tokens(others[0])):
+    if not words or any(sum(map(is_running_text, c)) > 0.1 * len(c) for c in [words, *others]):
         return False
     if any(are_codes(column) and any(map(_NOUN_OR_VERB.fullmatch, column)) for column in others):
         return True
@@ -80,10 +80,6 @@ def _reads_as_sentences(words: Sequence[str]) -> bool:
         word in _PUNCTUATION or (word.isalnum() and word[0].isalpha() and not word[0].isupper())
         for word in words
     )
-
-
-def _are_tokens(values: Sequence[str]) -> bool:
-    return sum(map(is_running_text, values)) <= 0.1 * len(values)
 
 
 def is_running_text(value: str) -> bool:

@@ -41,8 +41,9 @@ def _dialect(source: Source) -> _CsvDialect:
         rows: list[list[str]] = []
         with suppress(DataError):  # reading will say so
             rows.extend(cells for _, cells in _parse(source.sample, delimiter, source))
+        rows = [[] if row and _is_comment(row) else row for row in rows]
         header = find_header(rows, any_names=True)
-        below = [row for row in rows[header.line :] if any(row) and not _is_comment(row)]
+        below = list(filter(any, rows[header.line :]))
         dialects.append(_CsvDialect(delimiter, header, below))
     return max(dialects, key=lambda d: (sum(len(row) > 1 for row in d.sample), d.header.line > 0))
 
@@ -59,9 +60,9 @@ def sniff(source: Source) -> bool:
     is_cut = sum(sum(map(bool, row)) > 1 for row in rows) * 2 > len(rows)
     if not (is_cut or header.names) or sum("\t" in line for line in source.sample) * 2 > len(rows):
         return False
-    if (header.names or source.extension == ".csv") and even_columns(rows, 0.8):
+    if header.names and even_columns(rows, 0.8):
         return True
-    is_terse = not any(" " in line for line in source.sample)
+    is_terse = source.extension == ".csv" or not any(" " in line for line in source.sample)
     return has_tags(rows, source) or (is_terse and is_blind_table(rows, " "))
 
 

@@ -218,7 +218,9 @@ def test_one_endless_line_is_text_whatever_words_it_holds(save, word):
 
 def test_a_long_list_is_streamed_with_the_same_records_and_limits(save, monkeypatch):
     def records(content):
-        return [(d.text, d.meta) for d in open_input(save(content), ReadOptions()).documents]
+        return [
+            (d.text, d.meta, d.line) for d in open_input(save(content), ReadOptions()).documents
+        ]
 
     content = json.dumps([{"text": "\ud83d é", "n": 10**30, "p": 0.5}, {"text": ""}], indent=1)
     held = records(content)

@@ -1,4 +1,4 @@
-"""Files to Documents and back. Each format is one module with a sniffer and a reader."""
+"""Files to Documents and back. Each format is one module with its signature and its reader."""
 
 from chaintag.formats.detection import expand_inputs, files_read
 from chaintag.formats.options import ReadOptions

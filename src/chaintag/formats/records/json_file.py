@@ -17,7 +17,9 @@ from chaintag.formats.source import MAX_DEPTH, MAX_RECORD, Source
 _HELD = 8_000_000  # characters of a list, past which it is read as a stream if it can be
 _GAP = re.compile(r"(?:[\s,]++|(?:#|//|```).*)*+")  # with comments and Markdown's fences
 _LIST_OF_RECORDS = re.compile(r"\[\s*[\[{\]n]")
-_SPREAD = re.compile(r'\A[^\n]*[\[{]\s*\n|\n\s*["\]}]|\n[ \t]+\{')  # a value over several lines
+_SPREAD = re.compile(
+    r'\A[^\n]*[\[{][ \t]*\n|\n[ \t]*["\]}]|\n[ \t]+\{'
+)  # a value over several lines
 _JSON_START = re.compile(
     r'\s*(\[\s*)*\{\s*"[^"\n]*"\s*:|\s*(\[\s*)+"(\\.|[^"\\\n])*"\s*,\s*\{|\s*\[\s*\]\s*$'
 )
@@ -57,7 +59,7 @@ def read_values(source: Source) -> Iterator[Value]:
             held.append(piece)
             size += len(piece)
             if size > _HELD and not source.reads_labels:
-                yield from _streamed(chain(held, pieces), "item" if is_list else "", source)
+                yield from _streamed(chain(held, pieces), int(is_list), source)
                 return
         yield from _values_in("".join(held), 1, source)
 
@@ -97,27 +99,34 @@ def _values_in(text: str, line: int, source: Source) -> Iterator[Value]:
         raise _invalid("the list is not closed", line, source)
 
 
-def _streamed(pieces: Iterable[str], prefix: str, source: Source) -> Iterator[Value]:
-    """The values of a long file, each with the line on which it ends."""
+def _streamed(pieces: Iterable[str], top: int, source: Source) -> Iterator[Value]:
+    """The values of a long file that lie `top` levels deep."""
     import ijson
 
-    values = ijson.sendable_list()
+    events = ijson.sendable_list()
     # The backend in C turns a lone surrogate into "?", and refuses long integers.
-    parser = ijson.get_backend("python").items_coro(
-        values, prefix, use_float=True, multiple_values=True
+    parser = ijson.get_backend("python").basic_parse_coro(
+        events, use_float=True, multiple_values=True
     )
-    line, size = 1, 0
+    record, line, first_line, depth, size = ijson.ObjectBuilder(), 1, 1, 0, 0
     try:
-        for part in (part for piece in pieces for part in _PART.findall(piece)):
-            parser.send(part.encode())
-            size = 0 if values else size + len(part)
+        for part in chain.from_iterable(map(_PART.findall, pieces)):
+            size += len(part)
             if size > MAX_RECORD:
-                raise source.too_long("record", line)
-            for value in values:
-                if is_too_deep(value):
-                    raise source.too_deep(line)
-                yield line, value
-            values.clear()
+                raise source.too_long("record", first_line)
+            parser.send(part.encode())
+            for event, value in events:
+                before, depth = depth, depth + event.startswith("start") - event.startswith("end")
+                if depth - top > MAX_DEPTH:
+                    raise source.too_deep(first_line)
+                if min(before, depth) < top:  # the brackets of the outer list
+                    continue
+                first_line = line if before == top else first_line
+                record.event(event, value)
+                if depth == top:
+                    yield first_line, record.value
+                    record, size = ijson.ObjectBuilder(), 0
+            events.clear()
             line += part.endswith("\n")
         parser.close()
     except DataError:

@@ -47,6 +47,7 @@ def read(source: Source) -> Iterator[Document]:
 def rows(source: Source, lines: Iterable[str]) -> Rows:
     """The rows of a column file."""
     dialect = ConllDialect(source)
+    dialect.header.count_titles(source)
     return Rows(dialect.rows(lines), dialect.width, dialect.names(), dialect.faults)
 
 

@@ -5,6 +5,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from chaintag.formats.names import role_of
+from chaintag.formats.source import Source
 from chaintag.formats.tags import is_tag
 
 _MAX_TITLE_ROWS = 30
@@ -15,6 +16,11 @@ class Header(NamedTuple):
 
     names: list[str]
     line: int
+
+    def count_titles(self, source: Source) -> None:
+        """Without names below it, a title could be a token that lacks its tag."""
+        if self.line and not self.names:
+            source.count("lines passed over as a title", 1, self.line)
 
 
 def find_header(rows: Sequence[list[str]], *, any_names: bool = False) -> Header:
@@ -40,6 +46,6 @@ def find_header(rows: Sequence[list[str]], *, any_names: bool = False) -> Header
         ):
             return Header(row, line)
     # A spreadsheet's title fills one cell of a whole row, and an empty row follows it.
-    titles = list(takewhile(lambda row: len(row) > 1 and not any(row[1:]), rows[:_MAX_TITLE_ROWS]))
-    is_titled = 1 < len(titles) < len(rows) and not any(titles[-1])
+    titles = list(takewhile(lambda row: len(row) != 1 and not any(row[1:]), rows))
+    is_titled = any(map(any, titles)) and not any(titles[-1]) and len(titles) < min(len(rows), 6)
     return Header([], len(titles) if is_titled else 0)

@@ -75,6 +75,7 @@ def rows(source: Source, lines: Iterable[str]) -> Rows:
     """The rows of a CSV file."""
     delimiter, header, sample = _dialect(source)
     width = len(header.names) or usual_width(sample)
+    header.count_titles(source)
     faults: list[DataError] = []
 
     def cut() -> Iterator[Row]:

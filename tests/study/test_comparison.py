@@ -9,12 +9,15 @@ from concurrent.futures import CancelledError
 from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import chaintag
 from chaintag import ChaintagError, Document
 from chaintag.errors import DataError, UsageError
+from chaintag.formats import ReadOptions
+from chaintag.jobs import comparison
 from chaintag.study import Plan, experiments, gather, runs
 from chaintag.study.plan import Run
 from chaintag.training.checks import sentences
@@ -212,3 +215,10 @@ def test_a_study_that_a_release_began_goes_on_with_its_own_recipes(tmp_path):
     documents = chaintag.read(Path(chaintag.__file__).parent / "data" / "sample.conll")
     found = chaintag.compare(documents[:12], documents[12:14], output=tmp_path / "study", runs=1)
     assert found.to_dict()["runs"] == saved["runs"]
+
+
+def test_the_printed_command_repeats_each_reader_flag():
+    results = SimpleNamespace(settings={"preset": "default", "epochs": 2, "seed": 0}, search=None)
+    options = ReadOptions(map_type={"A": "B", "C": "O"}, text_field="a.b", skip_bad=True)
+    command = comparison._command("crf", results, ["a.jsonl"], options)
+    assert command.endswith("--text-field a.b --skip-bad --map-type A=B --map-type C=O")

@@ -4,7 +4,7 @@ import shlex
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import chain, pairwise
 from unicodedata import normalize
 
 from chaintag.document import Document
@@ -78,26 +78,29 @@ def warn_of_oddities(documents: Sequence[Document], name: str) -> None:
 
 
 def _huge_sentence(documents: Sequence[Document]) -> str | None:
-    offsets = (document.tokens.sentence_offsets for document in documents if document.tokens)
-    lengths = [end - start for starts in offsets for start, end in pairwise(starts)]
-    if not lengths or max(lengths) < max(_HUGE_SENTENCE, sum(lengths) / 2):
+    given = [document.tokens for document in documents if document.tokens]
+    total = sum(len(tokens.words) for tokens in given)
+    least = max(_HUGE_SENTENCE, total / 2)
+    offsets = (tokens.sentence_offsets for tokens in given if len(tokens.words) >= least)
+    longest = max((end - start for ats in offsets for start, end in pairwise(ats)), default=0)
+    if longest < least:
         return None
     return (
-        f"one sentence has {max(lengths):,} of the {sum(lengths):,} tokens. "
+        f"one sentence has {longest:,} of the {total:,} tokens. "
         "End each sentence with a blank line, or give it an id or a record of its own"
     )
 
 
 def _repeats(documents: Sequence[Document]) -> str | None:
     """News repeats its short datelines, so repeats are weighed by their length."""
-    texts = Counter(
-        text for d in documents for text in (d.text.split("\n") if d.tokens else [d.text]) if text
+    texts = list(
+        chain.from_iterable(d.text.split("\n") if d.tokens else [d.text] for d in documents)
     )
-    repeated = sum(len(text) * (times - 1) for text, times in texts.items())
-    if repeated * 3 <= sum(len(text) * times for text, times in texts.items()):
+    distinct = set(texts)
+    if sum(map(len, distinct)) * 3 >= sum(map(len, texts)) * 2:
         return None
     return (
-        f"{texts.total() - len(texts):,} of {texts.total():,} texts or sentences are duplicates "
+        f"{len(texts) - len(distinct):,} of {len(texts):,} texts or sentences are duplicates "
         "of earlier ones, which weighs them more and flatters scores on a held-out part"
     )
 

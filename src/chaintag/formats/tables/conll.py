@@ -88,7 +88,8 @@ class ConllDialect:
         self.sample = [self.split(line) for line in lines if line not in titles]
         self._last_cells = {cells[-1] for cells in self.sample}
         if self.separator == " " and (tagged := [c for c in self.sample if is_sure_tag(c[-1])]):
-            self.sample = [self._with_whole_type(c, usual_width(tagged)) for c in self.sample]
+            width = usual_width(tagged)
+            self.sample = [self._with_whole_type(cells, width) for cells in self.sample]
         filled = {sum(map(bool, cells)) for cells in self.sample}
         if self.header.names:
             self.width = len(self.header.names)
@@ -138,11 +139,14 @@ class ConllDialect:
         number, in_sentence = self.header.line + 1, False
         while batch := list(islice(rest, _BATCH)):
             for run, line in run_or_line.findall("\n".join(batch) + "\n"):
-                row = run.split() if run else self._unusual_row(line, number, in_sentence)
+                if run:
+                    yield number, run.split()
+                    number, in_sentence = number + run.count("\n"), True
+                    continue
+                row = self._unusual_row(line, number, in_sentence) if line else Break.SENTENCE
                 if row:
                     yield number, row
-                in_sentence = isinstance(row, list)
-                number += run.count("\n") or 1
+                number, in_sentence = number + 1, isinstance(row, list)
 
     def _unusual_row(self, line: str, number: int, in_sentence: bool) -> list[str] | Break | None:
         if not line.strip():

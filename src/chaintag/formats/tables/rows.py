@@ -3,7 +3,8 @@
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from enum import Enum
+from enum import IntEnum
+from functools import partial
 from itertools import compress
 from math import inf
 
@@ -14,7 +15,7 @@ DOCUMENT_MARK = "-DOCSTART-"
 _MAX_COLUMNS = 1000
 
 
-class Break(Enum):
+class Break(IntEnum):
     """A row that separates tokens."""
 
     SENTENCE = 1
@@ -75,7 +76,7 @@ class HeldRows:
 
     def rows_after(self, kind: Break) -> set[int]:
         """The rows that follow a break."""
-        return {bisect_left(self.lines, line) for line in self.breaks[kind]}
+        return set(map(partial(bisect_left, self.lines), self.breaks[kind]))
 
     def keep(self, wanted: Sequence[object]) -> None:
         """Take out the rows whose place in `wanted` is false."""

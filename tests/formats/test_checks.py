@@ -77,6 +77,17 @@ def test_a_mention_shows_the_unit_where_words_have_no_edges(entities, notes):
     assert "the end inclusive" in notes()
 
 
+def test_gliners_spans_count_tokens_also_where_words_have_no_edges(entities):
+    record = {"text": "王芳去南京了", "tokens": list("王芳去南京了"), "ner": spans((0, 1), (3, 4))}
+    with pytest.warns(match="the end inclusive"):
+        assert entities([record]) == [("王芳", "PER"), ("南京", "LOC")]
+
+
+def test_a_texts_topics_are_no_tags(load):
+    with pytest.raises(DataError, match="no labels"):
+        load([{"text": "Ann left", "tags": ["e-commerce", "travel"]}])
+
+
 def test_a_mention_may_be_a_normal_form(entities):
     span = {"start": 16, "end": 22, "entity": "LOC", "value": "BGO"}
     assert entities([{"text": TEXT, "entities": [span]}]) == [("Bergen", "LOC")]
@@ -100,10 +111,12 @@ def test_a_name_with_a_particle_is_no_fault(entities, notes, text, span):
     assert not notes()
 
 
-@pytest.mark.parametrize("text", ["https://example.org/minutes.txt", "s3://bucket/a.txt"])
+@pytest.mark.parametrize(
+    "text", ["https://example.org/minutes.txt", "s3://bucket/a.txt", "upload/a.txt"]
+)
 def test_an_address_is_no_text(entities, text):
     with pytest.raises(DataError, match="only a path or a URL"):
-        entities([{"text": text, "label": [[0, 10, "PER"], [90, 99, "LOC"]]}])
+        entities([{"text": text, "label": [[0, 2, "PER"]]}])
     assert entities([{"text": text, "label": [[0, len(text), "URL"]]}]) == [(text, "URL")]
 
 

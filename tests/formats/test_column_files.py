@@ -61,7 +61,9 @@ SAME_DATA = {
     "POS first": "NE Ann B-PER\nNE Wu I-PER\nVV left O\n\nNE Rome B-LOC\nVV fell O\n",
     "an index of words, not tokens": NUMBERED.replace("2 Wu", "1 Wu").replace("2 f", "1 f"),
     "language prefixes": "".join(f"zh-yue:{row}\n" if row else "\n" for row in TABBED.split("\n")),
-    "a title and no header": "My data\t\n\t\n" + TABBED,
+    "a title and no header": "Names\t\n\t\n" + TABBED,
+    "a title without TABs": "My data\n\n" + TABBED,
+    "a title straight above": "My data,\n" + PLAIN.replace(" ", ","),
     "many comments below the header": "TOKEN\tNE-X\n" + "# a = b\n" * 80 + TABBED,
     "comments with TABs": "## id\tAnn Wu left\n" + TABBED.replace("Rome", "## id\tRome fell\nRome"),
     "comments in CSV": "TOKEN,NE-X\n" + "# a = b,\n" * 20 + PLAIN.replace(" ", ","),
@@ -221,6 +223,16 @@ def test_a_type_may_hold_a_space(entities, notes):
     content = "Ann B-Full Name\nWu I-Full Name\nLi I-Full Name\nleft O\nRome B-City\n"
     assert entities(content) == [("Ann Wu Li", "Full Name"), ("Rome", "City")]
     assert "a space in their type: 3" in notes()
+
+
+def test_label_studios_types_may_start_alike(entities):
+    content = "May -X- _ B-Date of birth\nor -X- _ O\nJune -X- _ B-Date\n"
+    assert entities(content) == [("May", "Date of birth"), ("June", "Date")]
+
+
+def test_a_lone_i_that_continues_nothing_is_counted(entities, notes):
+    assert entities("Ann B-PER\nWu I\nleft O\nat I\nten I\n") == [("Ann Wu", "PER")]
+    assert "after no entity, read as O: 2 (first on line 4)" in notes()
 
 
 def test_characters_with_rows_for_spaces_spell_their_text(load):

@@ -41,6 +41,7 @@ PROSE = [
     "Ann bought a T-shirt\nBob saw a B-movie\nEva got an X-ray\n",
     "Her blood is type O\nHis name is Bob Li\n",
     "Gary IN\nAustin TX\nDenver CO\n",
+    "Ann 0\nBob 0\nEva 3\n",
     "Vitamin B\nVitamin E\n",
     "London\nParis\nBerlin\n",
     "1 London\n2 Paris\n",

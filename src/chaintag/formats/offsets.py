@@ -17,7 +17,7 @@ Edges = tuple[int, int]
 ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 # doccano's clusters, from before Unicode 15.1 joined the consonants of an Indic conjunct.
 _OLD_CLUSTER = r"\r\n|\p{RI}{2}|.(?:\u200d\p{ExtPict}|\p{GCB=Extend}|\p{GCB=SpacingMark}|\u200d)+"
-_ADDRESS = re.compile(r"[a-z][\w+-]*://\S+|/data/.+|(/|[A-Z]:\\)\S+\.\w+")
+_ADDRESS = re.compile(r"[a-z][\w+-]*://\S+|/data/.+|[^\s/\\]*[/\\]\S+\.[a-z]{2,5}")
 _IMPOSSIBLE = 1000  # one impossible span outweighs many odd edges
 _FEWEST_CUTS = 4  # from which a file is refused although no other unit fits it
 
@@ -195,7 +195,9 @@ def _best(records: Sequence[SpanRecord], units: list[_Unit], usual: str) -> tupl
         return distinct[0], False
     oddness = [placement.oddness() for placement in distinct]
     tied = [p for p, odd in zip(distinct, oddness, strict=True) if odd == min(oddness)]
-    return next((p for p in tied if p.unit.flag == usual), tied[0]), len(tied) > 1
+    return next((p for p in tied if usual and p.unit.flag.startswith(usual)), tied[0]), len(
+        tied
+    ) > 1
 
 
 def _rival(
@@ -209,9 +211,11 @@ def _rival(
     cut = [span for span in placed if not problem(*span) and _is_cut(*span)]
     remedy = "Correct the offsets"
     if fitting:
-        rival, is_tie = _best(records, fitting, "")
-        has_tokens = rival.counts_tokens and all(r.sentences for r in records if r.spans)
-        if has_tokens or all(span.quote or span.mention for _, span, _ in placed):
+        has_tokens = all(record.sentences for record in records if record.spans)
+        rival, is_tie = _best(records, fitting, "tokens" * has_tokens)
+        if (has_tokens and rival.counts_tokens) or all(
+            span.quote or span.mention for _, span, _ in placed
+        ):
             return rival, is_tie
         # One odd span is a slip, but nobody can select half a letter.
         if misfits < 2 and not any(splits_letter(text, at) for text, _, ats in cut for at in ats):
@@ -230,6 +234,11 @@ def _rival(
     )
 
 
+def _is_vouched_for(text: str, span: RawSpan) -> bool:
+    """Whether a span is all of its text, or lies on what it quotes."""
+    return text[span.start : span.end] in (span.quote, span.mention) or span[:2] == (0, len(text))
+
+
 def _refuse_addresses(records: Sequence[SpanRecord], source: Source) -> None:
     """Label Studio can show a file, and then exports only where that was."""
     labelled = [record for record in records if record.spans]
@@ -237,7 +246,7 @@ def _refuse_addresses(records: Sequence[SpanRecord], source: Source) -> None:
         record
         for record in labelled
         if _ADDRESS.fullmatch(record.text)
-        and (record.text.startswith("/data/upload/") or not fits(record.text, record.spans))
+        and not any(_is_vouched_for(record.text, span) for span in record.spans)
     ]
     if len(addresses) * 2 > len(labelled):
         cause = f"the text is only a path or a URL, {addresses[0].text[:80]!r}"

@@ -91,8 +91,13 @@ def read_tags(
             source.count(kind, line_of(values.index(value)), times)
     is_plain = all(tag == value for value, tag in tags.items())
     read = values if is_plain else [tags[value] for value in values]
-    if "I" in counts and "B" not in counts and prefixed:
+    if "I" in counts and "B" not in counts and prefixed and counts.keys() - {"I", OUTSIDE}:
         read = list(accumulate(read, _continued))
+        if "I" in read:
+            source.count(
+                "lone I tags after no entity, read as O", line_of(read.index("I")), read.count("I")
+            )
+            read = [OUTSIDE if tag == "I" else tag for tag in read]
     if not faults:
         return read, {}
     bad = (at for at, value in enumerate(values) if value in faults)
@@ -101,7 +106,7 @@ def read_tags(
 
 def _continued(previous: str | None, tag: str | None) -> str | None:
     """Some corpora give the type only at an entity's start, and go on with a lone I."""
-    label = split_tag(previous)[1] if tag == "I" else ""
+    label = split_tag(previous)[1] if tag == "I" != previous else ""
     return f"I-{label}" if label else tag
 
 

@@ -25,6 +25,7 @@ from chaintag.formats.records.tokens import (
     token_document,
 )
 from chaintag.formats.records.unnamed import advice_on_labels, no_text, take_proven_fields
+from chaintag.formats.scripts import is_unspaced
 from chaintag.formats.source import Source
 from chaintag.formats.spans import span_documents
 
@@ -151,7 +152,9 @@ def _span_record(entry: Entry, key: str, source: Source) -> SpanRecord:
 
 def _usual_unit(record: SpanRecord, key: str, spans: Any) -> str:
     """What the offsets count in files of this shape: GLiNER's, SpERT's, doccano's, or others."""
-    if record.keeps_tokens and not record.unknown:
+    # Where words have no edges, nothing else would show that GLiNER's spans count tokens.
+    is_gliner = key == "ner" and record.sentences and any(map(is_unspaced, record.text[:20]))
+    if is_gliner or (record.keeps_tokens and not record.unknown):
         return "tokens-inclusive" if key == "ner" else "tokens"
     first = (span_items(spans) or [None])[0]
     is_doccano = "start_offset" in first if isinstance(first, dict) else key in ("label", "labels")

@@ -59,9 +59,10 @@ def sniff(source: Source) -> bool:
 def holds_texts(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> bool:
     """Whether a table has a text a row, and not a token."""
     columns = [list(map(str, column)) for column in zip(*rows, strict=True)]
-    tag_counts = (sum(is_tag(cell) and tags_in(cell) == [cell] for cell in c) for c in columns)
-    if any(count > 0.6 * len(rows) for count in tag_counts):
-        return False
+    for column in columns:
+        has_several = any(" " in cell and holds_tags(cell) for cell in column)
+        if not has_several and sum(is_tag(c) and "," not in c for c in column) > 0.6 * len(rows):
+            return False
     if _has_label_cells(rows):
         return True
     if columns and (words := named("word", names)):

@@ -98,9 +98,14 @@ def tag_field(records: Sequence[TokenRecord], source: Source) -> str | None:
         key
         for key in (keys[at] for at in named("tag", keys))
         if holds_tags(values[key])
-        or (key in by_token and any(is_tag(value) or value.isdecimal() for value in values[key]))
+        or (key in by_token and any(v == OUTSIDE or v.isdecimal() for v in values[key]))
+        or (key in beside_tokens and any(map(is_tag, values[key])))
     )
-    prefixed = [key for key in keys[::-1] if key in by_token and are_prefixed(Counter(values[key]))]
+    prefixed = [
+        key
+        for key in keys[::-1]
+        if (key in beside_tokens or holds_tags(values[key])) and are_prefixed(Counter(values[key]))
+    ]
     bare = (key for key in fitting[::-1] if values[key].count(OUTSIDE) * 4 > len(values[key]))
     return next(chain(titled, filter(fitting.__contains__, prefixed), bare, prefixed), None)
 

@@ -6,6 +6,7 @@ from itertools import islice
 
 from chaintag.document import Document
 from chaintag.errors import DataError
+from chaintag.formats.names import role_of
 from chaintag.formats.source import Source
 from chaintag.formats.tables.documents import read_rows
 from chaintag.formats.tables.header import find_header
@@ -20,6 +21,7 @@ _EXTENSIONS = (".conll", ".conllu", ".iob", ".iob2", ".bio")
 _DOCUMENT_COMMENT = re.compile(r"# ?(newdoc|begin document)\b")
 _SURE_COMMENT = re.compile(r"# ?(newdoc\b|newpar\b|(begin|end) document\b|[\w.]+( id)? = )")
 _COLUMNS_COMMENT = "# global.columns ="  # CoNLL-U Plus
+_LABEL_STUDIO_ROW = re.compile(r"(\S+) (-X-) (_) ([BI]-.+)")  # whose types may hold spaces
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 
 
@@ -82,8 +84,7 @@ class ConllDialect:
         tabbed = sum("\t" in line.strip(" \t") for line in lines)
         self.separator = "\t" if tabbed * 2 >= len(lines) else " "
         self._is_quoted = _has_quoted_cells(lines)
-        top = (line if line[:2] == "#\t" or line[:1] != "#" else "" for line in source.sample)
-        self.header = find_header([self.split(line) for line in top])
+        self.header = find_header(list(map(self._as_heading, source.sample)))
         titles = source.sample[: self.header.line]
         self.sample = [self.split(line) for line in lines if line not in titles]
         self._last_cells = {cells[-1] for cells in self.sample}
@@ -104,12 +105,20 @@ class ConllDialect:
 
     def split(self, line: str) -> list[str]:
         """A line's cells, however many."""
+        if self.separator == " " and (match := _LABEL_STUDIO_ROW.fullmatch(line.strip(" "))):
+            return list(match.groups())
         if self.separator == " " or "\t" not in line:
             return split_at_spaces(line)
         cells = [cell.strip(" ") for cell in line.split("\t")]
         if self._is_quoted:
             return [m[1].replace('""', '"') if (m := _QUOTED.fullmatch(c)) else c for c in cells]
         return cells
+
+    def _as_heading(self, line: str) -> list[str]:
+        """A line's cells for `find_header`: none for a comment, and one for a title above TSV."""
+        cells = [] if line[:1] == "#" and line[:2] != "#\t" else self.split(line)
+        is_title = self.separator not in line and not any(is_tag(c) or role_of(c) for c in cells)
+        return [line] if cells and is_title else cells
 
     def _with_whole_type(self, cells: list[str], width: int) -> list[str]:
         """Mend a tag such as B-Full Name, unless its first word is a tag of the file too."""

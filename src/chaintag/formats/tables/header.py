@@ -45,7 +45,10 @@ def find_header(rows: Sequence[list[str]], *, any_names: bool = False) -> Header
             is_above_tags and (any_names or (roles and line == 1))
         ):
             return Header(row, line)
-    # A spreadsheet's title fills one cell of a whole row, and an empty row follows it.
-    titles = list(takewhile(lambda row: len(row) != 1 and not any(row[1:]), rows))
-    is_titled = any(map(any, titles)) and not any(titles[-1]) and len(titles) < min(len(rows), 6)
-    return Header([], len(titles) if is_titled else 0)
+    # A title fills one cell. It has several words, or a spreadsheet's empty row below it.
+    top = list(takewhile(lambda row: not any(row[1:]), rows))
+    titles = [row[0] for row in top if any(row)]
+    if not titles or len(top) >= min(len(rows), 6):
+        return Header([], 0)
+    is_set_off = len(top[-1]) > 1 and not any(top[-1])
+    return Header([], len(top) if is_set_off or all(" " in title for title in titles) else 0)

@@ -130,7 +130,9 @@ def _word_column(heads: Sequence[Column], names: Sequence[str], source: Source) 
         at for at in free if any(heads[at]) and sum(map(is_tag, heads[at])) * 2 <= len(heads[at])
     ]
     # A few tokens may look like tags by chance.
-    if not free or (not untagged and (len(heads) > 2 or len(heads[0]) > 20)):
+    if not free or (
+        not untagged and (len(heads) != 2 or len(heads[0]) > 2) and all(map(is_tag, heads[0]))
+    ):
         seen = ", ".join(names) if any(names) else "only tags"
         raise source.error(f"no column holds the words (there are {seen})", "Add one that does")
     first, *later = [at for at in untagged if not _holds_ids(heads[at])] or untagged[-1:] or free

@@ -47,7 +47,8 @@ def has_tags(rows: Sample, source: Source) -> bool:
     if len(rows) < 2 or len(columns) < 2 or len(columns[0]) < 0.8 * len(rows) or could_be_prose:
         return False
     if are_integers(Counter(last)):
-        return bool(source.tag_names) or last.count("0") * 2 > len(rows)
+        has_words = any(map(_reads_as_sentences, columns[:-1]))
+        return bool(source.tag_names) or (last.count("0") * 2 > len(rows) and has_words)
     # Bare types and lone prefixes are also words, grades and initials.
     is_lone = "B" in last and len(set(last)) > 1 and are_prefixed(Counter(last))
     is_bare = any(OUTSIDE in column for column in columns[1:])

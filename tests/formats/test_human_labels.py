@@ -7,6 +7,7 @@ import pytest
 
 from chaintag.errors import DataError
 from chaintag.formats import WRITERS, ReadOptions, read_corpus, read_predictions
+from chaintag.formats.records import doccano_zip
 
 pytestmark = pytest.mark.filterwarnings("ignore::chaintag.errors.ChaintagWarning")
 
@@ -103,7 +104,7 @@ def test_binary_answers_are_partial_labels(load, notes):
         list(WRITERS["conll"]([document]))
 
 
-def test_doccanos_zip_gives_each_text_once(entities, load, notes, tmp_path):
+def test_doccanos_zip_gives_each_text_once(entities, load, notes, tmp_path, monkeypatch):
     def member(*labels):
         texts = [TEXT, "Bob left", "Rain fell"]
         records = [{"id": n, "text": texts[n], "label": spans} for n, spans in enumerate(labels)]
@@ -118,3 +119,6 @@ def test_doccanos_zip_gives_each_text_once(entities, load, notes, tmp_path):
     assert "labellings of a text left out: 1" in notes()
     with pytest.raises(DataError, match="cannot be unpacked"):
         load(path.read_bytes()[:-30])
+    monkeypatch.setattr(doccano_zip, "MAX_UNPACKED", 100)
+    with pytest.raises(DataError, match="unpacks to more than the limit"):
+        load(path.read_bytes())

@@ -83,6 +83,13 @@ def test_a_damaged_cell_is_not_taken_for_no_entity(load, table, cause):
         load(written({"text": TEXTS, **table}))
 
 
+def test_rows_keep_the_limits(load):
+    with pytest.raises(DataError, match=r"line 3: .*limit \(131072\)"):
+        load(written({"text": [TEXTS[0], "a " * 70_000], "label": TRIPLES[:2]}))
+    with pytest.raises(DataError, match="past the limit of 1,000"):
+        load(written({"text": TEXTS, "label": TRIPLES} | {f"c{n}": "abc" for n in range(1000)}))
+
+
 def test_a_cell_keeps_its_spaces_and_line_ends(load):
     text = "  Dear\r\n\r\nAnn, hello "
     [document] = load(written({"text": [text], "label": [[[10, 13, "PER"]]]}))

@@ -3,7 +3,15 @@
 from statistics import mean
 
 import pytest
-from accuracy import CORPORA, on_raw_text, read, recased, sentence_by_sentence, trained
+from accuracy import (
+    CORPORA,
+    is_wholly_right,
+    on_raw_text,
+    read,
+    recased,
+    sentence_by_sentence,
+    trained,
+)
 from teachers import labelled_and_rest, rules_from
 
 import chaintag
@@ -71,3 +79,8 @@ def test_term_lists_and_their_student():
 
 def test_korean_with_no_options():
     assert f1([chaintag.train(read("korean/train.jsonl"))], read("korean/dev.jsonl")) >= 72
+
+
+def test_addresses_with_no_options():
+    tagger, test = chaintag.train(read("usaddress/train.xml")), read("usaddress/test.xml")
+    assert mean(is_wholly_right(tagger, gold) for gold in test) >= 0.97

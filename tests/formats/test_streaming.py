@@ -228,6 +228,8 @@ def test_a_long_list_is_streamed_with_the_same_records_and_limits(save, monkeypa
     monkeypatch.setattr(json_file, "_HELD", 0)
     monkeypatch.setattr(json_file, "MAX_RECORD", 20_000)
     assert records(content) == held
+    for written in (content, content.replace("\n", "")):
+        assert records(written.replace("0.5", "NaN")) == records(written.replace("0.5", "null"))
     for bad, cause in [
         (content[:-1], "not valid JSON"),
         (content.replace("0.5", "x"), "line 5: this is not valid JSON"),

@@ -71,6 +71,11 @@ def test_the_labelled_data_decides_the_types(few, rest):
     assert student.types == ["PER"]
 
 
+def test_a_teachers_types_can_be_renamed(rest, tagger):
+    student = chaintag.train(unlabelled=rest, teacher=tagger, map_type={"PER": "NAME", "MISC": "O"})
+    assert student.types == ["LOC", "NAME", "ORG"]
+
+
 def test_labels_in_unlabelled_text_are_ignored(few, rest, tagger):
     first, second = (
         chaintag.train(few, unlabelled=documents, teacher=tagger)

@@ -39,6 +39,7 @@ class Teaching:
     """The sources of a student's silver labels.
 
     `teacher` may be a plain encoder's name. `files` holds each silver file's documents by its name.
+    `new_types` renames the teacher's types.
     """
 
     def __init__(
@@ -51,7 +52,9 @@ class Teaching:
         tokenizer: TokenizerSettings,
         knowledge: Knowledge,
         seed: int,
+        new_types: Mapping[str, str],
     ) -> None:
+        self._new_types = new_types
         self._tokenizer, self._wanted = tokenizer, _types(labelled)
         self._seen = set(_spellings(align([*labelled, *dev], tokenizer, quiet=True)))
         self._texts = [
@@ -80,13 +83,25 @@ class Teaching:
         if isinstance(teacher, _Apprentice):
             teacher = teacher.teacher(held_out)
         if teacher:
-            parts.append(_restricted(_labelled_by(teacher, self._texts), self._wanted))
+            parts.append(
+                _restricted(_labelled_by(teacher, self._texts, self._new_types), self._wanted)
+            )
             notes["teacher"] = teacher.name
         if teacher and dev:
-            notes["teacher_dev_f1"] = _teacher_f1(teacher, dev, self._tokenizer)
+            notes["teacher_dev_f1"] = self._f1(teacher, dev)
         documents = [document for part in parts for document in part.documents]
         notes["silver_tokens"] = sum(len(d.given_tokens().words) for d in documents)
         return parts, notes
+
+    def _f1(self, teacher: Teacher, dev: Sequence[Document]) -> float:
+        """On the types that the dev data has."""
+        texts, wanted = [split_text(document, self._tokenizer) for document in dev], _types(dev)
+        found = _labelled_by(teacher, texts, self._new_types).documents
+        predicted = [
+            with_entities(gold, [entity for entity in own.entities if entity.label in wanted])
+            for gold, own in zip(dev, found, strict=True)
+        ]
+        return score_documents(dev, predicted).f1
 
     def usable_sentences(self, silver: Sequence[Silver]) -> Offsets:
         """The numbers of those that neither the labelled data nor the dev data holds."""
@@ -127,14 +142,15 @@ class _Apprentice:
         return ModelTeacher(model_of(examples, weights, recipe.temperature, {}), self._name)
 
 
-def _labelled_by(teacher: Teacher, texts: Sequence[Text]) -> Silver:
+def _labelled_by(teacher: Teacher, texts: Sequence[Text], new_types: Mapping[str, str]) -> Silver:
     sizes = [len(text.split.given_tokens().words) for text in texts]
     found = labels_from(teacher, [text.given for text in texts], sizes)
     documents = [
-        with_entities(text.split, without_overlaps(_on_tokens(entities, text.split)))
+        with_entities(text.split, without_overlaps(_on_tokens(entities, text.split, new_types)))
         for text, entities in zip(texts, found, strict=True)
     ]
-    return Silver(teacher.name, documents, teacher.types or _types(documents))
+    types = {new_types.get(name, name) for name in teacher.types or ()} - {OUTSIDE}
+    return Silver(teacher.name, documents, types or _types(documents))
 
 
 def _restricted(silver: Silver, wanted: Set[str]) -> Silver:
@@ -155,17 +171,6 @@ def _restricted(silver: Silver, wanted: Set[str]) -> Silver:
     return Silver(silver.name, documents, silver.types & wanted)
 
 
-def _teacher_f1(teacher: Teacher, dev: Sequence[Document], tokenizer: TokenizerSettings) -> float:
-    """On the types that the dev data has."""
-    found = _labelled_by(teacher, [split_text(document, tokenizer) for document in dev])
-    wanted = _types(dev)
-    predicted = [
-        with_entities(gold, [entity for entity in own.entities if entity.label in wanted])
-        for gold, own in zip(dev, found.documents, strict=True)
-    ]
-    return score_documents(dev, predicted).f1
-
-
 def _spellings(documents: Iterable[Document]) -> Iterator[str]:
     """Each sentence's characters, which are the same however it was cut into tokens."""
     return map("".join, sentences(documents))
@@ -175,12 +180,15 @@ def _types(documents: Iterable[Document]) -> set[str]:
     return {entity.label for document in documents for entity in document.entities}
 
 
-def _on_tokens(entities: Iterable[Entity], document: Document) -> Iterator[Entity]:
-    """Each entity widened to whole tokens, and cut where a sentence ends."""
+def _on_tokens(
+    entities: Iterable[Entity], document: Document, new_types: Mapping[str, str]
+) -> Iterator[Entity]:
+    """Each entity under its new type, widened to whole tokens, and cut where a sentence ends."""
     tokens = document.given_tokens()
     starts, bounds = tokens.starts, tokens.sentence_offsets
     for entity in entities:
         first, stop, label = tokens.span(entity)
+        label = new_types.get(label, label)
         if first and starts[first - 1] + len(tokens.words[first - 1]) > entity.start:
             first -= 1
         inner = bounds[bisect_right(bounds, first) : bisect_left(bounds, stop)]

@@ -14,6 +14,7 @@ from chaintag.parallel import thread_count
 from chaintag.tagger.model import Model, open_model
 from chaintag.tagger.rules import Rules
 from chaintag.tagger.tagger import Tagger, decoder_of
+from chaintag.text import TokenizerSettings
 from chaintag.training import checks
 from chaintag.training.knowledge import Knowledge, Named
 from chaintag.training.presets import Recipe, recipe_for
@@ -117,22 +118,28 @@ def train(
         warn("folds flatter the score wherever the init model or teacher has already seen the data")
 
     evidence = documents or [document for part in files.values() for document in part]
-    if earlier:
-        tokenizer = earlier.tokenizer
-    elif isinstance(source, ModelTeacher) and not evidence:
-        tokenizer = splitting.applied_to(source.model.tokenizer)
-    else:
-        tokenizer = splitting.settings_for(evidence)
-    if min_documents > 1:
-        common = without_rare_words(tokenizer, evidence, min_documents)
-        tokenizer = splitting.applied_to(common)
+    tokenizer = (
+        earlier.tokenizer if earlier else _tokenizer(splitting, evidence, source, min_documents)
+    )
     teaching = None
     if is_taught:
-        # The reader flags describe the labelled data, where there is some.
-        plain = ReadOptions(encoding=options.encoding) if evidence else options
-        texts = read_unlabelled(unlabelled, plain, tokenizer, max_tokens) if source else []
+        # The other reader flags describe the labelled data, where there is some.
+        shared = ReadOptions(encoding=options.encoding, text_field=options.text_field)
+        texts = (
+            read_unlabelled(unlabelled, shared if evidence else options, tokenizer, max_tokens)
+            if source
+            else []
+        )
         teaching = Teaching(
-            source, texts, files, documents, dev_documents or [], tokenizer, knowledge, seed
+            source,
+            texts,
+            files,
+            documents,
+            dev_documents or [],
+            tokenizer,
+            knowledge,
+            seed,
+            options.new_types(),
         )
         del source  # so that the teacher's memory can be freed
     trainer = Trainer(
@@ -172,6 +179,18 @@ def _recipe(
     if earlier and recipe.preset != before.get("preset"):
         raise UsageError("init keeps its model's preset and outside knowledge. Leave those out")
     return recipe
+
+
+def _tokenizer(
+    options: TokenizerOptions, data: list[Document], teacher: object, min_documents: int
+) -> TokenizerSettings:
+    if isinstance(teacher, ModelTeacher) and not data:
+        settings = options.applied_to(teacher.model.tokenizer)
+    else:
+        settings = options.settings_for(data)
+    if min_documents > 1:
+        settings = options.applied_to(without_rare_words(settings, data, min_documents))
+    return settings
 
 
 def _teacher(source: TeacherSource, has_labelled_data: bool) -> Teacher | str:

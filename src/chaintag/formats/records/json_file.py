@@ -26,6 +26,8 @@ _JSON_START = re.compile(
 _PYTHON_LIST = re.compile(r"""\s*(\w+\s*=\s*)?(?=\[\s*\(\s*["'].*["'],\s*\{\s*["']entities)""")
 # ijson frees what it has parsed only if a part ends outside a string, as at a record's end.
 _PART = re.compile(r"[^}\n]*+[}\n]|[^}\n]++")
+# Python's json writes these for missing numbers, and ijson refuses them.
+_NOT_FINITE = re.compile(r'(?<=\w")\s*:\s*(?:NaN|-?Infinity)(?=\s*[,}]|\s*\Z)')
 _decode = json.JSONDecoder().raw_decode
 
 
@@ -110,11 +112,11 @@ def _streamed(pieces: Iterable[str], top: int, source: Source) -> Iterator[Value
     )
     record, line, first_line, depth, size = ijson.ObjectBuilder(), 1, 1, 0, 0
     try:
-        for part in chain.from_iterable(map(_PART.findall, pieces)):
+        for part in _parts(pieces):
             size += len(part)
             if size > MAX_RECORD:
                 raise source.too_long("record", first_line)
-            parser.send(part.encode())
+            parser.send(_NOT_FINITE.sub(":null", part).encode())
             for event, value in events:
                 before, depth = depth, depth + event.startswith("start") - event.startswith("end")
                 if depth - top > MAX_DEPTH:
@@ -133,6 +135,17 @@ def _streamed(pieces: Iterable[str], top: int, source: Source) -> Iterator[Value
         raise
     except (ijson.JSONError, ValueError) as error:
         raise _invalid(str(error), line, source) from error
+
+
+def _parts(pieces: Iterable[str]) -> Iterator[str]:
+    """The text, cut only after a brace or a line break, unless there is none within the limit."""
+    rest = ""
+    for piece in pieces:
+        *parts, rest = _PART.findall(rest + piece) or [""]
+        yield from parts
+        if len(rest) > MAX_RECORD:
+            break
+    yield rest
 
 
 def _invalid(problem: str, line: int, source: Source) -> DataError:

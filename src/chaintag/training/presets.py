@@ -101,7 +101,7 @@ _EXTRAS = {
         *(f"short_shape[{at}] lower[{at + 1}]" for at in (-1, 0)),
     ),
 }
-_LEAST_STEPS = {"characters": 45_000, "fields": 22_000}
+_EXTRA_LEAST_STEPS = 45_000
 
 _CLASSIC = Recipe("crf", "classic", _CLASSIC_TEMPLATES, temperature=1.7)
 _DEFAULT = Recipe(
@@ -191,7 +191,7 @@ def suited(recipe: Recipe, kind: str) -> Recipe:
     """The default preset's recipe for a kind of data: "characters", "fields", or "" for prose."""
     if not kind or recipe.preset != "default" or recipe.learner == "hmm":
         return recipe
-    steps = recipe.least_steps and _LEAST_STEPS[kind]
+    steps = recipe.least_steps and _EXTRA_LEAST_STEPS
     return replace(recipe, templates=recipe.templates + _EXTRAS[kind], least_steps=steps)
 
 

@@ -4,6 +4,7 @@ import ast
 import json
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
@@ -135,6 +136,9 @@ def _streamed(pieces: Iterable[str], top: int, source: Source) -> Iterator[Value
         raise
     except (ijson.JSONError, ValueError) as error:
         raise _invalid(str(error), line, source) from error
+    finally:
+        with suppress(ijson.JSONError):  # or a parser that was left halfway complains when freed
+            parser.close()
 
 
 def _parts(pieces: Iterable[str]) -> Iterator[str]:

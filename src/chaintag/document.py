@@ -123,6 +123,11 @@ class Document:
             )
         return replace(entity, text=text)
 
+    def to_dict(self) -> dict[str, Any]:
+        """The JSONL record: `text`, `entities`, and the other fields that it was read with."""
+        record = {"text": self.text, "entities": list(map(span_record, self.entities))}
+        return record | {key: value for key, value in self.meta.items() if key not in record}
+
     def error(self, cause: str, remedy: str) -> DataError:
         """An error that names where this document came from."""
         return DataError(cause, remedy, self.source, self.line)
@@ -205,6 +210,13 @@ def document_of_words(
     document = Document(text, tokens=tokens, **others)
     document.entities.extend([Entity(a, b, label, text[a:b]) for a, b, label in spans])
     return document
+
+
+def span_record(entity: Entity, confidence_key: str = "confidence") -> dict[str, Any]:
+    """An entity as JSON holds it."""
+    start, end = int(entity.start), int(entity.end)
+    span = {"start": start, "end": end, "label": entity.label, "text": entity.text}
+    return span if entity.confidence is None else span | {confidence_key: entity.confidence}
 
 
 def without_overlaps(entities: Iterable[Entity]) -> list[Entity]:

@@ -18,7 +18,7 @@ from chaintag.document import Document, Entity
 from chaintag.errors import DataError, warn
 from chaintag.features.reading import Columns
 from chaintag.features.scoring.scorer import Scorer
-from chaintag.options import check_confidence
+from chaintag.options import check_bias, check_confidence
 from chaintag.parallel import ordered_map, thread_count
 from chaintag.tagger.batches import columns_of, in_batches, tokens_of, with_entities
 from chaintag.tagger.entities import entities_on
@@ -40,7 +40,7 @@ _BATCH_CELLS = 600_000
 
 
 class Scored(NamedTuple):
-    """A batch with its emission emissions, votes included, and its best path."""
+    """A batch with its emissions, votes included, and its best path."""
 
     batch: TokenBatch
     emissions: Floats
@@ -100,6 +100,14 @@ class Decoder:
             batch, pins = pin(batch, is_raw, model.rules, spans)
         return self.score_tokens(batch, columns, pins, cached=cached)
 
+    def biased(self, scored: Scored, recall_bias: float) -> Scored:
+        """With the best path when O scores that much less. The emissions stay as they were."""
+        if not recall_bias:
+            return scored
+        emissions = scored.emissions.copy()
+        emissions[:, 0] -= float(recall_bias) * self.model.temperature
+        return scored._replace(path=self.chain.best_paths(emissions, scored.batch.sentence_offsets))
+
     def posterior(self, scored: Scored, path: Ids | None = None) -> Posterior:
         """Marginals, or with a path the probabilities of its entities alone."""
         offsets, continues = scored.batch.sentence_offsets, self.model.labels.continues
@@ -135,10 +143,12 @@ class Decoder:
         documents: Sequence[Document],
         min_confidence: float = 0,
         *,
+        recall_bias: float = 0,
         fixed: bool = False,
         cached: bool = False,
     ) -> list[Document]:
-        found = self.entities(documents, self.score(documents, fixed=fixed, cached=cached))
+        scored = self.biased(self.score(documents, fixed=fixed, cached=cached), recall_bias)
+        found = self.entities(documents, scored)
         return [
             with_entities(document, _confident(entities, min_confidence))
             for document, entities in zip(documents, found, strict=True)
@@ -150,23 +160,37 @@ class Decoder:
         threads: int | None = 1,
         min_confidence: float = 0,
         *,
+        recall_bias: float = 0,
         fixed: bool = False,
         cached: bool = False,
     ) -> Iterator[Document]:
         check_confidence(min_confidence)
-        tag = partial(self.tag_batch, min_confidence=min_confidence, fixed=fixed, cached=cached)
+        check_bias(recall_bias)
+        tag = partial(
+            self.tag_batch,
+            min_confidence=min_confidence,
+            recall_bias=recall_bias,
+            fixed=fixed,
+            cached=cached,
+        )
         return chain.from_iterable(
             ordered_map(tag, in_batches(documents, self._batch_characters), thread_count(threads))
         )
 
     def predictions_for(
-        self, gold: Sequence[Document], threads: int | None = 1, min_confidence: float = 0
+        self,
+        gold: Sequence[Document],
+        threads: int | None = 1,
+        min_confidence: float = 0,
+        recall_bias: float = 0,
     ) -> list[Document]:
         """Tag labelled documents, to score the result."""
         if not gold:
             raise DataError("there is nothing to evaluate on", "Give some labelled text")
         warn_of_unknown_types(gold, self.model.types)
-        return list(self.tag_stream(gold, threads, min_confidence, cached=True))
+        return list(
+            self.tag_stream(gold, threads, min_confidence, recall_bias=recall_bias, cached=True)
+        )
 
     def certainties(self, documents: Sequence[Document]) -> list[float]:
         """For each document, the log-probability of the labelling of its least certain sentence."""

@@ -11,7 +11,7 @@ from chaintag.containers import is_series
 from chaintag.document import Document, Entity, flatten
 from chaintag.errors import UsageError
 from chaintag.files import StrPath
-from chaintag.options import check_confidence
+from chaintag.options import check_bias, check_confidence
 from chaintag.tagger import alternatives
 from chaintag.tagger.alternatives import Labelling, TokenMarginals
 from chaintag.tagger.batches import as_document, missing_column, with_entities
@@ -57,14 +57,45 @@ class Tagger:
         self._model.to_record().save(path)
 
     def tag(
-        self, text: str | Document, *, fixed: Iterable[Entity] = (), min_confidence: float = 0
+        self,
+        text: str | Document,
+        *,
+        fixed: Iterable[Entity] = (),
+        min_confidence: float = 0,
+        recall_bias: float = 0,
     ) -> Document:
-        """Find a text's entities, around `fixed` ones of any type. One labelled O holds none."""
+        """Find a text's entities, around `fixed` ones of any type. One labelled O holds none.
+
+        A `recall_bias` above 0 makes O less likely, so that more is found.
+        """
         check_confidence(min_confidence)
+        check_bias(recall_bias)
         document, spans = as_document(text), _span_list(fixed)
         if spans:
             document = _with_fixed(document, spans)
-        return self._decoder.tag_batch([document], min_confidence, fixed=bool(spans))[0]
+        return self._decoder.tag_batch(
+            [document], min_confidence, recall_bias=recall_bias, fixed=bool(spans)
+        )[0]
+
+    def redact(
+        self,
+        text: str | Document,
+        *,
+        types: Iterable[str] | None = None,
+        numbered: bool = False,
+        fixed: Iterable[Entity] = (),
+        min_confidence: float = 0,
+        recall_bias: float = 0,
+    ) -> str:
+        """The text with `[LABEL]` for each entity of these types and each other mention of it.
+
+        With `numbered`, each name has its own placeholder, as in `[PER_2]`. Some will be missed.
+        """
+        from chaintag.tagger.redaction import Redaction
+
+        found = self.tag(text, fixed=fixed, min_confidence=min_confidence, recall_bias=recall_bias)
+        known = list(dict.fromkeys([*self.types, *(entity.label for entity in found.entities)]))
+        return Redaction.of(types, numbered, known).apply(found.text, found.entities)
 
     def tag_many(
         self,
@@ -72,6 +103,7 @@ class Tagger:
         *,
         threads: int | None = 1,
         min_confidence: float = 0,
+        recall_bias: float = 0,
         fixed: Iterable[Iterable[Entity]] | None = None,
     ) -> Iterator[Document]:
         """Tag texts lazily and in order. `threads=None` uses every core.
@@ -86,18 +118,22 @@ class Tagger:
         documents: Iterator[Document] = map(as_document, texts, count())
         if fixed is not None:
             documents = _each_with_fixed(documents, fixed)
-        return self._decoder.tag_stream(documents, threads, min_confidence, fixed=fixed is not None)
+        return self._decoder.tag_stream(
+            documents, threads, min_confidence, recall_bias=recall_bias, fixed=fixed is not None
+        )
 
     def predict(
         self,
         sentences: Sequence[Sequence[str]],
         *,
         columns: Mapping[str, Sequence[Sequence[str]]] | None = None,
+        recall_bias: float = 0,
     ) -> list[list[str]]:
         """IOB2 tags for the tokenised sentences of one document.
 
         `columns` has the other columns that the model needs, as in `{"pos": [["NNP", "VBZ"]]}`.
         """
+        check_bias(recall_bias)
         batch, values = batch_of_sentences(sentences), {}
         for name in self._model.space.input_columns:
             if not isinstance(columns, Mapping | None):
@@ -107,7 +143,8 @@ class Tagger:
             lengths = np.diff(batch.sentence_offsets).tolist()
             values[name] = flatten(columns[name], lengths, f"{name} value")
         pins = pin(batch, _GIVEN, self._model.rules, ())[1] if self._model.rules else []
-        return self._decoder.tags(self._decoder.score_tokens(batch, values, pins))
+        scored = self._decoder.score_tokens(batch, values, pins)
+        return self._decoder.tags(self._decoder.biased(scored, recall_bias))
 
     def marginals(self, text: str | Document) -> list[TokenMarginals]:
         """Each token, with the probability of each IOB2 tag."""
@@ -124,6 +161,7 @@ class Tagger:
         strict: bool = False,
         threads: int | None = 1,
         min_confidence: float = 0,
+        recall_bias: float = 0,
         **reading: Any,
     ) -> "Scores":
         """Tag labelled data and score the result. It takes what `chaintag.read` takes."""
@@ -131,7 +169,7 @@ class Tagger:
         from chaintag.formats import ReadOptions, read_corpus
 
         documents = read_corpus(gold, ReadOptions(**reading)).documents
-        predicted = self._decoder.predictions_for(documents, threads, min_confidence)
+        predicted = self._decoder.predictions_for(documents, threads, min_confidence, recall_bias)
         return score_documents(documents, predicted, strict=strict)
 
 

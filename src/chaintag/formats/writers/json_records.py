@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
-from chaintag.document import Document, Entity
+from chaintag.document import Document, Entity, span_record
 from chaintag.formats.offsets import ASTRAL
 
 # Lone surrogates have no UTF-8, and some programs end a line at the other three.
@@ -28,16 +28,10 @@ def _record(document: Document, leave_out: Iterable[str] = (), **fields: Any) ->
     return {"text": document.text, **fields, **others}
 
 
-def _span(entity: Entity, confidence_key: str) -> dict[str, Any]:
-    span = {"start": entity.start, "end": entity.end, "label": entity.label, "text": entity.text}
-    return span if entity.confidence is None else span | {confidence_key: entity.confidence}
-
-
 def write_jsonl(documents: Iterable[Document]) -> Iterator[str]:
     """A document a line, with the other fields of the record that it came from."""
     for document in documents:
-        entities = [_span(entity, "confidence") for entity in document.entities]
-        yield _json(_record(document, entities=entities)) + "\n"
+        yield _json(document.to_dict()) + "\n"
 
 
 def write_doccano(documents: Iterable[Document]) -> Iterator[str]:
@@ -68,7 +62,7 @@ def _utf16_spans(document: Document) -> list[tuple[int, int, str]]:
 def write_prodigy(documents: Iterable[Document]) -> Iterator[str]:
     """Tasks for Prodigy's ner.manual, which adds its own tokens."""
     for document in documents:
-        spans = [_span(entity, "score") for entity in document.entities]
+        spans = [span_record(entity, "score") for entity in document.entities]
         yield _json(_record(document, _STALE_FIELDS, spans=spans)) + "\n"
 
 

@@ -144,3 +144,12 @@ def test_inspect_names_the_rule(tmp_path):
     assert shown == "London: CITY, by the rule CITY=cities.txt\n"
     described = json.loads(run("inspect", tmp_path / "model", "--json").stdout)
     assert described["knowledge"]["rules"] == ["CITY=cities.txt"]
+
+
+def test_training_can_start_from_rules_alone(split):
+    rules = chaintag.train(rule={"EMAIL": "builtin:email"}, sentences="lines")
+    tagger = chaintag.train(split[0], init=rules)
+    expected = chaintag.train(split[0], rule={"EMAIL": "builtin:email"}, sentences="lines")
+    text = "Ada Lovelace wrote to jo@example.org\nfrom London."
+    assert tagger.tag(text).entities[1].label == "EMAIL"
+    assert (tagger.types, tagger.training) == (expected.types, expected.training)

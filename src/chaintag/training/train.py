@@ -74,8 +74,9 @@ def train(
     min_documents = whole_number("min_documents", min_documents, least=1)
     listed = None if abbreviations is None else read_abbreviations(abbreviations, options.encoding)
     splitting = TokenizerOptions(tokens, sentences, listed)
-    earlier = None if init is None else _earlier_model(init, encoder)
-    rules = [*read_rules(rule, options.encoding), *(earlier.rules.rules if earlier else ())]
+    start = None if init is None else _earlier_model(init, encoder)
+    earlier = start if start and start.labels.types else None  # rules alone have no weights
+    rules = [*read_rules(rule, options.encoding), *(start.rules.rules if start else ())]
     tuning = {"optimizer": optimizer, "epochs": epochs, "step": step, "l2": l2, "seed": seed}
     tuning |= {"batch_size": batch_size, "average": average}
     recipe = _recipe(learner, preset, earlier, vectors, encoder, tuning)
@@ -108,7 +109,8 @@ def train(
     if dev_documents == []:
         raise DataError("the dev data is empty", "Give some labelled text, or leave dev out")
     if is_only_rules:
-        base = earlier or model_without_weights(splitting.settings_for([]))
+        settings = splitting.applied_to(start.tokenizer) if start else splitting.settings_for([])
+        base = earlier or model_without_weights(settings)
         model = replace(base, rules=Rules(rules, by_character=base.tokenizer.by_character))
         return Tagger(with_dev_f1(model, dev_documents) if dev_documents else model)
     checks.warn_of_unlabelled_runs(documents)
@@ -118,9 +120,10 @@ def train(
         warn("folds flatter the score wherever the init model or teacher has already seen the data")
 
     evidence = documents or [document for part in files.values() for document in part]
-    tokenizer = (
-        earlier.tokenizer if earlier else _tokenizer(splitting, evidence, source, min_documents)
-    )
+    if start:
+        tokenizer = splitting.applied_to(start.tokenizer)
+    else:
+        tokenizer = _tokenizer(splitting, evidence, source, min_documents)
     teaching = None
     if is_taught:
         # The other reader flags describe the labelled data, where there is some.
@@ -215,8 +218,6 @@ def _earlier_model(init: StrPath | Tagger, encoder: StrPath | None) -> Model:
     model = (
         decoder_of(init).model if isinstance(init, Tagger) else open_model(init, encoder=encoder)
     )
-    if not model.labels.types:
-        raise UsageError("init has only rules, and no weights to go on from. Give its --rule again")
-    if encoder and not model.space.encoding:
+    if encoder and model.labels.types and not model.space.encoding:
         raise UsageError("init keeps its model's outside knowledge, which has no encoder")
     return model

@@ -42,7 +42,7 @@ def _options(
     pass
 
 
-for _name in ["demo", "train", "tag", "evaluate", "score", "convert", "inspect", "study"]:
+for _name in ["demo", "train", "tag", "evaluate", "score", "convert", "inspect", "study", "serve"]:
     app.command(_name)(getattr(import_module(f"chaintag.cli.{_name}"), _name))
 
 

@@ -63,6 +63,10 @@ _ALIASES = {
 _OTHER_BINARIES = (b"%PDF-", b"\xd0\xcf\x11\xe0", b"BZh91AY")  # PDF, old Office files, bzip2
 
 
+class NoFiles(DataError):
+    """A folder that holds nothing to read."""
+
+
 def detect(source: Source) -> str:
     """The name of the format that the user gave, or else of the first whose signature fits."""
     given = source.options.format
@@ -88,7 +92,7 @@ def files_in(folder: StrPath) -> list[Path]:
             Path(parent, n) for n in names if not n.startswith(".") and not n.endswith(".conf")
         ]
     if not files:
-        raise DataError("this folder has no files", "Check the path", os.fspath(folder))
+        raise NoFiles("this folder has no files", "Check the path", os.fspath(folder))
     return sorted(files)
 
 

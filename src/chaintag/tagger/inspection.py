@@ -1,6 +1,8 @@
 """What a model has learned, and why it found each entity, as plain records."""
 
-from collections.abc import Iterator
+import hashlib
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -12,10 +14,12 @@ from chaintag.chain.weights import blocks
 from chaintag.document import Document
 from chaintag.features.extraction import extract
 from chaintag.features.naming import name_feature
-from chaintag.tagger.batches import columns_of
+from chaintag.tagger.batches import columns_of, in_batches
 from chaintag.tagger.entities import spans_on
 from chaintag.tagger.model import Model
 from chaintag.tagger.tagger import Tagger, decoder_of
+
+_BATCH_CHARACTERS = 20_000
 
 
 def describe(tagger: Tagger, top: int) -> dict[str, Any]:
@@ -61,14 +65,31 @@ def describe(tagger: Tagger, top: int) -> dict[str, Any]:
     }
 
 
-def explain(tagger: Tagger, document: Document) -> list[dict[str, Any]]:
+def fingerprint(tagger: Tagger) -> str:
+    """The SHA-256 of the file that it would save."""
+    return hashlib.sha256(decoder_of(tagger).model.to_record().to_bytes()).hexdigest()
+
+
+def certainties(tagger: Tagger, documents: Sequence[Document]) -> list[float]:
+    """For each document, the probability of the best labelling of its least certain sentence.
+
+    A model without weights has no other labelling to choose, yet knows nothing, so it has 0.
+    """
+    decoder = decoder_of(tagger)
+    if not decoder.model.labels.types:
+        return [0.0] * len(documents)
+    batches = in_batches(documents, _BATCH_CHARACTERS)
+    return [math.exp(log) for batch in batches for log in decoder.certainties(batch)]
+
+
+def explain(tagger: Tagger, document: Document, recall_bias: float = 0) -> list[dict[str, Any]]:
     """Each entity with its score, and the contributions that add up to it, largest first.
 
     The score is how much the sentence would lose if the entity's tokens were labelled O. An
     entity that a rule found has that rule's name instead.
     """
     decoder = decoder_of(tagger)
-    model, scored = decoder.model, decoder.score([document])
+    model, scored = decoder.model, decoder.biased(decoder.score([document]), recall_bias)
     batch, path = scored.batch, scored.path
     columns = columns_of([document], model.space.input_columns)
     features, _ = extract(model.space, batch, columns, cached=False)

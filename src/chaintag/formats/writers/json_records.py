@@ -79,7 +79,7 @@ def write_label_studio(documents: Iterable[Document]) -> Iterator[str]:
     are_gold = any(e.confidence is None for document in first for e in document.entities)
     yield "["
     for number, document in enumerate(chain(first, rest)):
-        results = [_label_studio_result(*pair) for pair in enumerate(document.entities)]
+        results = [label_studio_result(*pair) for pair in enumerate(document.entities)]
         task: dict[str, Any] = {"data": _record(document, _STALE_FIELDS)}
         if are_gold:
             task["annotations"] = [{"result": results}]
@@ -91,7 +91,8 @@ def write_label_studio(documents: Iterable[Document]) -> Iterator[str]:
     yield "]\n"
 
 
-def _label_studio_result(number: int, entity: Entity) -> dict[str, Any]:
+def label_studio_result(number: int, entity: Entity) -> dict[str, Any]:
+    """An entity as a region of Label Studio's named-entity template."""
     value = {"start": entity.start, "end": entity.end, "text": entity.text}
     result = {"id": f"e{number}", "from_name": "label", "to_name": "text", "type": "labels"}
     score = {} if entity.confidence is None else {"score": entity.confidence}

@@ -1,0 +1,167 @@
+const REASONS = 10, COLOURS = 7, TYPING_MS = 150, POLL_MS = 2000;
+const byId = (id) => document.getElementById(id);
+const percent = (fraction, digits = 0) => (100 * fraction).toFixed(digits);
+const signed = (number) => (number > 0 ? "+" : "") + number.toFixed(2);
+const counted = (n, one, many) => `${n.toLocaleString("en")} ${n === 1 ? one : many}`;
+
+const palette = new Map();
+let version, typing;
+let turn = 0; // counts the questions, so that a late answer to an old one is dropped
+
+// Strings become text nodes, so nothing of a user's is ever read as HTML.
+function element(name, className, ...children) {
+  const node = Object.assign(document.createElement(name), { className });
+  node.append(...children);
+  return node;
+}
+
+function marked(label, content, note) {
+  if (!palette.has(label)) palette.set(label, `c${palette.size % COLOURS}`);
+  return element("mark", palette.get(label), content, element("bdi", "label", note));
+}
+
+function say(id, message) {
+  Object.assign(byId(id), { textContent: message, hidden: !message });
+}
+
+async function call(path, body) {
+  const options = body && {
+    method: "POST",
+    headers: { "content-type": "application/json" },
+    body: JSON.stringify(body),
+  };
+  const reply = await fetch(new URL(path, location.origin + location.pathname), options).catch(() => {
+    throw new Error("The service does not answer. Is it running?");
+  });
+  const answer = await reply.json();
+  if (!reply.ok) throw new Error(answer.detail);
+  return answer;
+}
+
+async function ask(path, body, show) {
+  const own = ++turn;
+  try {
+    const answer = await call(path, body);
+    if (own !== turn) return;
+    say("fault", "");
+    show(answer);
+  } catch (error) {
+    if (own === turn) say("fault", error.message);
+  }
+}
+
+function tag() {
+  const question = { text: byId("text").value, recall_bias: byId("bias").valueAsNumber };
+  ask("tag", question, ({ entities }) => showEntities(question, entities));
+}
+
+function showEntities(question, entities) {
+  const characters = Array.from(question.text); // offsets count code points
+  let next = 0; // entities come in the order of their starts, an outer one before those within it
+
+  function stretch(start, end) {
+    const pieces = document.createDocumentFragment();
+    while (next < entities.length && entities[next].start < end) {
+      const entity = entities[next++];
+      pieces.append(characters.slice(start, entity.start).join(""));
+      pieces.append(entityButton(question, entity, stretch(entity.start, entity.end)));
+      start = entity.end;
+    }
+    pieces.append(characters.slice(start, end).join(""));
+    return pieces;
+  }
+
+  byId("tagged").replaceChildren(stretch(0, characters.length));
+  const hint = entities.length ? " Click one to see why." : "";
+  say("count", `${counted(entities.length, "entity", "entities")}.${hint}`);
+  byId("result").hidden = !question.text;
+  byId("why").hidden = true;
+}
+
+function entityButton(question, entity, content) {
+  const mark = marked(entity.label, content, `${entity.label} ${percent(entity.confidence)}%`);
+  Object.assign(mark, { tabIndex: 0, role: "button" });
+  mark.onclick = mark.onkeydown = (event) => {
+    if (event.type === "keydown" && event.key !== "Enter" && event.key !== " ") return;
+    event.preventDefault();
+    event.stopPropagation(); // or the entity around this one would answer too
+    explain(question, entity, mark);
+  };
+  return mark;
+}
+
+function explain(question, { start, end, label }, mark) {
+  ask("explain", question, ({ entities }) => {
+    const entity = entities.find((e) => e.start === start && e.end === end && e.label === label);
+    if (!entity) return tag(); // the model has changed meanwhile
+    document.querySelector(".outlined")?.classList.remove("outlined");
+    mark.classList.add("outlined");
+    showReasons(entity);
+  });
+}
+
+function showReasons({ text, label, confidence, score, rule, contributions }) {
+  const grounds = rule
+    ? ` was found by the rule ${rule}.`
+    : ` has confidence ${percent(confidence, 1)}%, and scores ${signed(score)} against no entity.`;
+  byId("verdict").replaceChildren(marked(label, text, label), grounds);
+  const shown = contributions.slice(0, REASONS), rest = contributions.slice(REASONS);
+  if (rest.length) {
+    const contribution = rest.reduce((sum, part) => sum + part.contribution, 0);
+    shown.push({ token: "", feature: `${rest.length} smaller`, contribution });
+  }
+  const rows = shown.map(({ token, feature, contribution }) =>
+    element("tr", "", ...[token, feature, signed(contribution)].map((cell) => element("td", "", cell))),
+  );
+  byId("reasons").tBodies[0].replaceChildren(...rows);
+  byId("reasons").hidden = !rows.length;
+  byId("why").hidden = false;
+}
+
+function showLearning({ is_training, failure, documents, entities, held_out }) {
+  const amount = documents
+    ? `The model has learned from ${counted(documents, "document", "documents")}.`
+    : "Nothing yet. Connect Label Studio to /label-studio on this service, and submit an annotation.";
+  say("learned", amount + (is_training ? " Training…" : ""));
+  say("failure", failure && `The last training failed, so the model before it still serves. ${failure}`);
+  const types = Object.entries(entities).flatMap(([label, n]) => [marked(label, label, n), "  "]);
+  byId("types").replaceChildren(...types);
+  byId("learning").hidden = false;
+  showCurve(held_out);
+}
+
+function showCurve(points) {
+  const last = points.at(-1);
+  byId("curve").hidden = !last;
+  if (!last) return say("f1", "It is measured once five different documents are labelled.");
+  const [low, high] = last.interval.map((bound) => percent(bound, 1));
+  say("f1", `${percent(last.f1, 1)} (${low} to ${high}) with ${last.documents} documents.`);
+  const place = (point, f1) => [30 + (360 * point.documents) / last.documents, 150 - 140 * f1];
+  const edge = (side) => points.map((point) => place(point, point.interval[side]));
+  byId("band").setAttribute("points", [...edge(0), ...edge(1).reverse()].join(" "));
+  byId("line").setAttribute("points", points.map((point) => place(point, point.f1)).join(" "));
+  ["cx", "cy"].forEach((name, axis) => byId("latest").setAttribute(name, place(last, last.f1)[axis]));
+  byId("most").textContent = `${last.documents} documents`;
+}
+
+async function watchModel() {
+  try {
+    const model = await call("model");
+    say("model", `Model ${model.version} finds ${model.types.join(", ") || "nothing yet"}.`);
+    if (model.learning) showLearning(model.learning);
+    if (model.version !== version) tag();
+    version = model.version;
+  } catch (error) {
+    say("model", error.message);
+  }
+  setTimeout(watchModel, POLL_MS);
+}
+
+function tagSoon() {
+  byId("bias-value").value = byId("bias").value;
+  clearTimeout(typing);
+  typing = setTimeout(tag, TYPING_MS);
+}
+
+byId("text").oninput = byId("bias").oninput = tagSoon;
+watchModel();

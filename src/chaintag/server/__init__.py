@@ -1,0 +1,1 @@
+"""The HTTP service of `chaintag serve`. It needs the extra `serve`."""

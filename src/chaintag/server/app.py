@@ -1,0 +1,77 @@
+"""The application: its routes, its page and its schema."""
+
+import base64
+import hashlib
+import re
+
+from fastapi import FastAPI
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+
+from chaintag import __version__
+from chaintag.reports.pages import render
+from chaintag.server.errors import EarlyError
+from chaintag.server.label_studio.routes import LabelStudioRoutes
+from chaintag.server.queues import TaggingQueues
+from chaintag.server.replies import ErrorReply, JsonReply, ModelFacts
+from chaintag.server.tagging import TaggingRoutes
+from chaintag.server.updater import ModelUpdater
+
+
+def build_app(updater: ModelUpdater, *, has_token: bool) -> FastAPI:
+    app = FastAPI(
+        title="chaintag",
+        version=__version__,
+        responses={"4XX": {"model": ErrorReply, "description": "The request was refused."}},
+        exception_handlers={HTTPException: _no_such_route},
+        docs_url=None,  # those two pages load scripts from other sites
+        redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False},  # it could record texts
+    )
+    queues = TaggingQueues()
+    TaggingRoutes(updater, queues).add_to(app.router)
+    LabelStudioRoutes(updater, queues).add_to(app.router)
+
+    @app.get("/health", openapi_extra={"security": []})
+    @app.get("/label-studio/health", openapi_extra={"security": []})
+    async def health() -> dict[str, str]:
+        """The service answers only once its kernels are warm. This needs no token."""
+        return {"status": "ok"}
+
+    @app.get("/model", response_model=ModelFacts)
+    async def model() -> Response:
+        """The model that serves now."""
+        # The status comes first, so that the model is no older than it says.
+        learning = updater.learner.status().model_dump() if updater.learner else None
+        served = updater.served
+        facts = {"version": served.version, "types": served.tagger.types}
+        return JsonReply(facts | {"training": served.tagger.training, "learning": learning})
+
+    html = "".join(render("serve.html"))
+    headers = {"content-security-policy": _content_security_policy(html)}
+
+    @app.get("/", include_in_schema=False)
+    async def page() -> Response:
+        return HTMLResponse(html, headers=headers)
+
+    if has_token:
+        schema = app.openapi()
+        schema["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+        schema["security"] = [{"token": []}]
+    return app
+
+
+async def _no_such_route(request: Request, error: HTTPException) -> Response:
+    detail = f"there is no route {request.method} {request.scope['path'][:80]}"
+    return EarlyError(error.status_code, f"{detail}. See /openapi.json", error.headers).reply()
+
+
+def _content_security_policy(html: str) -> str:
+    """The page may run its own script and call this service. No other site may frame it."""
+    [script] = re.findall("<script>(.*)</script>", html, re.DOTALL)
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    return (
+        f"default-src 'none'; script-src 'sha256-{digest}'; style-src 'unsafe-inline'; "
+        "connect-src 'self'; frame-ancestors 'none'"
+    )

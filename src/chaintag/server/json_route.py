@@ -1,0 +1,57 @@
+"""A route from a JSON body to a JSON reply."""
+
+import json
+from collections.abc import Callable, Coroutine
+from typing import Any, get_type_hints
+
+from fastapi.routing import APIRoute
+from pydantic import TypeAdapter
+from starlette.requests import Request
+from starlette.responses import Response
+
+from chaintag.server.bodies import MAX_BODY_BYTES
+from chaintag.server.errors import EarlyError, HttpError, as_http_error
+from chaintag.server.replies import JsonReply
+
+_TOO_LARGE = f"the body is over the limit of {MAX_BODY_BYTES:,} bytes. Send it in parts"
+
+
+class JsonRoute(APIRoute):
+    """For an endpoint whose only parameter is `body`. Others are left to FastAPI.
+
+    FastAPI still makes the schema, but its general handler takes longer than tagging a sentence.
+    """
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        body_type = get_type_hints(self.endpoint, include_extras=True).get("body")
+        if body_type is None:
+            return super().get_route_handler()
+        validate = TypeAdapter(body_type).validator.validate_python
+
+        async def handle(request: Request) -> Response:
+            try:
+                return JsonReply(await self.endpoint(validate(await _json_of(request))))
+            except Exception as error:
+                return self.refuse(as_http_error(error))
+
+        return handle
+
+    def refuse(self, error: HttpError) -> Response:
+        return error.reply()
+
+
+async def _json_of(request: Request) -> Any:
+    headers = dict(request.scope["headers"])
+    if int(headers.get(b"content-length", 0)) > MAX_BODY_BYTES:
+        raise EarlyError(413, _TOO_LARGE)
+    if headers.get(b"content-type", b"").partition(b";")[0].strip().lower() != b"application/json":
+        raise EarlyError(415, "the body must be JSON. Send 'Content-Type: application/json'")
+    content = bytearray()
+    async for chunk in request.stream():
+        content += chunk
+        if len(content) > MAX_BODY_BYTES:
+            raise EarlyError(413, _TOO_LARGE)
+    try:
+        return json.loads(content.decode("utf-8-sig"))
+    except (ValueError, RecursionError) as error:
+        raise HttpError(400, f"the body is not valid JSON in UTF-8 ({error})") from error

@@ -1,0 +1,55 @@
+"""What Label Studio sends. Only the fields in use are taken, so no password or token is kept."""
+
+import re
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field
+
+
+class StudioSetup(BaseModel):
+    label_config: str | None = Field(None, alias="schema")
+
+
+class StudioTask(BaseModel):
+    data: dict[str, Any]
+
+
+class StudioTasks(BaseModel):
+    tasks: list[StudioTask] = Field(fail_fast=True)
+    label_config: str | None = None
+
+
+class StudioItem(BaseModel):
+    id: Annotated[int, Field(ge=0, lt=2**63)]
+
+
+class AnnotatedTask(StudioTask, StudioItem):
+    pass
+
+
+class StudioAnnotation(StudioItem):
+    result: list[dict[str, Any]] | None = Field(fail_fast=True)
+    was_cancelled: bool = False
+    ground_truth: bool = False
+    updated_at: str | None = None
+
+
+class StudioProject(BaseModel):
+    created_at: str = ""
+    label_config: str | None = None
+
+    @property
+    def folder(self) -> str:
+        """The time of its creation, which tells it from the projects of another Label Studio."""
+        return re.sub("[^0-9T]", "", self.created_at)[:21]
+
+
+class StudioEvent(BaseModel):
+    action: str
+    project: StudioProject = StudioProject()
+    # One that was created or updated with its task, or a list of each.
+    annotation: StudioAnnotation | list[StudioAnnotation] = []
+    task: AnnotatedTask | list[AnnotatedTask] = []
+    # Those that were deleted.
+    annotations: list[StudioItem] | None = Field(None, fail_fast=True)
+    tasks: list[StudioItem] | None = Field(None, fail_fast=True)

@@ -1,0 +1,138 @@
+"""Training on a folder of labelled data, in the background, whenever it changes."""
+
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from chaintag.document import Document
+from chaintag.errors import ChaintagError, DataError, UsageError
+from chaintag.files import check_output, make_folder
+from chaintag.server.background import BackgroundJob
+from chaintag.server.labelled_folder import LabelledFolder
+from chaintag.server.learning_curve import CurvePoint, LearningCurve
+from chaintag.server.log import log, log_crash
+from chaintag.server.served_model import WARM_UP, ServedModel
+from chaintag.tagger import Tagger, load
+from chaintag.text import TokenizerSettings
+from chaintag.training.rule_sources import model_without_weights
+from chaintag.training.train import train
+
+# `init` keeps the other settings. The number of epochs follows the size of the data.
+_TUNING = ("optimizer", "step", "l2", "batch_size", "average", "seed")
+
+
+class LearningStatus(BaseModel):
+    is_training: bool = Field(description="Whether a change has yet to reach the model.")
+    failure: str | None = Field(description="Why the last training failed, if it did.")
+    documents: int
+    entities: dict[str, int] = Field(description="How many of each type it has learned from.")
+    held_out: list[CurvePoint]
+
+
+class _Stopped(Exception):
+    """Ends a training when the service ends."""
+
+
+class Learner:
+    """Each training begins at the starting model again, so that what is deleted is forgotten."""
+
+    def __init__(self, folder: Path, start: ServedModel | None, encoder: str | None) -> None:
+        """Learn what the folder holds already, so that the first request gains by it."""
+        self.folder, self._start = folder, _trainable(start)
+        own_files = folder / ".learned"  # hidden, so that no reader takes them for data
+        self._model_path = own_files / "model.chaintag"
+        make_folder(own_files)
+        check_output(self._model_path)
+        self._data, self._curve = LabelledFolder(folder), LearningCurve(own_files / "held-out.json")
+        self._learned_from: list[Document] = []
+        self._failure: str | None = None
+        self._is_stopping = False
+        self._training, self._measuring = BackgroundJob(self._learn), BackgroundJob(self._measure)
+
+        ServedModel.warmed(train([WARM_UP], threads=1))  # compiles the kernels of training
+        self._blank = ServedModel.warmed(Tagger(model_without_weights(TokenizerSettings())))
+        self.served = start or self._blank
+        self._learn()
+        if self._failure:
+            with suppress(ChaintagError):
+                self.served = ServedModel.warmed(load(self._model_path, encoder=encoder))
+
+    def retrain(self) -> None:
+        self._training.request()
+
+    def start_from(self, start: ServedModel) -> None:
+        self._start = _trainable(start)
+        self.retrain()
+
+    def status(self) -> LearningStatus:
+        is_training = self._training.is_busy  # first, so that the rest is no older than it
+        documents = self._learned_from
+        types = Counter(entity.label for document in documents for entity in document.entities)
+        return LearningStatus(
+            is_training=is_training,
+            failure=self._failure,
+            documents=len(documents),
+            entities=dict(types.most_common()),
+            held_out=self._curve.points,
+        )
+
+    def close(self) -> None:
+        self._is_stopping = True
+        self._training.close()
+        self._measuring.close()
+
+    def _learn(self) -> None:
+        """Swap in a model of the folder's data. On any failure, the old one stays."""
+        try:
+            documents = self._data.documents()
+            self.served = self._model_of(documents)
+        except _Stopped:
+            pass
+        except ChaintagError as error:
+            self._failure = str(error)  # it may quote a text, so the log has only the place
+            place = f" on {error.source}" if isinstance(error, DataError) and error.source else ""
+            log.error(f"error: training failed{place}, and the old model serves. /model says why")
+        except Exception as error:
+            self._failure = f"{type(error).__name__}: {error}"
+            log_crash("training failed, and the old model serves", error)
+        else:
+            self._learned_from, self._failure = documents, None
+            self._measuring.request()
+
+    def _model_of(self, documents: list[Document]) -> ServedModel:
+        if not any(document.entities for document in documents):
+            self._model_path.unlink(missing_ok=True)
+            return self._start or self._blank
+        learned = ServedModel.warmed(self._train(documents))
+        learned.tagger.save(self._model_path)
+        log.info(f"Version {learned.version} has learned from {len(documents):,} documents")
+        return learned
+
+    def _measure(self) -> None:
+        try:
+            self._curve.update(self._learned_from, self._train)
+        except _Stopped:
+            pass
+        except Exception as error:
+            log_crash("the held-out F1 was not measured", error)
+
+    def _train(self, documents: list[Document], **options: Any) -> Tagger:
+        """With the starting model's settings, on one thread, to leave the others to requests."""
+        if start := self._start:
+            settings = start.tagger.training
+            options |= {name: settings[name] for name in _TUNING if name in settings}
+            options["init"] = start.tagger
+        return train(documents, threads=1, progress=self._stop_if_asked, **options)
+
+    def _stop_if_asked(self, fraction: float) -> None:
+        if self._is_stopping:
+            raise _Stopped
+
+
+def _trainable(start: ServedModel | None) -> ServedModel | None:
+    if start and start.tagger.training.get("learner") == "hmm":
+        raise UsageError("the HMM cannot be trained further. Give --learn a CRF, an SSVM or rules")
+    return start

@@ -1,0 +1,72 @@
+"""The life of the service: its socket, its start and its end."""
+
+import gc
+import ipaddress
+import signal
+import socket
+from pathlib import Path
+
+import uvicorn
+
+from chaintag.errors import ChaintagError, UsageError
+from chaintag.server.app import build_app
+from chaintag.server.guard import Guard
+from chaintag.server.log import log
+from chaintag.server.updater import ModelUpdater
+
+_STOP_SIGNALS = signal.SIGINT, signal.SIGTERM
+_FINISHING_SECONDS = 60  # after which a client that has stalled no longer delays the end
+
+
+def bound_socket(host: str, port: int, *, may_be_public: bool) -> socket.socket:
+    """A socket that has its address, and refuses connections until the service is ready."""
+    try:
+        family, kind, protocol, _, address = min(  # IPv4, where a name has both
+            socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
+        )
+        if not (may_be_public or ipaddress.ip_address(address[0]).is_loopback):
+            raise UsageError(
+                f"other machines can reach {host}. Put a secret in the environment as "
+                "CHAINTAG_TOKEN, or give --no-token to let them all in"
+            )
+        bound = socket.socket(family, kind, protocol)
+        bound.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        bound.bind(address)
+    except (OSError, UnicodeError) as error:
+        cause = f"cannot listen on {host!r}, port {port} ({error})"
+        raise ChaintagError(f"{cause}. Choose another --host or --port") from error
+    return bound
+
+
+def run(
+    bound: socket.socket,
+    *,
+    host: str,
+    token: str,
+    model: Path | None,
+    encoder: str | None,
+    learn: Path | None,
+) -> None:
+    """Serve until SIGTERM or SIGINT, and then finish the requests in flight."""
+    updater = ModelUpdater(model, encoder, learn)
+    config = uvicorn.Config(
+        Guard(build_app(updater, has_token=bool(token)), token, host),
+        log_level="warning",
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        ws="none",
+        timeout_graceful_shutdown=_FINISHING_SECONDS,
+    )
+    server = uvicorn.Server(config)
+    # Uvicorn raises the signal again when it has finished, though that is a service's normal end.
+    for number in _STOP_SIGNALS:
+        signal.signal(number, server.handle_exit)
+    gc.freeze()  # or each full collection would stop every request to walk Numba's objects
+    bound.listen(config.backlog)
+    name = f"[{host}]" if ":" in host else host
+    log.info(f"Serving on http://{name}:{bound.getsockname()[1]}")
+    with updater.running():
+        server.run([bound])
+        for number in _STOP_SIGNALS:  # another ends the wait for a training
+            signal.signal(number, signal.SIG_DFL)

@@ -1,0 +1,71 @@
+"""Which model serves: that of the model file, or the one that was last learned."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from chaintag.errors import ChaintagError
+from chaintag.server.file_stamps import stamp
+from chaintag.server.learner import Learner
+from chaintag.server.log import log, log_crash
+from chaintag.server.served_model import ServedModel
+from chaintag.tagger import load
+
+_POLL_SECONDS = 0.25
+
+
+class ModelUpdater:
+    """Watches the model file. With a folder to learn from, that file is where learning starts."""
+
+    def __init__(self, path: Path | None, encoder: str | None, learn: Path | None) -> None:
+        self._encoder, self._path = encoder, path
+        self._stamp = stamp(path) if path else None
+        self._from_file: ServedModel | None = None
+        if path and learn and not self._stamp:
+            log.warning(f"warning: {path} does not exist, so learning starts from no model")
+        elif path:
+            self._from_file = self._load(path)
+        self.learner = Learner(learn, self._from_file, encoder) if learn else None
+
+    @property
+    def served(self) -> ServedModel:
+        served = self.learner.served if self.learner else self._from_file
+        assert served, "there is a model file or a folder to learn from"
+        return served
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        stop = threading.Event()
+        watcher = threading.Thread(target=self._watch, args=[stop])
+        watcher.start()
+        try:
+            yield
+        finally:
+            stop.set()
+            watcher.join()
+            if self.learner:
+                self.learner.close()
+
+    def _watch(self, stop: threading.Event) -> None:
+        while self._path and not stop.wait(_POLL_SECONDS):
+            if (latest := stamp(self._path)) not in (self._stamp, None):
+                self._stamp = latest
+                self._reload(self._path)
+
+    def _reload(self, path: Path) -> None:
+        failure = "the new model is not used, and the old one still serves"
+        try:
+            model = self._load(path)
+            if self.learner:
+                self.learner.start_from(model)
+        except ChaintagError as error:
+            log.error(f"error: {failure}: {error}")
+        except Exception as error:
+            log_crash(failure, error)
+        else:
+            self._from_file = model
+            log.info(f"Read {path} again: version {model.version}")
+
+    def _load(self, path: Path) -> ServedModel:
+        return ServedModel.warmed(load(path, encoder=self._encoder))

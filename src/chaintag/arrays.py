@@ -1,7 +1,7 @@
 """Names for the array types that pass between layers, and the helpers for flat arrays."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Annotated, Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,11 @@ Keys = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 Bytes = NDArray[np.uint8]
 CodePoints = NDArray[np.uint32]
+
+# Kernels are compiled from their annotations, in which an array has one axis unless it says more.
+_Array = TypeVar("_Array")
+Matrix = Annotated[_Array, 2]
+Matrices = Annotated[_Array, 3]
 
 
 def offsets_of(lengths: Sequence[int] | NDArray[Any]) -> Offsets:

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import Doubles, Floats, Ids, Offsets
+from chaintag.arrays import Doubles, Floats, Ids, Matrix, Offsets
 from chaintag.chain.transitions import Transitions
 from chaintag.jit import routine
 from chaintag.jit.simd import (
@@ -42,12 +42,12 @@ _MOST_DRIFT = 2e-5
 class Lattice(NamedTuple):
     """Scratch space for one sentence, which afterwards describes its distribution."""
 
-    marginals: Floats  # [tokens, width]
-    alpha: Floats  # [tokens, width]: each row divided by its scale, so that it sums to 1
-    phi_beta: Floats  # [tokens, width]: phi, and after the backward pass phi * beta / scale
+    marginals: Matrix[Floats]  # [tokens, width]
+    alpha: Matrix[Floats]  # [tokens, width]: each row divided by its scale, so that it sums to 1
+    phi_beta: Matrix[Floats]  # [tokens, width]: phi, and after the backward pass phi * beta / scale
     inverse_scales: Floats  # [tokens]
-    log_alpha: Doubles  # [tokens, width]: only in log space
-    log_beta: Doubles
+    log_alpha: Matrix[Doubles]  # [tokens, width]: only in log space
+    log_beta: Matrix[Doubles]
 
 
 def make_lattice(tokens: int, width: int) -> Lattice:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import Doubles, Flags, Floats, Ids, Offsets
+from chaintag.arrays import Doubles, Flags, Floats, Ids, Matrix, Offsets
 from chaintag.chain.forward_backward import Lattice, forward_backward, pair_marginal
 from chaintag.chain.transitions import Transitions
 from chaintag.jit import direct_kernel, int64, routine
@@ -15,13 +15,13 @@ class Posterior(NamedTuple):
     """Probabilities for a batch of sentences."""
 
     log_z: Doubles  # [sentences]
-    marginals: Floats  # [tokens, width]; empty if a path was given
+    marginals: Matrix[Floats]  # [tokens, width]; empty if a path was given
     span_probabilities: Doubles  # [tokens]: of the path's span that ends with this token
 
 
 @direct_kernel
 def infer_sentences(
-    emissions: Floats,
+    emissions: Matrix[Floats],
     sentence_offsets: Offsets,
     transitions: Transitions,
     path: Ids,

@@ -1,12 +1,12 @@
 """Sentences as integer features: the one input of every learner."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import Annotated, Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from chaintag.arrays import Flags, Floats, Ids, Offsets, gather_ranges
+from chaintag.arrays import Flags, Floats, Ids, Matrix, Offsets, gather_ranges
 from chaintag.jit import int64, kernel, python_kernel, routine
 from chaintag.jit.memory import copy, prefetch
 from chaintag.jit.simd import (
@@ -60,7 +60,7 @@ class Features(NamedTuple):
     ids: Ids
     sparse_rows: int  # that ids may name; the dense block's rows follow them
     values: Floats = NO_VALUES  # beside ids; empty if all are 1
-    dense: Any = NO_DENSE  # a DenseBlock, which kernels need as a float32 array
+    dense: Annotated[Any, Matrix[Floats]] = NO_DENSE  # a DenseBlock; kernels need an array
 
     @property
     def rows(self) -> int:
@@ -83,7 +83,7 @@ class Sequences(NamedTuple):
     labels: Ids  # [tokens]: a row of label_sets
     # [sets, width]: 0 for the labels that a token may have, else -inf. Row i < labels is label i
     # alone; the rest describe tokens that are only partly known.
-    label_sets: Floats
+    label_sets: Matrix[Floats]
     sentence_weights: Floats  # [sentences]
 
     @property
@@ -188,7 +188,7 @@ def dense_scores(block: DenseBlock, weights: Floats, first_row: int) -> Floats:
 
 @kernel
 def add_rows(
-    features: Features, first: int, weights: Floats, scale: float, emissions: Floats
+    features: Features, first: int, weights: Matrix[Floats], scale: float, emissions: Matrix[Floats]
 ) -> None:
     """emissions[t] += scale Σ value weights[feature], over the features of token `first + t`."""
     ids, values, dense = features.ids, features.values, features.dense

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import Flags, Floats, Ids, Offsets, offsets_of
+from chaintag.arrays import Flags, Floats, Ids, Matrix, Offsets, offsets_of
 from chaintag.chain.weights import blocks, transition_rows
 from chaintag.jit import kernel
 from chaintag.jit.simd import (
@@ -33,11 +33,11 @@ class Transitions(NamedTuple):
     labels: int
     start: int  # the row of the transitions from the start of a sentence
     end: int  # and of those to its end
-    padding: Floats  # [1, width]: 0 for a label, -inf past the last
-    barred: Floats  # [rows, width]: 0 or -inf
-    scores: Floats  # [rows, width]
-    psi: Floats  # [rows, width]: exp(scores)
-    psi_transposed: Floats  # [labels, width]: psi[j, i]
+    padding: Matrix[Floats]  # [1, width]: 0 for a label, -inf past the last
+    barred: Matrix[Floats]  # [rows, width]: 0 or -inf
+    scores: Matrix[Floats]  # [rows, width]
+    psi: Matrix[Floats]  # [rows, width]: exp(scores)
+    psi_transposed: Matrix[Floats]  # [labels, width]: psi[j, i]
     extreme: Flags  # [rows]: whether the row of psi is out of range
     # For each vector of labels, the labels that may come before any of them, and after.
     source_offsets: Offsets
@@ -92,7 +92,9 @@ def _linked_rows(legal: Flags, width: int, step: int) -> tuple[Offsets, Ids]:
 
 
 @kernel
-def refresh(transitions: Transitions, block: Floats, scale: float, first: int, stop: int) -> None:
+def refresh(
+    transitions: Transitions, block: Matrix[Floats], scale: float, first: int, stop: int
+) -> None:
     """Derive some rows of the scores and of psi from the weights' block of transitions."""
     labels, zero = transitions.labels, splat(0)
     for row in range(first, stop):

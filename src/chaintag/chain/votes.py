@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import Floats, Ids, Offsets
+from chaintag.arrays import Floats, Ids, Matrices, Matrix, Offsets
 from chaintag.chain.transitions import Transitions
 from chaintag.chain.viterbi import decode_sentences
 from chaintag.jit import direct_kernel, routine
@@ -23,12 +23,12 @@ NO_VOTES = Votes(np.empty(0, np.int32), np.array([-1], np.int32), 0.0)
 
 @direct_kernel
 def decode_with_votes(
-    emissions: Floats,
+    emissions: Matrix[Floats],
     sentence_offsets: Offsets,
     transitions: Transitions,
     votes: Votes,
-    tally: Ids,
-    scratch: Floats,
+    tally: Matrix[Ids],
+    scratch: Matrices[Floats],
     path: Ids,
 ) -> None:
     """Decode, add the votes to the emissions, and decode again where they could matter.

@@ -1,6 +1,6 @@
 """Kernels for the features that depend on context: pairs of words, anchors, other mentions."""
 
-from chaintag.arrays import Floats, Ids, Keys, Offsets
+from chaintag.arrays import Floats, Ids, Keys, Matrix, Offsets
 from chaintag.features.places import EARLIER, LATER, RANK, Places
 from chaintag.features.tables import ABSENT, HashTable, find
 from chaintag.features.templates import (
@@ -15,7 +15,7 @@ from chaintag.jit.simd import LANES, load, store
 
 
 @kernel
-def token_keys(places: Places, templates: Offsets, keys: Keys) -> int:
+def token_keys(places: Places, templates: Matrix[Offsets], keys: Keys) -> int:
     """Template after template, write its key at each member of its scope. Return their number."""
     size = 0
     for row in range(len(templates)):

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from chaintag.arrays import Ids, Keys, Offsets
+from chaintag.arrays import Ids, Keys, Matrix, Offsets
 from chaintag.chain.sequences import Features
 from chaintag.features.tables import ABSENT
 from chaintag.features.templates import SYMBOL_BITS
@@ -15,7 +15,7 @@ SENTENCE_CASES = ("ordinary", "capitals", "capitalised", "small")  # the symbols
 class Words(NamedTuple):
     """What is known of each distinct word."""
 
-    attributes: Ids  # [words, attributes]: symbols
+    attributes: Matrix[Ids]  # [words, attributes]: symbols
     cases: Ids  # [words]
     identities: Ids  # [words]: equal for words with the same lower case, known to the model or not
 
@@ -24,14 +24,16 @@ class NumberedTokens(NamedTuple):
     """A batch of tokens, as words."""
 
     words: Ids  # [tokens]
-    columns: Ids  # [columns, tokens]: symbols
+    columns: Matrix[Ids]  # [columns, tokens]: symbols
     names: Ids  # [tokens]: the first mention, for a word with a capital; else ABSENT
     sentence_offsets: Offsets
     document_offsets: Offsets
 
 
 @kernel
-def word_keys(attributes: Ids, templates: Offsets, windows: int, keys: Keys, ends: Offsets) -> None:
+def word_keys(
+    attributes: Matrix[Ids], templates: Matrix[Offsets], windows: int, keys: Keys, ends: Offsets
+) -> None:
     """The keys that each word gives from each window: a bundle of them for each such pair."""
     size = 0
     for word in range(len(attributes)):
@@ -43,7 +45,9 @@ def word_keys(attributes: Ids, templates: Offsets, windows: int, keys: Keys, end
 
 
 @kernel
-def window_bundles(tokens: NumberedTokens, windows: Offsets, bundles: Ids, ends: Offsets) -> None:
+def window_bundles(
+    tokens: NumberedTokens, windows: Matrix[Offsets], bundles: Ids, ends: Offsets
+) -> None:
     """The bundles that each token takes from the words in its windows."""
     size, count = 0, len(windows)
     for sentence in range(len(tokens.sentence_offsets) - 1):

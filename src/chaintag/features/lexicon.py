@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import Bytes, CodePoints, Ids, Keys, Offsets, code_points
+from chaintag.arrays import Bytes, CodePoints, Ids, Keys, Matrix, Offsets, code_points
 from chaintag.characters import DIGIT, LOWER, MARK, SPACE, UPPER, Characters, characters
 from chaintag.features.spelling import lower_case, normalise
 from chaintag.features.tables import (
@@ -143,10 +143,10 @@ def _match(
     batch: TokenBatch,
     tables: Characters,
     names: HashTable,
-    kinds: Bytes,
+    kinds: Matrix[Bytes],
     joins_characters: bool,
     plain: CodePoints,
-    found: Offsets,
+    found: Matrix[Offsets],
 ) -> int:
     """Write the rows of Matches as far as there is room, and return how many there are."""
     count = 0
@@ -177,7 +177,7 @@ def _match(
 
 
 @direct_kernel
-def _mark_positions(matches: Matches, latest: Offsets, places: Ids) -> None:
+def _mark_positions(matches: Matches, latest: Matrix[Offsets], places: Matrix[Ids]) -> None:
     """`latest` [lists, 2] is scratch for the first token and the stop of each list's last name."""
     for match in range(len(matches.firsts)):
         first, stop, number = matches.firsts[match], matches.stops[match], matches.lists[match]

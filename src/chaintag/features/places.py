@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import Ids, Offsets
+from chaintag.arrays import Ids, Matrix, Offsets
 from chaintag.features.keys import EDGE, NumberedTokens, Words
 from chaintag.features.spelling import CAPITALISED, CAPITALS, SMALL, UNCASED
 from chaintag.features.tables import ABSENT
@@ -36,11 +36,11 @@ class Places(NamedTuple):
 
     # [strips, cells]: an attribute of every token, with a margin of EDGE around each sentence,
     # so that a template may look to either side without a check.
-    strips: Ids
+    strips: Matrix[Ids]
     margin: int
-    anchors: Ids  # [anchors, tokens]: cells
-    mentions: Ids  # [4, tokens]
-    members: Ids  # [scopes, tokens]: the tokens at which each scope's templates are read
+    anchors: Matrix[Ids]  # [anchors, tokens]: cells
+    mentions: Matrix[Ids]  # [4, tokens]
+    members: Matrix[Ids]  # [scopes, tokens]: the tokens at which each scope's templates are read
     sizes: Offsets  # [scopes]: how many they are
     last_seen: Ids  # [identities]: how far before its document's end each last stood; otherwise 0
 

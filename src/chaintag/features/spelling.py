@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import CodePoints, Ids, Offsets
+from chaintag.arrays import CodePoints, Ids, Matrix, Offsets
 from chaintag.characters import (
     CASELESS,
     CODE_POINT_BITS,
@@ -46,7 +46,7 @@ class Spelling(NamedTuple):
     characters: CodePoints
     starts: Offsets  # [cuts * words]
     ends: Offsets
-    forms: Offsets  # scratch: the start and the end of each form of one word
+    forms: Matrix[Offsets]  # scratch: the start and the end of each form of one word
 
 
 def make_spelling(words: int, characters: int, cuts: int) -> Spelling:
@@ -61,7 +61,7 @@ def spell(
     text: CodePoints,
     starts: Offsets,
     ends: Offsets,
-    cuts: Offsets,
+    cuts: Matrix[Offsets],
     tables: Characters,
     spelling: Spelling,
     cases: Ids,

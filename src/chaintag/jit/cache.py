@@ -6,7 +6,6 @@ everything that went into it.
 """
 
 import hashlib
-import logging
 import os
 import pickle
 import sys
@@ -16,50 +15,78 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import llvmlite
 import numba
 from numba.core import compiler, serialize
 from numba.core.caching import NullCache
+from numba.core.registry import cpu_target
 
 from chaintag.errors import ChaintagError
 from chaintag.files import atomic_write, cache_folder
+from chaintag.jit.targets import Target
 
 _PACKAGE = Path(__file__).parent.parent
+_SHIPPED = _PACKAGE / "jit" / "compiled"  # filled when a wheel is built
 _DIGEST_BYTES = 32
 
 
 class KernelCache(NullCache):  # type: ignore[misc]
-    """What a Numba dispatcher asks before it compiles, and tells after."""
+    """What a Numba dispatcher asks before it compiles, and tells after.
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._name = function.__name__
-        self._module = function.__module__
+    `on_miss` may fill the cache, and so spare the dispatcher the work.
+    """
+
+    def __init__(self, function: Callable[..., Any], on_miss: Callable[[], None]) -> None:
+        self._name, self._module, self._on_miss = function.__name__, function.__module__, on_miss
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        name = self._file_name(signature, context.codegen())
-        for folder in _folders():
-            with suppress(OSError):
-                content = (folder / name).read_bytes()
-                digest, payload = content[:_DIGEST_BYTES], content[_DIGEST_BYTES:]
-                if hashlib.sha256(payload).digest() == digest:
-                    return compiler.CompileResult._rebuild(context, *pickle.loads(payload))
-        _announce_compilation()
+        if not (payload := self.stored(signature)):
+            self._on_miss()
+            payload = self.stored(signature)
+        return compiler.CompileResult._rebuild(context, *pickle.loads(payload)) if payload else None
+
+    def stored(self, signature: Any) -> bytes | None:
+        """The kernel, if there is an undamaged one that this processor can run."""
+        for target in (host().portable(), host()):
+            name = self._file_name(signature, target)
+            for folder in (_SHIPPED, *_folders()):
+                with suppress(OSError):
+                    content = (folder / name).read_bytes()
+                    digest, payload = content[:_DIGEST_BYTES], content[_DIGEST_BYTES:]
+                    if hashlib.sha256(payload).digest() == digest:
+                        return payload
         return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
-        if result.library.has_dynamic_globals:
-            return
-        payload = serialize.dumps(result._reduce())
-        for folder in _folders():
-            with suppress(OSError, ChaintagError):
-                folder.mkdir(parents=True, exist_ok=True)
-                with atomic_write(folder / self._file_name(signature, result.codegen)) as file:
-                    file.write(hashlib.sha256(payload).digest() + payload)
-                return
+        folder = writable_folder()
+        if folder and not result.library.has_dynamic_globals:
+            payload = serialize.dumps(result._reduce())
+            path = folder / self._file_name(signature, host())
+            with suppress(ChaintagError), atomic_write(path) as file:
+                file.write(hashlib.sha256(payload).digest() + payload)
 
-    def _file_name(self, signature: Any, codegen: Any) -> str:
-        environment = sys.version, numba.__version__, numba.config.BOUNDSCHECK
-        key = repr((str(signature), codegen.magic_tuple(), environment, _stamp(self._module)))
+    def _file_name(self, signature: Any, target: Target) -> str:
+        python = sys.implementation.cache_tag, getattr(sys, "abiflags", "")
+        versions = python, numba.__version__, llvmlite.__version__
+        key = repr(
+            (str(signature), target, versions, numba.config.BOUNDSCHECK, _stamp(self._module))
+        )
         return f"{self._name}-{hashlib.sha256(key.encode()).hexdigest()[:24]}.kernel"
+
+
+@cache
+def host() -> Target:
+    """What Numba compiles for in this process."""
+    return Target(*cpu_target.target_context.codegen().magic_tuple())
+
+
+def writable_folder() -> Path | None:
+    for folder in _folders():
+        with suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+            if os.access(folder, os.W_OK):
+                return folder
+    return None
 
 
 def _folders() -> list[Path]:
@@ -96,10 +123,3 @@ def _digest(module: str) -> bytes:
         return hashlib.sha256(loaded.__loader__.get_data(loaded.__file__)).digest()
     except (AttributeError, OSError):  # it has no file, so nothing shows that a kernel is current
         return os.urandom(_DIGEST_BYTES)
-
-
-@cache
-def _announce_compilation() -> None:
-    logging.getLogger("chaintag").warning(
-        "Compiling kernels for this machine. It takes some seconds, and happens once."
-    )

@@ -6,32 +6,38 @@ from typing import Any
 
 import numba
 
+from chaintag.jit import precompile
 from chaintag.jit.cache import KernelCache
 from chaintag.jit.compiler import KernelCompiler, RoutineCompiler
+from chaintag.jit.signatures import signature_of
 
+# Counting references to arrays (_nrt) makes kernels 5 to 7 times as slow. The C wrapper and the
+# rewrites of array expressions are never used, and add up to 15% to the time of compiling.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "no_rewrites": True}
 
-checks_every_call = False  # the tests set it, to hold direct kernels to their first types
+checks_every_call = False  # the tests set it, to hold direct kernels to their annotations
 
 
 def compile_kernel(function: Callable[..., Any], *, nogil: bool) -> Any:
     dispatcher = numba.njit(nogil=nogil, pipeline_class=KernelCompiler, **_OPTIONS)(function)
-    dispatcher._cache = KernelCache(function)
+    dispatcher._cache = KernelCache(function, on_miss=precompile.compile_imported)
+    precompile.KERNELS[f"{function.__module__}:{function.__name__}"] = dispatcher
     return dispatcher
 
 
 def compile_direct(function: Callable[..., Any], *, nogil: bool) -> Any:
-    """Only the first call works out the arguments' types."""
+    """No call works out its arguments' types, which would add 35% to the time of `predict`."""
     dispatcher = compile_kernel(function, nogil=nogil)
     compiled: list[Callable[..., Any]] = []
 
     @wraps(function)
     def call(*arguments: Any) -> Any:
-        if not compiled or checks_every_call:
-            types = tuple(map(numba.typeof, arguments))
-            if dispatcher.signatures not in ([], [types]):
-                raise TypeError(f"{function.__name__} takes {dispatcher.signatures}, not {types}")
-            compiled[:] = [dispatcher.compile(types)]
+        if not compiled:
+            compiled.append(dispatcher.compile(signature_of(function)))
+        if checks_every_call:
+            declared, given = dispatcher.signatures[0], tuple(map(numba.typeof, arguments))
+            if given != declared:
+                raise TypeError(f"{function.__name__} takes {declared}, not {given}")
         return compiled[0](*arguments)
 
     return call

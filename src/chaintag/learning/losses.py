@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import Flags, Floats, Ids
+from chaintag.arrays import Flags, Floats, Ids, Matrix
 from chaintag.chain.forward_backward import Lattice, forward_backward, make_lattice, pair_marginal
 from chaintag.chain.sequences import Sequences, clear, longest
 from chaintag.chain.transitions import Transitions
@@ -21,12 +21,12 @@ class Loss(NamedTuple):
     """Which loss to take, its scratch space, and the transitions' gradient so far."""
 
     kind: int
-    costs: Floats  # [label sets, width]: added to each label's score, given the gold set
+    costs: Matrix[Floats]  # [label sets, width]: added to each label's score, given the gold set
     learns_transitions: bool
     negligible: float  # the transitions from a label that is less likely get no gradient
     lattice: Lattice
     path: Ids
-    transition_gradient: Floats  # like the block of transitions
+    transition_gradient: Matrix[Floats]  # like the block of transitions
     touched: Flags  # its rows that are not nil
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import Doubles, Floats, Ids
+from chaintag.arrays import Doubles, Floats, Ids, Matrix
 from chaintag.chain.sequences import Features, Sequences, add_rows, clear, feature_at
 from chaintag.chain.transitions import Transitions, make_transitions
 from chaintag.chain.weights import blocks
@@ -137,9 +137,9 @@ def _sum_losses(
     shard: _Shard,
     loss: Loss,
     transitions: Transitions,
-    weights: Floats,
-    scratch: Floats,
-    gradient: Floats,
+    weights: Matrix[Floats],
+    scratch: Matrix[Floats],
+    gradient: Matrix[Floats],
 ) -> float:
     sequences, total = shard.sequences, 0.0
     for sentence in range(len(sequences.sentence_weights)):
@@ -155,7 +155,9 @@ def _sum_losses(
 
 
 @kernel
-def _spread(features: Features, first: int, by_token: Floats, total: Floats) -> None:
+def _spread(
+    features: Features, first: int, by_token: Matrix[Floats], total: Matrix[Floats]
+) -> None:
     """total[feature] += value by_token[t], over the features of token `first + t`."""
     for t in range(len(by_token)):
         start, stop = features.offsets[first + t], features.offsets[first + t + 1]
@@ -167,7 +169,7 @@ def _spread(features: Features, first: int, by_token: Floats, total: Floats) -> 
 
 
 @kernel
-def _add_at(total: Floats, rows: Ids, addends: Floats) -> None:
+def _add_at(total: Matrix[Floats], rows: Ids, addends: Matrix[Floats]) -> None:
     """total[rows] += addends."""
     for k in range(len(rows)):
         prefetch(total, rows[min(k + _ROWS_AHEAD, len(rows) - 1)])

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import Doubles, Floats, Ids
+from chaintag.arrays import Doubles, Floats, Ids, Matrix
 from chaintag.chain.sequences import Features, Sequences, add_rows, clear, feature_at
 from chaintag.chain.transitions import Transitions, refresh
 from chaintag.jit import int64, kernel, routine
@@ -31,22 +31,22 @@ class StepRule(NamedTuple):
 class State(NamedTuple):
     """What the steps change. The true weights are `weights * clock[SCALE]`: L2 is lazy."""
 
-    weights: Floats  # [rows, width]
-    squares: Floats  # [rows, width]: Σ g², for AdaGrad
-    trainable: Floats  # [rows, width] of 0 and 1; empty if all are
-    ties: Ids  # [ties, 2]: a label, and a column past the labels whose score it shares
+    weights: Matrix[Floats]  # [rows, width]
+    squares: Matrix[Floats]  # [rows, width]: Σ g², for AdaGrad
+    trainable: Matrix[Floats]  # [rows, width] of 0 and 1; empty if all are
+    ties: Matrix[Ids]  # [ties, 2]: a label, and a column past the labels whose score it shares
     clock: Doubles
 
 
 class Pending(NamedTuple):
     """A batch's gradient, summed for each row of weights that it touches."""
 
-    gradient: Floats  # [slots, width]
+    gradient: Matrix[Floats]  # [slots, width]
     rows: Ids  # [slots]: the row of weights in each slot
     slots: Ids  # [rows]: each row's slot plus one, or 0
     tokens: Ids  # [longest sentence]: those whose gradient counts
-    emissions: Floats  # [longest sentence, width]
-    token_gradient: Floats
+    emissions: Matrix[Floats]  # [longest sentence, width]
+    token_gradient: Matrix[Floats]
 
 
 def make_pending(rows: int, width: int, longest_sentence: int) -> Pending:
@@ -61,7 +61,9 @@ def make_pending(rows: int, width: int, longest_sentence: int) -> Pending:
 
 
 @kernel
-def export(weights: Floats, scale: float, ties: Ids, labels: int, result: Floats) -> None:
+def export(
+    weights: Matrix[Floats], scale: float, ties: Matrix[Ids], labels: int, result: Matrix[Floats]
+) -> None:
     """Copy the weights, times a scale, with each shared column added to its labels'."""
     for row in range(len(weights)):
         for label in range(labels):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import Doubles, Flags, Ids, Offsets
+from chaintag.arrays import Doubles, Flags, Ids, Matrix, Offsets
 from chaintag.document import Document, Entity
 from chaintag.jit import objects, python_kernel
 from chaintag.labels import Labels
@@ -64,7 +64,12 @@ def entities_on(
 
 @python_kernel
 def _find_spans(
-    path: Ids, continues: Flags, types: Ids, batch: TokenBatch, counts: Offsets, fields: Offsets
+    path: Ids,
+    continues: Flags,
+    types: Ids,
+    batch: TokenBatch,
+    counts: Offsets,
+    fields: Matrix[Offsets],
 ) -> int:
     """Fill in the arrays of Spans from a legal path, and return the number of entities."""
     firsts, lasts, starts, ends, own_types = fields[0], fields[1], fields[2], fields[3], fields[4]

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from chaintag.arrays import CodePoints, Floats, Ids, Offsets
+from chaintag.arrays import CodePoints, Floats, Ids, Matrix, Offsets
 from chaintag.characters import CODE_POINT_BITS, LOWER, UPPER, Characters, characters
 from chaintag.features.spelling import lower_case, normalise
 from chaintag.features.tables import (
@@ -71,11 +71,11 @@ def _unaccented() -> CodePoints:
 def _average(
     offsets: Offsets,
     ids: Ids,
-    table: Floats,
+    table: Matrix[Floats],
     unit: float,
-    known: Ids,
-    vectors: Floats,
-    clusters: Ids,
+    known: Matrix[Ids],
+    vectors: Matrix[Floats],
+    clusters: Matrix[Ids],
 ) -> None:
     """Write the mean of each word's subwords, and the clusters of its first."""
     for word in range(len(vectors)):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import CodePoints, Floats, Ids, Keys, Offsets
+from chaintag.arrays import CodePoints, Floats, Ids, Keys, Matrix, Offsets
 from chaintag.chain.sequences import Features, add_rows, clear
 from chaintag.characters import Characters
 from chaintag.features.keys import EDGE, Words, drop_absent, word_keys
@@ -25,9 +25,9 @@ class WordModel(NamedTuple):
     characters: Characters
     symbols: HashTable
     features: HashTable
-    weights: Floats
-    cuts: Offsets
-    templates: Offsets
+    weights: Matrix[Floats]
+    cuts: Matrix[Offsets]
+    templates: Matrix[Offsets]
     windows: int
     strips: Offsets  # the attributes that tokens read, which alone are kept
 
@@ -39,14 +39,14 @@ class Folded(NamedTuple):
     identities: HashTable  # from the hashes of their lower case
     words: Words
     done: Offsets  # [1]: how many of them are folded
-    rows: Floats  # [words * windows, width]: the sum of each bundle's weights
+    rows: Matrix[Floats]  # [words * windows, width]: the sum of each bundle's weights
 
 
 class WordScratch(NamedTuple):
     numbers: Ids  # of the tokens' words
     new_starts: Offsets  # where the batch first has each word that is new
     new_ends: Offsets
-    attributes: Ids  # of EDGE, and then of the new words
+    attributes: Matrix[Ids]  # of EDGE, and then of the new words
     spelling: Spelling
     keys: Keys
     features: Features

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import Floats, Ids, Keys, Offsets
+from chaintag.arrays import Floats, Ids, Keys, Matrix, Offsets
 from chaintag.chain.sequences import Features, add_rows, clear, dense_scores
 from chaintag.features.context import add_match_weights, token_features, token_keys
 from chaintag.features.keys import NumberedTokens, Words, window_bundles
@@ -28,11 +28,11 @@ class _TokenModel(NamedTuple):
     """What never changes: a model's tables, and those of its Layout."""
 
     features: HashTable
-    weights: Floats
-    windows: Offsets
-    templates: Offsets
+    weights: Matrix[Floats]
+    windows: Matrix[Offsets]
+    templates: Matrix[Offsets]
     scope_offsets: Offsets
-    match_templates: Offsets
+    match_templates: Matrix[Offsets]
     strips: Offsets
     case_column: int
 
@@ -120,10 +120,10 @@ def _room_for(tokens: int, characters: int) -> tuple[int, int]:
 def _score_tokens(
     tokens: NumberedTokens,
     words: Words,
-    rows: Floats,
+    rows: Matrix[Floats],
     model: _TokenModel,
     scratch: _TokenScratch,
-    scores: Floats,
+    scores: Matrix[Floats],
 ) -> None:
     """Write the emissions, from the folded words and the features of context, and the names."""
     places, features = scratch.places, scratch.features

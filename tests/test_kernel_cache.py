@@ -1,5 +1,6 @@
 import compileall
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -29,10 +30,11 @@ def installed(tmp_path):
     return package
 
 
-def compiles(package, cache, processes=1):
+def compiles(package, cache, processes=1, **changes):
     """Whether each of some simultaneous runs says that it compiles. All must give the answer."""
     environment = os.environ | {"PYTHONPATH": str(package.parent), "CHAINTAG_CACHE_DIR": str(cache)}
     environment.pop("NUMBA_CACHE_DIR", None)
+    environment |= changes
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     command = [sys.executable, "-c", SCRIPT]
     running = [subprocess.Popen(command, env=environment, **pipes) for _ in range(processes)]
@@ -46,7 +48,7 @@ def test_kernels_compile_once_even_from_several_processes(installed, tmp_path):
     assert any(compiles(installed, tmp_path / "cache", processes=3))
     assert compiles(installed, tmp_path / "cache") == [False]
 
-    [cached] = (tmp_path / "cache" / "kernels").iterdir()
+    [cached] = (tmp_path / "cache" / "kernels").glob("*.kernel")
     cached.write_bytes(cached.read_bytes()[:-9])
     assert compiles(installed, tmp_path / "cache") == [True]
 
@@ -81,3 +83,42 @@ def test_an_untested_numba_compiles_in_its_stock_way(tmp_path):
     script += "assert not {'chaintag.jit.compiler', 'chaintag.jit.cache'} & set(sys.modules)"
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
     assert subprocess.check_output([sys.executable, "-c", script], env=environment) == b"8.0\n"
+
+
+@tuned
+def test_kernels_of_a_wheel_serve_only_processors_that_have_their_instructions(installed, tmp_path):
+    from chaintag.jit.cache import host
+
+    baseline = host().portable()
+    if baseline == host():
+        pytest.skip("this processor is not an x86 with AVX2")
+    assert compiles(installed, tmp_path / "built", **baseline.environment()) == [True]
+    (tmp_path / "built" / "kernels").rename(installed / "jit" / "compiled")
+    assert compiles(installed, tmp_path / "cache") == [False]
+    assert compiles(installed, tmp_path / "cache", NUMBA_CPU_NAME="haswell") == [False]
+    older = host().features.replace("+avx2", "-avx2")
+    assert compiles(installed, tmp_path / "cache", NUMBA_CPU_FEATURES=older) == [True]
+
+
+@tuned
+def test_a_failed_child_process_leaves_the_work_to_the_caller(installed, tmp_path):
+    with (installed / "jit" / "precompile.py").open("a") as source:
+        source.write("_CHILD = 'raise SystemExit(1)'\n")
+    assert compiles(installed, tmp_path / "cache") == [True]
+    assert compiles(installed, tmp_path / "cache") == [False]
+
+
+@tuned
+def test_every_kernel_is_found_and_compiled_for_its_annotations(sample, tagger):
+    from chaintag.jit import precompile
+    from chaintag.jit.signatures import signature_of
+
+    precompile.import_all()
+    sources = (path.read_text() for path in Path(chaintag.__file__).parent.rglob("*.py"))
+    decorators = re.findall(r"^@\w*kernel$", "\n".join(sources), re.MULTILINE)
+    assert len(precompile.KERNELS) == len(decorators)
+    chaintag.train(sample, optimizer="lbfgs", epochs=1, threads=2).tag("Ada lived in London.")
+    used = [kernel for kernel in precompile.KERNELS.values() if kernel.signatures]
+    assert len(used) > 20
+    for kernel in used:
+        assert signature_of(kernel.py_func) in kernel.signatures

@@ -128,7 +128,10 @@ def _read(path: Path) -> bytes:
         with path.open("rb") as file:
             start = file.read(_HEADER_SIZE_BYTES + 1)
             require(start.endswith(b"{"), "it does not start as one")
-            return start + file.read()
+            if not file.seekable():
+                return start + file.read()
+            file.raw.seek(0)  # past the buffer, so that the bytes are not copied twice more
+            return file.raw.readall()
     except OSError as error:
         remedy = "Check the path, or make a model with 'chaintag train'"
         raise DataError(f"cannot read the model ({error.strerror})", remedy) from error

@@ -6,7 +6,7 @@ import numpy as np
 
 from chaintag.arrays import Flags, Floats, Ids, Matrix, Offsets, offsets_of
 from chaintag.chain.weights import blocks, transition_rows
-from chaintag.jit import kernel
+from chaintag.jit import direct, kernel
 from chaintag.jit.simd import (
     BAND,
     LANES,
@@ -74,7 +74,7 @@ def make_transitions(legal: Flags, weights: Floats | None = None, scale: float =
         *_linked_rows(between, width, BAND),
     )
     block = np.zeros_like(barred) if weights is None else blocks(weights, labels).transitions
-    refresh(transitions, block, float(scale), 0, rows)
+    _refresh(transitions, np.ascontiguousarray(block, np.float32), float(scale), 0, rows)
     return transitions
 
 
@@ -110,3 +110,6 @@ def refresh(
         if row < labels:
             for target in range(labels):
                 transitions.psi_transposed[target, row] = transitions.psi[row, target]
+
+
+_refresh = direct(refresh)

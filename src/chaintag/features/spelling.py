@@ -36,7 +36,10 @@ WORD, LOWER_CASE, SHAPE, SHORT_SHAPE, CASING, CAPITAL, NAME = range(len(FORMS))
 # What `spell` finds a word to be.
 OTHER, SMALL, CAPITALISED, CAPITALS, UNCASED = range(5)
 
-_SHAPE_LETTERS = np.array([ord(letter) for letter in "XxLdZ"], np.uint32)  # by kind
+# Not in the kernels, where `ord` would load Numba's module for strings at every start.
+_QUOTE, _DOUBLE_QUOTE, _ZERO, _DOT = map(ord, "'\"0.")
+_BIG_X, _SMALL_X, _L, _D, _Z = map(ord, "XxLdZ")
+_SHAPE_LETTERS = np.array([_BIG_X, _SMALL_X, _L, _D, _Z], np.uint32)  # by kind
 _ROOM_PER_CHARACTER, _ROOM_PER_WORD = 4, 2
 
 
@@ -103,7 +106,7 @@ def normalise(
                 out[end - 1] = composed
                 continue
         if 0x2018 <= point <= 0x201F:
-            point = int64(ord("'") if point <= 0x201B else ord('"'))
+            point = int64(_QUOTE if point <= 0x201B else _DOUBLE_QUOTE)
         out[end] = point
         end += 1
     return end
@@ -135,7 +138,7 @@ def _derive_forms(
         point = int64(out[word + i])
         kind = tables.kinds[point]
         kinds |= 1 << kind
-        out[lower + i] = ord("0") if kind == DIGIT else lower_case(point, tables)
+        out[lower + i] = _ZERO if kind == DIGIT else lower_case(point, tables)
         out[shape + i] = _SHAPE_LETTERS[kind] if kind <= UNSPACED else point
         if kind == MARK and i > 0:
             out[shape + i] = out[shape + i - 1]
@@ -144,17 +147,17 @@ def _derive_forms(
             casing += 1
 
     has_upper, has_lower = kinds >> UPPER & 1, kinds >> LOWER & 1
-    initial = length > 0 and out[shape] == ord("X")
-    case, out[casing] = OTHER, ord(".")
+    initial = length > 0 and out[shape] == _BIG_X
+    case, out[casing] = OTHER, _DOT
     if has_upper and has_lower:
-        case, out[casing] = CAPITALISED, ord("X") if initial else ord("x")
-        out[casing + 1] = ord("x") if initial else ord("X")
+        case, out[casing] = CAPITALISED, _BIG_X if initial else _SMALL_X
+        out[casing + 1] = _SMALL_X if initial else _BIG_X
     elif has_upper or has_lower:
-        case, out[casing] = (CAPITALS, ord("X")) if has_upper else (SMALL, ord("x"))
+        case, out[casing] = (CAPITALS, _BIG_X) if has_upper else (SMALL, _SMALL_X)
     elif kinds >> CASELESS & 1 or kinds >> UNSPACED & 1:
-        case, out[casing] = UNCASED, ord("L") if kinds >> CASELESS & 1 else ord("Z")
+        case, out[casing] = UNCASED, _L if kinds >> CASELESS & 1 else _Z
     elif kinds >> DIGIT & 1:
-        out[casing] = ord("d")
+        out[casing] = _D
 
     forms[WORD, 0], forms[WORD, 1] = word, lower
     forms[LOWER_CASE, 0], forms[LOWER_CASE, 1] = lower, shape

@@ -15,7 +15,7 @@ from chaintag.arrays import (
     string_offsets,
     text_of,
 )
-from chaintag.jit import int64, kernel, routine
+from chaintag.jit import direct, int64, kernel, routine
 from chaintag.jit.memory import aligned_zeros, prefetch
 
 ABSENT = -1  # as a key, nothing to look up; as an id, not in the table
@@ -57,8 +57,8 @@ class KeyTable:
 
     def look_up(self, keys: Keys, *, grow: bool = False) -> Ids:
         """The keys' ids. New keys are added if `grow`; else the table is safe to share."""
-        ids, done = np.empty(len(keys), np.int32), 0
-        while (done := done + look_up(self.table, keys[done:], grow, ids[done:])) < len(keys):
+        keys, ids, done = np.ascontiguousarray(keys, np.int64), np.empty(len(keys), np.int32), 0
+        while (done := done + _look_up(self.table, keys[done:], grow, ids[done:])) < len(keys):
             self.table = KeyTable(self.keys, room=1024).table
         return ids
 
@@ -115,6 +115,9 @@ def look_up(table: HashTable, keys: Keys, grow: bool, ids: Ids) -> int:
     return len(keys)
 
 
+_look_up = direct(look_up)
+
+
 @routine
 def extend_hash(state: np.uint64, point: Any) -> np.uint64:
     """The hash of a string with one more character."""
@@ -137,10 +140,14 @@ def write_hashes(characters: CodePoints, starts: Offsets, ends: Offsets, keys: K
         keys[item] = key_of(state) if starts[item] < ends[item] else ABSENT
 
 
+_write_hashes = direct(write_hashes)
+
+
 def hash_slices(characters: CodePoints, starts: Offsets, ends: Offsets) -> Keys:
     """A 63-bit key for each stretch of characters; ABSENT for an empty one."""
     keys = np.empty(len(starts), np.int64)
-    write_hashes(characters, starts, ends, keys)
+    starts, ends = (np.ascontiguousarray(edges, np.int64) for edges in (starts, ends))
+    _write_hashes(characters, starts, ends, keys)
     return keys
 
 

@@ -18,9 +18,9 @@ TUNED_VERSIONS = ("0.62.", "0.63.", "0.64.", "0.65.", "0.66.", "0.67.", "0.68.")
 IS_TUNED = numba.__version__.startswith(TUNED_VERSIONS) and not os.getenv("CHAINTAG_STOCK_NUMBA")
 
 if IS_TUNED:
-    from chaintag.jit.tuned import compile_direct, compile_kernel, compile_routine
+    from chaintag.jit.tuned import called_directly, compile_kernel, compile_routine
 else:
-    from chaintag.jit.stock import compile_direct, compile_kernel, compile_routine
+    from chaintag.jit.stock import called_directly, compile_kernel, compile_routine
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -36,13 +36,18 @@ def kernel(function: Function) -> Function:
 
 
 def direct_kernel(function: Function) -> Function:
-    """A kernel that only Python calls, and always with the same types and array layouts."""
-    return cast(Function, compile_direct(function, nogil=True))
+    """A kernel that only Python calls, and always with the types of its annotations."""
+    return direct(kernel(function))
+
+
+def direct(compiled: Function) -> Function:
+    """Such an entry for Python to a kernel that other kernels call too."""
+    return cast(Function, called_directly(compiled))
 
 
 def python_kernel(function: Function) -> Function:
     """A direct kernel that holds the GIL, so that it may use `jit.objects`."""
-    return cast(Function, compile_direct(function, nogil=False))
+    return direct(cast(Function, compile_kernel(function, nogil=False)))
 
 
 def routine(function: Function) -> Function:

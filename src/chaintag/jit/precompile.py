@@ -81,7 +81,7 @@ def _run_child(names: list[str]) -> None:
     )
     with Popen(command, env=environment, stdin=DEVNULL, stdout=PIPE, stderr=DEVNULL) as child:
         for done, _ in enumerate(child.stdout or (), 1):
-            if time.monotonic() > due:
+            if time.monotonic() > due and done < len(names):
                 due = time.monotonic() + _PROGRESS_SECONDS
                 _log.warning(f"Compiled {done} of {len(names)} kernels")
 

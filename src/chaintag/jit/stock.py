@@ -13,7 +13,8 @@ def compile_kernel(function: Callable[..., Any], *, nogil: bool) -> Any:
         return numba.njit(function, nogil=nogil, error_model="numpy")
 
 
-compile_direct = compile_kernel
+def called_directly(dispatcher: Any) -> Any:
+    return dispatcher
 
 
 def compile_routine(function: Callable[..., Any]) -> Any:

@@ -1,7 +1,7 @@
 """Kernels through the tuned compiler and cache."""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import cache, partial, wraps
 from typing import Any
 
 import numba
@@ -25,19 +25,18 @@ def compile_kernel(function: Callable[..., Any], *, nogil: bool) -> Any:
     return dispatcher
 
 
-def compile_direct(function: Callable[..., Any], *, nogil: bool) -> Any:
+def called_directly(dispatcher: Any) -> Any:
     """No call works out its arguments' types, which would add 35% to the time of `predict`."""
-    dispatcher = compile_kernel(function, nogil=nogil)
+    function = dispatcher.py_func
+    declared = cache(partial(signature_of, function))
     compiled: list[Callable[..., Any]] = []
 
     @wraps(function)
     def call(*arguments: Any) -> Any:
         if not compiled:
-            compiled.append(dispatcher.compile(signature_of(function)))
-        if checks_every_call:
-            declared, given = dispatcher.signatures[0], tuple(map(numba.typeof, arguments))
-            if given != declared:
-                raise TypeError(f"{function.__name__} takes {declared}, not {given}")
+            compiled.append(dispatcher.compile(declared()))
+        if checks_every_call and (given := tuple(map(numba.typeof, arguments))) != declared():
+            raise TypeError(f"{function.__name__} takes {declared()}, not {given}")
         return compiled[0](*arguments)
 
     return call

@@ -128,6 +128,11 @@ class Document:
         record = {"text": self.text, "entities": list(map(span_record, self.entities))}
         return record | {key: value for key, value in self.meta.items() if key not in record}
 
+    def _repr_html_(self) -> str:
+        from chaintag.reports.highlight import notebook_view
+
+        return notebook_view(self)
+
     def error(self, cause: str, remedy: str) -> DataError:
         """An error that names where this document came from."""
         return DataError(cause, remedy, self.source, self.line)

@@ -64,6 +64,11 @@ def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
         raise _cannot_write(path, error) from error
 
 
+def encoded(piece: str | bytes) -> bytes:
+    """A piece of output, as UTF-8 if it is text."""
+    return piece if isinstance(piece, bytes) else piece.encode("utf-8", "backslashreplace")
+
+
 def remove_temporaries(folder: Path, outputs: Iterable[Path]) -> None:
     """Remove what `atomic_write` left for these outputs in a killed process, and nothing else."""
     starts = {output.name[:_NAME_START] for output in outputs}

@@ -140,6 +140,23 @@ def test_least_confident_includes_documents_without_entities(model):
     assert {record["text"] for record in records(found)} == set(lines[1:3])
 
 
+def test_least_confident_says_why_and_gives_nothing_twice(model, tmp_path):
+    doubtful, done = "Zorbik Quanta Flemt met Xuli.", "Grumbles are xq-7."
+    lines = [f"It is. {doubtful} It was.", done, f"It is.  {doubtful} It was.", "", "It is."]
+    (tmp_path / "done.jsonl").write_text(json.dumps({"text": done, "label": []}))
+    flags = "--lines", "--least-confident", 9, "--already-labelled", tmp_path / "done.jsonl"
+    first, last = records(run("tag", model, *flags, stdin="\n".join(lines)).stdout)
+    assert (first["text"], first["doubtful_sentence"], last["text"]) == (
+        lines[0],
+        doubtful,
+        "It is.",
+    )
+    assert 0 < first["score"] < last["score"] <= 1
+    for form in ("text", "html"):
+        shown = run("tag", model, *flags, "--to", form, stdin=lines[0]).stdout
+        assert f"{first['score']:.3f}" in shown
+
+
 def test_a_terminal_gets_highlights_and_never_the_users_escape_codes(model):
     shown = on_terminal("tag", model, "--text", "[bold] \x1b[2J He lived in London.")
     assert "[bold] \\x1b[2J" in shown

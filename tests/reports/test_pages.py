@@ -124,6 +124,14 @@ def test_a_narrow_window_does_not_scroll_sideways(open_page, page_of):
     assert page.evaluate("document.documentElement.scrollWidth") == 320
 
 
+def test_a_notebook_shows_a_document_and_keeps_its_own_styles(open_page):
+    view = Document(f"Ada {MARKUP}", [(0, 3, "PER")])._repr_html_()
+    page = open_page(['<mark id="outside">x</mark>', view])
+    assert page.inner_text(".text") == f"AdaPER {MARKUP}"
+    border = "mark => getComputedStyle(mark).borderBottomWidth"
+    assert [mark.evaluate(border) for mark in page.locator("mark").all()] == ["0px", "2px"]
+
+
 def test_documents_are_streamed():
     documents = iter([Document("Oslo"), Document("Lima")])
     next(piece for piece in highlighted_page(documents) if "Oslo" in piece)

@@ -13,7 +13,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from chaintag.errors import ChaintagWarning
-from chaintag.files import atomic_write
+from chaintag.files import atomic_write, encoded
 
 # Control characters but TAB and LF, direction overrides, and lone surrogates.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -46,7 +46,7 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[str]], left: int =
         show("  ".join(c + g if i < left else g + c for i, (c, g) in enumerate(cells)).rstrip())
 
 
-def write(chunks: Iterable[str], output: str | None = None) -> None:
+def write(chunks: Iterable[str | bytes], output: str | None = None) -> None:
     """Write UTF-8 in any locale: to standard output, or to a file, whole or not at all.
 
     A file whose name ends in .gz is gzipped.
@@ -54,7 +54,7 @@ def write(chunks: Iterable[str], output: str | None = None) -> None:
     if output is None or output == "-":
         for chunk in chunks:
             try:
-                sys.stdout.buffer.write(chunk.encode("utf-8", "backslashreplace"))
+                sys.stdout.buffer.write(encoded(chunk))
                 sys.stdout.buffer.flush()
             except OSError as error:
                 # Or Python would fail again as it exits, on what is left in the buffer.
@@ -67,7 +67,7 @@ def write(chunks: Iterable[str], output: str | None = None) -> None:
             target: Any = file
             if output.lower().endswith(".gz"):
                 target = stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0))
-            target.writelines(chunk.encode("utf-8", "backslashreplace") for chunk in chunks)
+            target.writelines(map(encoded, chunks))
 
 
 class _NoteHandler(logging.Handler):

@@ -25,6 +25,9 @@ Seed = Annotated[int, Option(min=0, metavar="N", help="Seeds every random choice
 MinConfidence = Annotated[
     float, Option(min=0, max=1, metavar="P", help="Leave out entities with a lower confidence.")
 ]
+RecallBias = Annotated[
+    float, Option(metavar="X", help="Find more, at the cost of precision: try 1 to 4.")
+]
 
 
 def typed_text(argument: str | None) -> str | None:

@@ -1,6 +1,7 @@
 """What a command's output is, and whether it may be written."""
 
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Iterator
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
@@ -8,11 +9,11 @@ from chaintag.errors import UsageError
 from chaintag.files import check_output
 
 if TYPE_CHECKING:
-    from chaintag.formats import ReadOptions
+    from chaintag.formats import Input, ReadOptions
 
 # A file with one of these endings would be taken for what it is not.
 _PACKED = (".zip", ".bz2", ".xz", ".zst", ".7z", ".tar")
-_UNWRITTEN = (".csv", ".parquet", ".xlsx", ".xls", ".xml", ".spacy", ".conllu", ".ann")
+_UNWRITTEN = (".xlsx", ".xls", ".xml", ".spacy", ".conllu", ".ann")
 
 
 def chosen_format(to: str | None, output: str | None) -> str | None:
@@ -28,6 +29,26 @@ def chosen_format(to: str | None, output: str | None) -> str | None:
             f"{output}: {ending} files are not written. Use .jsonl or .conll, or choose with --to"
         )
     return to or format_for_path(name)
+
+
+def check_binary(format: str, output: str | None) -> None:
+    if format == "parquet" and output is None and sys.stdout.isatty():
+        raise UsageError("Parquet is not for a terminal. Name a file with -o")
+
+
+def redactable(inputs: "Iterable[Input]", count: int, output: str | None) -> "Iterator[Input]":
+    """The inputs, each of which must fit the output in its own form."""
+    from chaintag.formats import format_for_path
+
+    asked = format_for_path((output or "").removesuffix(".gz"))
+    for opened in inputs:
+        if count > 1 and opened.format not in ("text", "json"):
+            raise UsageError("redacted tables cannot be joined. For a file each, use -o FOLDER/")
+        form = {"json": "jsonl", "rows": "csv"}.get(opened.format, opened.format)
+        if asked in ("jsonl", "csv", "parquet") and asked != form:
+            raise UsageError(f"{output}: --to redacted keeps the input's form, which is {form}")
+        check_binary(form, output)
+        yield opened
 
 
 def protect_inputs(

@@ -16,12 +16,14 @@ from chaintag.cli.options import (
     MinConfidence,
     ModelFile,
     MovedEncoder,
+    RecallBias,
     Threads,
     reads_data,
     typed_text,
 )
-from chaintag.cli.outputs import chosen_format, protect_inputs
+from chaintag.cli.outputs import check_binary, chosen_format, protect_inputs, redactable
 from chaintag.errors import UsageError
+from chaintag.options import check_bias
 
 if TYPE_CHECKING:
     from chaintag.document import Document
@@ -44,6 +46,9 @@ def tag(
     to: Annotated[
         Literal[
             "jsonl",
+            "csv",
+            "parquet",
+            "redacted",
             "conll",
             "html",
             "text",
@@ -53,7 +58,12 @@ def tag(
             "prodigy",
         ]
         | None,
-        Option(help="[default: by the extension of -o; text on a terminal, else jsonl]"),
+        Option(
+            metavar="FORMAT",
+            help="jsonl, csv, parquet, redacted, conll, html, text, doccano, doccano-relations, "
+            "label-studio or prodigy.  [default: by the extension of -o; text on a terminal, "
+            "else jsonl]",
+        ),
     ] = None,
     output: Annotated[
         str | None,
@@ -61,8 +71,20 @@ def tag(
     ] = None,
     lines: Annotated[bool, Option("--lines", help="Each line of text is a document.")] = False,
     min_confidence: MinConfidence = 0,
+    recall_bias: RecallBias = 0,
+    types: Annotated[
+        list[str] | None,
+        Option(metavar="NAMES", help="The types to redact, as in PER,LOC.  [default: all]"),
+    ] = None,
+    numbered: Annotated[
+        bool, Option("--numbered", help="Redact each name with its own number, as in [PER_2].")
+    ] = False,
     least_confident: Annotated[
         int | None, Option(min=1, metavar="N", help="Only the N documents most worth labelling.")
+    ] = None,
+    already_labelled: Annotated[
+        list[str] | None,
+        Option(metavar="FILE", help="Texts that --least-confident leaves out. May be repeated."),
     ] = None,
     marginals: Annotated[
         bool, Option("--marginals", help="Add each token's tag probabilities (jsonl).")
@@ -99,27 +121,39 @@ def tag(
         )
     paths = expand_inputs(inputs or ["-"]) if text is None else []
     if not is_per_file:
-        protect_inputs(output, paths, reading, model)
+        protect_inputs(output, [*paths, *(already_labelled or ())], reading, model)
     on_terminal = output is None and sys.stdout.isatty()
     wants_more = marginals or nbest
     form = chosen_format(to, None if is_per_file else output)
     form = form or ("text" if on_terminal and not wants_more else "jsonl")
     if wants_more and (form != "jsonl" or fixed):
         raise UsageError("--marginals and --nbest need --to jsonl, and do not go with --fixed")
+    if (types or numbered) and form != "redacted":
+        raise UsageError("--types and --numbered say how to redact. Add --to redacted")
+    if form == "redacted" and (fixed or least_confident):
+        raise UsageError("--to redacted does not go with --fixed or --least-confident")
+    if already_labelled and not least_confident:
+        raise UsageError("--already-labelled goes with --least-confident")
+    check_bias(recall_bias)
 
     from chaintag.document import Document
-    from chaintag.jobs.pipeline import Job
+    from chaintag.jobs.pipeline import Job, identities_in
     from chaintag.tagger import load
+    from chaintag.tagger.redaction import Redaction
 
     if encoder and Path(encoder).is_dir():
         encoder = str(Path(encoder).resolve())  # workers have their own working folder
     tagger = load(model, encoder=encoder)
+    chosen = [name.strip() for names in types for name in names.split(",")] if types else None
     job = Job(
         to=form,
         reading=reading,
         lines=lines,
         min_confidence=min_confidence,
+        recall_bias=recall_bias,
+        redaction=Redaction.of(chosen, numbered, tagger.types),
         least_confident=least_confident,
+        already_labelled=identities_in(already_labelled or (), reading),
         marginals=marginals,
         nbest=nbest,
         fixed=fixed,
@@ -134,11 +168,15 @@ def tag(
         return
     opened: Iterable[Input] = map(job.open, paths)
     if text is not None:
-        opened = [Input("text", map(Document, text.splitlines() if lines else [text]))]
+        documents = map(Document, text.splitlines() if lines else [text])
+        opened = [Input("text", documents, rewrite=lambda texts: (f"{new}\n" for new in texts))]
+    if form == "redacted":
+        opened = redactable(opened, len(paths), output)
+    check_binary(form, output)
     if form == "text":
-        types = tagger.types if on_terminal and not os.environ.get("NO_COLOR") else []
-        colours = dict(zip(types, cycle(_COLOURS), strict=False))
-        write(_highlighted(job.tagged(tagger, opened), colours), output)
+        coloured = tagger.types if on_terminal and not os.environ.get("NO_COLOR") else []
+        colours = dict(zip(coloured, cycle(_COLOURS), strict=False))
+        write(_highlighted(job.tagged(tagger, opened), colours, bool(least_confident)), output)
     else:
         write(job.output(tagger, opened), output)
 
@@ -157,13 +195,18 @@ def _report(statuses: "Iterable[FileStatus]", total: int) -> None:
         raise Exit(1)
 
 
-def _highlighted(documents: "Iterable[Document]", colours: dict[str, str]) -> Iterator[str]:
+def _highlighted(
+    documents: "Iterable[Document]", colours: dict[str, str], shows_doubt: bool
+) -> Iterator[str]:
     """Each text with its entities in brackets, as in [Ada Lovelace PER]."""
 
     def plain(text: str) -> str:
         return printable(text.replace("\r\n", "\n"))
 
     for document in documents:
+        if shows_doubt:
+            score, sentence = document.meta["score"], document.meta["doubtful_sentence"]
+            yield plain(f"# score {score:.3f}, least sure of: {' '.join(sentence.split())}\n")
         pieces, done = [], 0
         for entity in document.entities:
             marked = plain(f"[{entity.text} {entity.label}]")

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import chain
 from pathlib import Path, PurePath
-from typing import IO, ParamSpec, TypeVar
+from typing import IO, Any, ParamSpec, TypeVar
 
 from chaintag.errors import DataError, warn
 from chaintag.formats.decoding import decode, read_bytes
@@ -47,6 +47,7 @@ class Source:
         self.description = ""
         self.advice = ""  # how labels might be read, if none were found
         self.passed_over: int | None = None  # a later column of tags than the one that was used
+        self.column_types: dict[str, Any] = {}  # in Arrow, where the file states them
         self.first_fault: DataError | None = None
         self.faults = 0
         self._notes: dict[str, tuple[int, int | None]] = {}

@@ -12,6 +12,8 @@ from chaintag.formats import raw_text
 from chaintag.formats.checks import sound_documents, with_new_types
 from chaintag.formats.detection import FORMATS, detect
 from chaintag.formats.options import ReadOptions
+from chaintag.formats.records import text_rows
+from chaintag.formats.rewriting import Rewrite, rewritable
 from chaintag.formats.source import Source
 from chaintag.formats.tables import conll, conllu
 from chaintag.formats.writers.echo import Echo
@@ -20,7 +22,6 @@ _ECHOED = {"conll": conll.rows, "conllu": conllu.rows}
 _NEVER_LINES = ("json", "parquet", "zip", "docbin")
 # The formats that a text could be mistaken for, and what the user is told of each.
 _TABLES = dict.fromkeys(["conll", "conllu", "csv", "ontonotes"], "a table with a token a row") | {
-    "rows": "a table with a text a row",
     "piped": "tokens joined to their tags",
     "enamex": "text with marked entities",
 }
@@ -35,21 +36,35 @@ class Input:
     echo: Callable[[Iterable[Document]], Iterator[str]] | None = None
     # Whether the input may pause after this document, which then must not wait for company.
     is_latest: Callable[[Document], bool] = lambda document: False
+    source: Source | None = None
+    rewrite: Rewrite | None = None
 
 
 def open_input(
-    path: StrPath, options: ReadOptions, *, lines: bool = False, labels: bool = False
+    path: StrPath,
+    options: ReadOptions,
+    *,
+    lines: bool = False,
+    labels: bool = False,
+    rewrites: bool = False,
 ) -> Input:
     """Open a file or standard input ("-"). With `lines`, each line of text is a document.
 
-    With `labels`, documents keep their entities, and the input is read whole.
+    With `labels`, documents keep their entities, and the input is read whole. With `rewrites`,
+    it can be written again with other texts.
     """
     live = lines and path == "-" and os.name == "posix"  # elsewhere a pipe cannot be polled
     source = Source.open(os.fspath(path), options, reads_labels=labels, live=live)
-    name, echo = detect(source), None
+    name, echo, rewrite = detect(source), None, None
+    if name == "text" and not options.format and text_rows.is_named_as_table(source):
+        name = "rows"
     has_fields = name == "rows" and options.text_field
     if lines and name not in _NEVER_LINES and not has_fields:
-        name, documents = "text", raw_text.read(source, by_line=True)
+        name = "text"
+    if rewrites:
+        documents, rewrite = rewritable(source, name, lines=lines)
+    elif name == "text":
+        documents = raw_text.read(source, by_line=lines)
     elif name in _ECHOED:
         echo = Echo(source, _ECHOED[name])
         documents = echo.documents()
@@ -59,7 +74,7 @@ def open_input(
     def is_latest(document: Document) -> bool:
         return live and document.line == source.lines_arrived
 
-    return Input(name, _reported(documents, name, source), echo, is_latest)
+    return Input(name, _reported(documents, name, source), echo, is_latest, source, rewrite)
 
 
 def _reported(documents: Iterator[Document], format: str, source: Source) -> Iterator[Document]:

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Literal
 
 from chaintag.errors import ChaintagError, DataError
-from chaintag.files import atomic_write, check_output, make_folder, remove_temporaries
+from chaintag.files import atomic_write, check_output, encoded, make_folder, remove_temporaries
 from chaintag.formats import files_read
 from chaintag.formats.detection import detect
 from chaintag.formats.source import Source
@@ -25,7 +25,8 @@ from chaintag.jobs.pipeline import Job
 from chaintag.tagger.tagger import Tagger, decoder_of, load
 
 _RECEIPTS = ".chaintag"
-_EXTENSIONS = {"conll": ".conll", "html": ".html", "label-studio": ".json"}
+_EXTENSIONS = {name: f".{name}" for name in ("conll", "html", "csv", "parquet")}
+_EXTENSIONS["label-studio"] = ".json"
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def tag_files(
 ) -> Generator[FileStatus, None, None]:
     """Tag each file that is not yet finished, and tell of each as it ends."""
     home = Path(folder).resolve()
-    outputs = _plan(paths, home, _EXTENSIONS.get(job.to, ".jsonl"))
+    outputs = _plan(paths, home, job.to)
     if job.reading.format is not None:  # a wrong name is one error, not one for each file
         detect(Source("", [], job.reading, reads_labels=False))
     # Workers have their own working folder, so they get no relative path.
@@ -98,7 +99,7 @@ class _FileTagger:
         written = hashlib.sha256()
         with atomic_write(output) as file:
             for piece in self.job.output(self.tagger, [self.job.open(str(source))]):
-                data = piece.encode("utf-8", "backslashreplace")
+                data = encoded(piece)
                 written.update(data)
                 file.write(data)
             # Before the output appears, so that none is ever without its receipt.
@@ -120,14 +121,14 @@ def _status(source: Path, result: Callable[[], FileStatus]) -> FileStatus:
         )
 
 
-def _plan(paths: Iterable[str], folder: Path, extension: str) -> dict[Path, Path]:
+def _plan(paths: Iterable[str], folder: Path, to: str) -> dict[Path, Path]:
     """Each input's output. Earlier outputs, in this folder or of these inputs, are no inputs."""
     # The file itself is not resolved: a link has its own name, and its extension may count.
     found = (Path(os.path.realpath(path.parent), path.name) for path in map(Path, paths))
     names = {source: _output_name(source) for source in found}
     known = set(names.values())
     outputs = {
-        source: folder / (name + extension)
+        source: folder / (name + _extension(source, to))
         for source, name in names.items()
         if not ((source.parent == folder or source.stem in known) and _receipt(source).exists())
     }
@@ -139,6 +140,12 @@ def _plan(paths: Iterable[str], folder: Path, extension: str) -> dict[Path, Path
             cause = "an output would replace this input"
             raise DataError(cause, "Move it, or choose another folder", str(output))
     return outputs
+
+
+def _extension(source: Path, to: str) -> str:
+    if to == "redacted":
+        return Path(source.name.removesuffix(".gz")).suffix or ".txt"
+    return _EXTENSIONS.get(to, ".jsonl")
 
 
 def _output_name(source: Path) -> str:

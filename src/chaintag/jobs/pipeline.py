@@ -1,13 +1,31 @@
 """Input files to tagged output, as a stream: the work of `chaintag tag`, here or on a cluster."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from itertools import chain, groupby
 from typing import Any
 
 from chaintag.document import Document
-from chaintag.formats import WRITERS, Input, ReadOptions, files_read, open_input, read_corpus
+from chaintag.errors import DataError
+from chaintag.formats import (
+    WRITERS,
+    Input,
+    ReadOptions,
+    expand_inputs,
+    files_read,
+    open_input,
+    read_corpus,
+)
+from chaintag.formats.writers.entity_rows import (
+    ENTITY_COLUMNS,
+    TABLE_WRITERS,
+    free_name,
+    write_entity_rows,
+)
+from chaintag.jobs.redaction import redacted
 from chaintag.tagger.alternatives import best_labellings, marginals
+from chaintag.tagger.doubt import Doubt, identity, least_confident
+from chaintag.tagger.redaction import Redaction
 from chaintag.tagger.tagger import Tagger, decoder_of
 from chaintag.text import align
 
@@ -20,42 +38,63 @@ class Job:
     reading: ReadOptions = field(default_factory=ReadOptions)
     lines: bool = False
     min_confidence: float = 0
+    recall_bias: float = 0
+    redaction: Redaction = field(default_factory=Redaction)
     least_confident: int | None = None
+    already_labelled: tuple[str, ...] = ()  # the texts' identities
     marginals: bool = False
     nbest: int | None = None
     fixed: bool = False
-    names_files: bool = False  # whether raw text's records say which file they come from
+    names_files: bool = False  # whether rows, and raw text's records, say which file they come from
     threads: int | None = None
 
     def open(self, path: str) -> Input:
         if self.fixed and len(files_read(path)) > 1:  # a brat pair
             corpus = read_corpus(path, self.reading, labelled=False)
             return Input(corpus.format, iter(corpus.documents))
-        opened = open_input(path, self.reading, lines=self.lines, labels=self.fixed)
-        if self.names_files and opened.format == "text":
+        opened = open_input(
+            path, self.reading, lines=self.lines, labels=self.fixed, rewrites=self.to == "redacted"
+        )
+        if self.names_files and opened.format == "text" and self.to in WRITERS:
             named = (replace(d, meta={"file": path, **d.meta}) for d in opened.documents)
             return replace(opened, documents=named)
         return opened
 
-    def output(self, tagger: Tagger, inputs: Iterable[Input]) -> Iterator[str]:
+    def output(self, tagger: Tagger, inputs: Iterable[Input]) -> Iterator[str | bytes]:
         """The tagged inputs in the format `to`, a piece at a time."""
-        if self.to != "conll" or self.least_confident:
+        if self.to == "redacted":
+            for opened in inputs:
+                yield from redacted(
+                    opened, self.tagged(tagger, [opened]), self.redaction, self.lines
+                )
+        elif self.to in TABLE_WRITERS:
+            types: dict[str, Any] = {}
+            rows = (replace(each, documents=self._as_rows(each, types)) for each in inputs)
+            yield from write_entity_rows(self.tagged(tagger, rows), self.to, types)
+        elif self.to != "conll" or self.least_confident:
             yield from self._written(tagger, inputs)
-            return
-        # Each echo is a part, and so is each run of other inputs. A blank line keeps them apart.
-        for number, (echo, group) in enumerate(groupby(inputs, lambda opened: opened.echo)):
-            yield "\n" * bool(number)
-            yield from echo(self.tagged(tagger, group)) if echo else self._written(tagger, group)
+        else:
+            # Each echo is a part, and so is each run of other inputs. Blank lines keep them apart.
+            for number, (echo, run) in enumerate(groupby(inputs, lambda opened: opened.echo)):
+                yield "\n" * bool(number)
+                yield from echo(self.tagged(tagger, run)) if echo else self._written(tagger, run)
 
     def tagged(self, tagger: Tagger, inputs: Iterable[Input]) -> Iterator[Document]:
         """The inputs' documents with their entities. Nothing is read until one is asked for."""
         decoder = decoder_of(tagger)
         bursts: Iterator[Iterable[Document]] = _bursts(inputs)
-        if self.least_confident:
-            everything = chain.from_iterable(bursts)
-            bursts = iter([decoder.least_confident(everything, self.least_confident, self.threads)])
+        if count := self.least_confident:
+            everything, known = chain.from_iterable(bursts), set(self.already_labelled)
+            doubts = least_confident(decoder, everything, count, known, self.threads)
+            bursts = iter([map(_with_doubt, doubts)])
         documents = chain.from_iterable(
-            decoder.tag_stream(burst, self.threads, self.min_confidence, fixed=self.fixed)
+            decoder.tag_stream(
+                burst,
+                self.threads,
+                self.min_confidence,
+                recall_bias=self.recall_bias,
+                fixed=self.fixed,
+            )
             for burst in bursts
         )
         for document in documents:
@@ -72,10 +111,54 @@ class Job:
         if self.to == "html":
             from chaintag.reports.highlight import highlighted_page
 
-            return highlighted_page(documents)
+            return highlighted_page(documents, shows_doubt=bool(self.least_confident))
         if self.to == "conll":
             documents = align(documents, decoder_of(tagger).model.tokenizer)
         return WRITERS[self.to](documents)
+
+    def _as_rows(self, opened: Input, types: dict[str, Any]) -> Iterator[Document]:
+        """The documents with their cells as `meta`. `types` is told those that the file states."""
+        source, own = opened.source, {*ENTITY_COLUMNS, *["file"] * self.names_files}
+        names: dict[str, str] = {}
+        for number, document in enumerate(opened.documents):
+            if not document.meta.keys() <= names.keys():
+                names = _renamed(document.meta, own, names)
+                stated = source.column_types if source else {}
+                types |= {new: stated[old] for old, new in names.items() if old in stated}
+            cells = {"file": document.source} if self.names_files else {}
+            cells |= {names[name]: cell for name, cell in document.meta.items()}
+            # A bad record that was left out keeps its number.
+            row = number + (source.faults if source and not self.fixed else 0)
+            yield replace(document, meta={**cells, "row": row})
+
+
+def identities_in(paths: Iterable[str], reading: ReadOptions) -> tuple[str, ...]:
+    """Those of the texts in some files, and of the lines and sentences that may be texts."""
+    found = set()
+    for path in expand_inputs(paths):
+        for text in _texts_in(path, reading):
+            found |= {identity(text), *map(identity, text.splitlines())}
+    return tuple(sorted(found))
+
+
+def _texts_in(path: str, reading: ReadOptions) -> list[str]:
+    """The reader flags describe the text to be tagged, so they may not fit a tool's export."""
+    try:
+        own = ReadOptions(text_field=reading.text_field, encoding=reading.encoding)
+        return [document.text for document in open_input(path, own).documents]
+    except DataError:
+        return [document.text for document in open_input(path, ReadOptions()).documents]
+
+
+def _renamed(meta: Mapping[str, Any], own: set[str], known: dict[str, str]) -> dict[str, str]:
+    return known | {name: free_name(name, own, meta) for name in meta if name not in known}
+
+
+def _with_doubt(doubt: Doubt) -> Document:
+    own = {"score": doubt.probability, "doubtful_sentence": doubt.sentence}
+    meta = doubt.document.meta
+    others = {free_name(name, own, meta): value for name, value in meta.items()}
+    return replace(doubt.document, meta=others | own)
 
 
 def _bursts(inputs: Iterable[Input]) -> Iterator[Iterator[Document]]:

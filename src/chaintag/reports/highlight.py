@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from chaintag.document import Document, Entity
 from chaintag.reports.pages import render
 
-_COLOURS = 7  # the classes c0 to c6 in style.css
+_COLOURS = 7  # the classes c0 to c6 in marks.css
 
 Piece = tuple[str, Entity | None]
 
@@ -17,10 +17,19 @@ class Palette(dict[str, str]):
         return self.setdefault(label, f"c{len(self) % _COLOURS}")
 
 
-def highlighted_page(documents: Iterable[Document]) -> Iterator[str]:
+def highlighted_page(documents: Iterable[Document], *, shows_doubt: bool = False) -> Iterator[str]:
     """A page of documents, each read only when the one before it has been written."""
-    texts = (pieces(each.text, each.entities, 0, len(each.text)) for each in documents)
-    return render("highlighted.html", texts=texts, palette=Palette())
+    texts = ((_whole(document), document.meta) for document in documents)
+    return render("highlighted.html", texts=texts, palette=Palette(), shows_doubt=shows_doubt)
+
+
+def notebook_view(document: Document) -> str:
+    """A fragment whose styles reach nothing outside it."""
+    return "".join(render("notebook.html", pieces=_whole(document), palette=Palette()))
+
+
+def _whole(document: Document) -> Iterator[Piece]:
+    return pieces(document.text, document.entities, 0, len(document.text))
 
 
 def pieces(text: str, entities: Iterable[Entity], start: int, end: int) -> Iterator[Piece]:

@@ -1,12 +1,11 @@
 """A model at work: documents to scores, paths and probabilities."""
 
-import heapq
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain, pairwise
+from itertools import chain
 from operator import attrgetter
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -34,6 +33,8 @@ from chaintag.tagger.pins import (
 )
 from chaintag.tagger.word_lists import tag_lists
 from chaintag.token_batch import TokenBatch
+
+T = TypeVar("T")
 
 # Characters times labels. Larger batches take less Python, and smaller ones share out better.
 _BATCH_CELLS = 600_000
@@ -173,9 +174,16 @@ class Decoder:
             fixed=fixed,
             cached=cached,
         )
-        return chain.from_iterable(
-            ordered_map(tag, in_batches(documents, self._batch_characters), thread_count(threads))
-        )
+        return chain.from_iterable(self.map_batches(tag, documents, threads))
+
+    def map_batches(
+        self,
+        work: Callable[[list[Document]], T],
+        documents: Iterable[Document],
+        threads: int | None,
+    ) -> Iterator[T]:
+        batches = in_batches(documents, self._batch_characters)
+        return ordered_map(work, batches, thread_count(threads))
 
     def predictions_for(
         self,
@@ -191,28 +199,6 @@ class Decoder:
         return list(
             self.tag_stream(gold, threads, min_confidence, recall_bias=recall_bias, cached=True)
         )
-
-    def certainties(self, documents: Sequence[Document]) -> list[float]:
-        """For each document, the log-probability of the labelling of its least certain sentence."""
-        scored = self.score(documents)
-        batch = scored.batch
-        sentences = self.chain.log_probabilities(
-            scored.emissions, batch.sentence_offsets, scored.path
-        )
-        return [float(sentences[a:b].min(initial=0)) for a, b in pairwise(batch.document_offsets)]
-
-    def least_confident(
-        self, documents: Iterable[Document], count: int, threads: int | None = 1
-    ) -> list[Document]:
-        """The documents most worth labelling, least certain first, not yet tagged."""
-
-        def rate(batch: list[Document]) -> Iterator[tuple[float, Document]]:
-            return zip(self.certainties(batch), batch, strict=True)
-
-        rated = chain.from_iterable(
-            ordered_map(rate, in_batches(documents, self._batch_characters), thread_count(threads))
-        )
-        return [document for _, document in heapq.nsmallest(count, rated, lambda pair: pair[0])]
 
 
 def warn_of_unknown_types(gold: Iterable[Document], known: Sequence[str]) -> None:

@@ -31,9 +31,12 @@ class Redaction:
             )
         return cls(chosen, numbered)
 
+    def chosen(self, entities: Iterable[Entity]) -> list[Entity]:
+        return [entity for entity in entities if self.types is None or entity.label in self.types]
+
     def apply(self, text: str, entities: Iterable[Entity]) -> str:
         """Replace the entities and the other mentions of their names. All else stays."""
-        chosen = [e for e in entities if self.types is None or e.label in self.types]
+        chosen = self.chosen(entities)
         numbers: dict[str, str] = {}
         counts: Counter[str] = Counter()
         pieces, done = [], 0

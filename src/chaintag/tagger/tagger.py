@@ -2,8 +2,9 @@
 
 import copy
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import count, zip_longest
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
 
@@ -22,6 +23,8 @@ from chaintag.tagger.word_lists import batch_of_sentences
 
 if TYPE_CHECKING:
     from chaintag.evaluation import Scores
+
+Frame = TypeVar("Frame")
 
 _GIVEN = np.zeros(1, np.bool_)  # for `pin`: one document, which is not raw
 
@@ -121,6 +124,27 @@ class Tagger:
         return self._decoder.tag_stream(
             documents, threads, min_confidence, recall_bias=recall_bias, fixed=fixed is not None
         )
+
+    def tag_frame(
+        self,
+        frame: Frame,
+        *,
+        text_field: str | None = None,
+        threads: int | None = 1,
+        min_confidence: float = 0,
+        recall_bias: float = 0,
+    ) -> Frame:
+        """A row for each entity in a pandas, Polars or Arrow table of texts, as the same kind.
+
+        It has the other columns, then `row` (the text's position, from 0), `start`, `end`, `label`,
+        `entity` and `confidence`. Without `text_field`, the one column of running text is tagged.
+        """
+        from chaintag.tagger.frames import entity_frame
+
+        tag = partial(
+            self.tag_many, threads=threads, min_confidence=min_confidence, recall_bias=recall_bias
+        )
+        return cast(Frame, entity_frame(frame, text_field, tag))
 
     def predict(
         self,

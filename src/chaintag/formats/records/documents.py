@@ -13,6 +13,7 @@ from chaintag.formats.records.entries import Entry, Value, entries_in
 from chaintag.formats.records.fields import (
     SPAN_FIELDS,
     Fields,
+    null_text_field,
     span_fields,
     text_field,
     token_field,
@@ -58,7 +59,10 @@ def _bare_document(entry: Entry, source: Source) -> Document:
     if tokens and not (text and span_fields(fields)):
         return token_document(TokenRecord(fields, tokens, line), source)
     if text is None:
-        raise no_text(entry, source)
+        null = null_text_field(fields, source)
+        if source.reads_labels or null is None:
+            raise no_text(entry, source)
+        return Document("", meta=_without(fields, null), source=source.name, line=line)
     source.description = source.description or f'text in "{text}"'
     return Document(fields[text], meta=_without(fields, text), source=source.name, line=line)
 

@@ -37,7 +37,7 @@ def entries_in(value: Any, source: Source, line: int | None) -> Iterator[Entry]:
     """The records in a value."""
     match value:
         case [str(text), dict(annotations)]:  # spaCy's training lists
-            yield Entry(_unpacked({**annotations, "text": text}, source), line)
+            yield Entry(unpacked({**annotations, "text": text}, source), line)
         case None:
             source.count("null records left out", line)
         case list() if all(isinstance(item, list | dict | None) for item in value):
@@ -45,9 +45,9 @@ def entries_in(value: Any, source: Source, line: int | None) -> Iterator[Entry]:
                 yield from entries_in(item, source, line)
         case dict() if label_studio.is_task(value, source):
             if task := source.attempt(label_studio.as_record, value, source, line):
-                yield Entry(_unpacked(task[0], source), line, task[1])
+                yield Entry(unpacked(task[0], source), line, task[1])
         case dict():
-            fields = _unpacked(value, source)
+            fields = unpacked(value, source)
             if inner := _wrapped_records(fields, source):
                 yield from entries_in(inner, source, line)
             else:
@@ -59,7 +59,7 @@ def entries_in(value: Any, source: Source, line: int | None) -> Iterator[Entry]:
             )
 
 
-def _unpacked(record: Fields, source: Source) -> dict[str, Any]:
+def unpacked(record: Fields, source: Source) -> dict[str, Any]:
     """The record with lists for the strings that spell them, and the user's paths as keys."""
     options, fields = source.options, dict(record)
     labels = options.spans_field if source.reads_labels else None

@@ -2,6 +2,7 @@
 
 import ast
 import json
+import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -77,6 +78,20 @@ def is_too_deep(value: Any) -> bool:
             return False
         level = [item for v in level for item in (v.values() if isinstance(v, dict) else v)]
     return True
+
+
+def is_null(value: Any) -> bool:
+    """pandas writes NaN for a missing text."""
+    return value is None or (isinstance(value, float) and math.isnan(value))
+
+
+def null_text_field(fields: Fields, source: Source) -> str | None:
+    """The path at which a record would have its text, if that is null."""
+    given = source.options.text_field
+    nulls = [path for path, value in paths_in(fields) if is_null(value)]
+    if given:
+        return next((path for path in nulls if f"{given}.".startswith(f"{path}.")), None)
+    return next(iter(spelled_like(TEXT_FIELDS, nulls)), None)
 
 
 def text_field(fields: Fields, source: Source) -> str | None:

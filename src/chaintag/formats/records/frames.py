@@ -2,20 +2,20 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from itertools import chain, islice
 from typing import Any
 
 from chaintag.document import Document
 from chaintag.errors import DataError, missing_extra
 from chaintag.formats.names import named
-from chaintag.formats.records.documents import read_records
 from chaintag.formats.records.fields import Fields, at_path
+from chaintag.formats.records.text_column import SAMPLE_ROWS, read_table
 from chaintag.formats.records.text_rows import holds_texts
 from chaintag.formats.source import MAX_RECORD, Source
 from chaintag.formats.tables.documents import read_rows
 from chaintag.formats.tables.rows import Break, Rows, check_width
 
-_SAMPLE = 200  # rows
 _BATCH = 1000  # rows of a Parquet file that are held at a time
 
 
@@ -26,23 +26,44 @@ def sniff(source: Source) -> bool:
 
 def read(source: Source) -> Iterator[Document]:
     """The documents of a Parquet file, with the names that Hugging Face gave its labels."""
+    schema, batches = open_parquet(source)
+    source.column_types = dict(zip(schema.names, schema.types, strict=True))
+    with _as_damage(source):
+        details = json.loads((schema.metadata or {}).get(b"huggingface", "{}"))
+        rows = (row for batch in batches for row in batch.to_pylist())
+        yield from _documents(rows, at_path(details, "info.features"), source)
+
+
+def open_parquet(source: Source) -> tuple[Any, Iterator[Any]]:
+    """A file's schema, and its rows as Arrow's record batches."""
     try:
-        import pyarrow
         from pyarrow.parquet import ParquetFile
     except ImportError:
         raise missing_extra("parquet", f"{source.name}: reading Parquet") from None
-    with source.binary_file() as content:
-        try:
-            file = ParquetFile(content)
+
+    def parts() -> Iterator[Any]:
+        with source.binary_file() as content, _as_damage(source):
+            # Without a buffer, a whole row group is read at once.
+            file = ParquetFile(content, buffer_size=1 << 20, pre_buffer=False)
             check_width(len(file.schema_arrow), source)
-            details = json.loads((file.schema_arrow.metadata or {}).get(b"huggingface", "{}"))
-            rows = (row for batch in file.iter_batches(_BATCH) for row in batch.to_pylist())
-            yield from _documents(rows, at_path(details, "info.features"), source)
-        except DataError:
-            raise
-        except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
-            cause = f"this is not a whole Parquet file ({str(error)[:100]})"
-            raise source.error(cause, "Export or copy it again") from error
+            yield file.schema_arrow
+            yield from file.iter_batches(_BATCH)
+
+    rest = parts()
+    return next(rest), rest
+
+
+@contextmanager
+def _as_damage(source: Source) -> Iterator[None]:
+    from pyarrow import ArrowException
+
+    try:
+        yield
+    except DataError:
+        raise
+    except (ArrowException, OSError, ValueError, OverflowError) as error:
+        cause = f"this is not a whole Parquet file ({str(error)[:100]})"
+        raise source.error(cause, "Export or copy it again") from error
 
 
 def is_frame(data: Any) -> bool:
@@ -68,11 +89,11 @@ def read_frame(frame: Any, source: Source) -> Iterator[Document]:
 
 def _documents(rows: Iterable[Fields], features: Any, source: Source) -> Iterator[Document]:
     rest = (_checked(_plain(row, features), line, source) for line, row in enumerate(rows, 1))
-    first = list(islice(rest, _SAMPLE))
+    first = list(islice(rest, SAMPLE_ROWS))
     numbered = enumerate(chain(first, rest), 1)
-    names = list(first[0]) if first else []
+    names = list(first[0] if first else source.column_types)
     if not _holds_tokens(names, first, source):
-        return read_records(numbered, source, are_rows=True)
+        return read_table(numbered, names, source)
     cells = (
         (line, ["" if row.get(name) is None else str(row[name]) for name in names])
         for line, row in numbered

@@ -48,12 +48,16 @@ def _opening(source: Source) -> str:
     return _GAP.sub("", source.head, count=1)
 
 
+def is_list(source: Source) -> bool:
+    """Whether the file is a list of records, and not one record after another."""
+    return bool(_LIST_OF_RECORDS.match(_opening(source)))
+
+
 def read_values(source: Source) -> Iterator[Value]:
     """Each value, on one line or on many. A list of records gives its items."""
-    is_list = bool(_LIST_OF_RECORDS.match(_opening(source)))
     if match := _PYTHON_LIST.match(source.head):
         yield 1, _python_list(source.whole()[match.end() :], source)
-    elif not is_list and not _SPREAD.search(_opening(source).replace("\r", "\n")):
+    elif not is_list(source) and not _SPREAD.search(_opening(source).replace("\r", "\n")):
         for number, line in enumerate(source.lines(), 1):
             yield from source.attempt(list, _values_in(line, number, source)) or ()
     else:
@@ -62,7 +66,7 @@ def read_values(source: Source) -> Iterator[Value]:
             held.append(piece)
             size += len(piece)
             if size > _HELD and not source.reads_labels:
-                yield from _streamed(chain(held, pieces), int(is_list), source)
+                yield from _streamed(chain(held, pieces), int(is_list(source)), source)
                 return
         yield from _values_in("".join(held), 1, source)
 

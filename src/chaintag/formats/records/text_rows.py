@@ -4,13 +4,12 @@ import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, count, islice, tee
 from typing import Any, NamedTuple
 
 from chaintag.document import Document
 from chaintag.formats.names import named, spelled_like
-from chaintag.formats.records.documents import read_records
-from chaintag.formats.records.entries import Value
+from chaintag.formats.options import ReadOptions
 from chaintag.formats.records.fields import (
     SPAN_FIELDS,
     TEXT_FIELDS,
@@ -20,16 +19,24 @@ from chaintag.formats.records.fields import (
     tags_in,
 )
 from chaintag.formats.records.span_lists import holds_spans
+from chaintag.formats.records.text_column import SAMPLE_ROWS, read_table
 from chaintag.formats.source import Source
 from chaintag.formats.tables.rows import check_width, fitted_to
 from chaintag.formats.tables.signature import is_running_text, usual_width
 from chaintag.formats.tags import is_tag
 
-_SAMPLE = 200  # rows
 # As keywords of csv.reader. In TSV a quote is as often the text's own.
 _DIALECTS: list[dict[str, Any]] = [{"delimiter": delimiter} for delimiter in ",\t;|"]
 _DIALECTS.append({"delimiter": "\t", "quotechar": None})
 _QUOTING = 'Put cells that hold the delimiter in quotes, and write a " in them as ""'
+
+
+class WrittenRow(NamedTuple):
+    """A row as the file spells it."""
+
+    line: int
+    written: str
+    fields: dict[str, str]  # none for a title, the header or a blank line
 
 
 class Sheet(NamedTuple):
@@ -39,6 +46,35 @@ class Sheet(NamedTuple):
     names: list[str]  # from the header or --columns, or else the columns' numbers
     top: int  # the number of rows down to the header
     rows: list[list[str]]  # the first of the data; none if they are ragged, as prose would be
+
+    @property
+    def keys(self) -> list[str]:
+        """The names, each made distinct as pandas does it: a, a.1."""
+        keys: dict[str, None] = {}
+        for name in map(str.strip, self.names):
+            spellings = chain([name], (f"{name}.{number}" for number in count(1)))
+            keys[next(key for key in spellings if key not in keys)] = None
+        return list(keys)
+
+    def with_cell(self, row: WrittenRow, column: str, text: str) -> str:
+        """The row as it was written, but for one cell."""
+        if text == row.fields[column]:
+            return row.written
+        has_quotes, end = self.dialect.get("quotechar", '"') is not None, -1
+        for name, cell in row.fields.items():
+            start = end + 1
+            while self.dialect["skipinitialspace"] and row.written[start] == " ":
+                start += 1
+            is_quoted = has_quotes and row.written[start] == '"'
+            end = start + len(_quoted(cell) if is_quoted else cell)
+            if name == column:
+                break
+        is_quoted = is_quoted or (has_quotes and self.dialect["delimiter"] in text)
+        return row.written[:start] + (_quoted(text) if is_quoted else text) + row.written[end:]
+
+
+def _quoted(cell: str) -> str:
+    return '"' + cell.replace('"', '""') + '"'
 
 
 def sniff(source: Source) -> bool:
@@ -56,9 +92,19 @@ def sniff(source: Source) -> bool:
     return sum(signs) > 1 or _has_label_cells(sheet.rows)
 
 
+def is_named_as_table(source: Source) -> bool:
+    """Whether a file that fits no other format is still a table: by its ending and its header."""
+    if source.extension not in (".csv", ".tsv"):
+        return False
+    sheet = find_sheet(source)
+    is_table = len(sheet.names) > 1 or holds_texts(sheet.names, sheet.rows)
+    return bool(source.options.text_field or (sheet.top and is_table))
+
+
 def holds_texts(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> bool:
     """Whether a table has a text a row, and not a token."""
-    columns = [list(map(str, column)) for column in zip(*rows, strict=True)]
+    cells = zip(*rows, strict=True)
+    columns = [[str(cell) for cell in column if cell not in (None, "")] for column in cells]
     for column in columns:
         has_several = any(" " in cell and holds_tags(cell) for cell in column)
         if not has_several and sum(is_tag(c) and "," not in c for c in column) > 0.6 * len(rows):
@@ -69,7 +115,8 @@ def holds_texts(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> bool:
         columns = [columns[words[0]]]
         # A token may hold a space, but hardly under these names.
         if names[words[0]].casefold() in ("text", "tokens", "words"):
-            return sum(" " in cell or is_running_text(cell) for cell in columns[0]) * 3 >= len(rows)
+            spaced = sum(" " in cell or is_running_text(cell) for cell in columns[0])
+            return spaced * 3 >= len(columns[0])
     return any(sum(map(is_running_text, column)) * 3 >= len(rows) for column in columns)
 
 
@@ -84,7 +131,9 @@ def _has_label_cells(rows: Iterable[Sequence[Any]]) -> bool:
 
 def read(source: Source) -> Iterator[Document]:
     """A document for each row."""
-    return read_records(read_cells(find_sheet(source), source), source, are_rows=True)
+    sheet = find_sheet(source)
+    rows = ((row.line, row.fields) for row in written_rows(sheet, source) if row.fields)
+    return read_table(rows, sheet.keys, source)
 
 
 def find_sheet(source: Source) -> Sheet:
@@ -92,7 +141,7 @@ def find_sheet(source: Source) -> Sheet:
     lines = [line + "\n" for line in source.sample]
     # A header shows whether a space follows each delimiter, and so is no part of the text.
     padding = {"skipinitialspace": bool(re.fullmatch(r"\w+([,;] \w+)+\n", lines[0]))}
-    sheets = [_sheet(lines, d | padding, source.options.column_names()) for d in _DIALECTS]
+    sheets = [_sheet(lines, d | padding, source.options) for d in _DIALECTS]
     cut = (sheet for sheet in sheets if len(sheet.names) > 1 and sheet.rows)
     return max(
         cut,
@@ -101,37 +150,55 @@ def find_sheet(source: Source) -> Sheet:
     )
 
 
-def _sheet(lines: list[str], dialect: dict[str, Any], given: list[str]) -> Sheet:
+def _sheet(lines: list[str], dialect: dict[str, Any], options: ReadOptions) -> Sheet:
     rows: list[list[str]] = []
     with suppress(csv.Error):  # at the sample's end, or else reading will say so
-        rows.extend(islice(csv.reader(lines, strict=True, **dialect), _SAMPLE))
+        rows.extend(islice(csv.reader(lines, strict=True, **dialect), SAMPLE_ROWS))
     width = usual_width([row for row in rows if any(row)])
-    full = (row for row in rows if len(row) == width and sum(map(bool, row)) >= min(width, 2))
+    # pandas leaves the name of its index blank.
+    full = (r for r in rows if len(r) == width and (sum(map(bool, r)) > 1 or r[-1]))
     first = next(full, [])  # below any titles
     is_named = spelled_like(TEXT_FIELDS + TOKEN_FIELDS + SPAN_FIELDS, first)
     is_data = _has_label_cells([first]) or any(map(is_tag, first))
-    is_header = first and not is_data and (is_named or not any(map(is_running_text, first)))
+    is_terse = not any(map(is_running_text, first)) or _heads_numbers(first, rows)
+    is_header = options.text_field in first and not str(options.text_field).isdecimal()
+    is_header = is_header or bool(first and not is_data and (is_named or is_terse))
     top = rows.index(first) + 1 if is_header else 0
-    names = (given or first[: top and width])[:width]
+    names = (options.column_names() or first[: top and width])[:width]
     names += map(str, range(len(names) + 1, width + 1))
     filled = [row for row in rows[top:] if any(row[1:]) or (any(row) and row[0][:2] != "# ")]
     even = [row for row in filled if len(row) == width]
     return Sheet(dialect, names, top, even * (len(even) >= 0.6 * len(filled)))
 
 
-def read_cells(sheet: Sheet, source: Source) -> Iterator[Value]:
-    """Each row's cells by name. They are kept as they are, since offsets count their spaces."""
+def _heads_numbers(first: list[str], rows: list[list[str]]) -> bool:
+    """Whether a row has a word above a column of numbers or dates."""
+    below = [row for row in rows[rows.index(first) + 1 :] if len(row) == len(first) and any(row)]
+    return any(
+        name and not re.search(r"\d", name) and all(cell[:1].isdecimal() for cell in cells)
+        for name, *cells in zip(first, *below, strict=True)
+        if cells
+    )
+
+
+def written_rows(sheet: Sheet, source: Source) -> Iterator[WrittenRow]:
+    """All but the rejected rows. Cells are kept as they are, since offsets count their spaces."""
     check_width(len(sheet.names), source)
-    names = [name.strip() for name in sheet.names]
-    reader, line = csv.reader(source.lines(verbatim=True), strict=True, **sheet.dialect), 1
+    names, (lines, held) = sheet.keys, tee(source.lines(verbatim=True))
+    reader, line = csv.reader(lines, strict=True, **sheet.dialect), 1
     try:
         for number, cells in enumerate(reader, 1):
-            is_data = number > sheet.top and "".join(cells).strip() and cells != sheet.names
-            if is_data and any(cells[len(names) :]):
+            written = "".join(islice(held, reader.line_num + 1 - line))
+            # An empty row has no labels to read, but it counts among the rows that are tagged.
+            is_filled = "".join(cells).strip() if source.reads_labels else cells
+            if number <= sheet.top or not is_filled or cells == sheet.names:
+                yield WrittenRow(line, written, {})
+            elif any(cells[len(names) :]):
                 cause = f"this row has {len(cells)} cells where the others have {len(names)}"
                 source.reject(source.error(cause, _QUOTING, line))
-            elif is_data:
-                yield line, dict(zip(names, fitted_to(len(names), cells), strict=True))
+            else:
+                fields = dict(zip(names, fitted_to(len(names), cells), strict=True))
+                yield WrittenRow(line, written, fields)
             line = reader.line_num + 1
     except csv.Error as error:
         remedy = "Save it as JSONL or Parquet" if "limit" in str(error) else _QUOTING

@@ -26,6 +26,8 @@ _EXTENSIONS = {
     "jsonl": (".jsonl", ".ndjson"),
     "conll": (".conll", ".tsv", ".iob", ".iob2", ".bio"),
     "html": (".html", ".htm"),
+    "csv": (".csv",),
+    "parquet": (".parquet",),
 }
 
 

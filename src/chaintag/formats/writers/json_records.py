@@ -17,7 +17,8 @@ _STALE_FIELDS = {"entities", "spans", "label", "labels", "annotations", "ents", 
 _STALE_FIELDS |= {"tokens", "answer", "_task_hash", "_view_id", "annotation_id"}
 
 
-def _json(value: Any) -> str:
+def to_json(value: Any) -> str:
+    """On one line, whatever a program takes for a line's end."""
     text = json.dumps(value, ensure_ascii=False, default=str)
     return _NEEDS_ESCAPE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
@@ -31,13 +32,13 @@ def _record(document: Document, leave_out: Iterable[str] = (), **fields: Any) ->
 def write_jsonl(documents: Iterable[Document]) -> Iterator[str]:
     """A document a line, with the other fields of the record that it came from."""
     for document in documents:
-        yield _json(document.to_dict()) + "\n"
+        yield to_json(document.to_dict()) + "\n"
 
 
 def write_doccano(documents: Iterable[Document]) -> Iterator[str]:
     """doccano's JSONL for sequence labelling, whose offsets count UTF-16 units."""
     for document in documents:
-        yield _json(_record(document, _STALE_FIELDS, label=_utf16_spans(document))) + "\n"
+        yield to_json(_record(document, _STALE_FIELDS, label=_utf16_spans(document))) + "\n"
 
 
 def write_doccano_relations(documents: Iterable[Document]) -> Iterator[str]:
@@ -47,7 +48,7 @@ def write_doccano_relations(documents: Iterable[Document]) -> Iterator[str]:
             {"id": number, "start_offset": start, "end_offset": end, "label": label}
             for number, (start, end, label) in enumerate(_utf16_spans(document))
         ]
-        yield _json(_record(document, _STALE_FIELDS, entities=entities, relations=[])) + "\n"
+        yield to_json(_record(document, _STALE_FIELDS, entities=entities, relations=[])) + "\n"
 
 
 def _utf16_spans(document: Document) -> list[tuple[int, int, str]]:
@@ -63,7 +64,7 @@ def write_prodigy(documents: Iterable[Document]) -> Iterator[str]:
     """Tasks for Prodigy's ner.manual, which adds its own tokens."""
     for document in documents:
         spans = [span_record(entity, "score") for entity in document.entities]
-        yield _json(_record(document, _STALE_FIELDS, spans=spans)) + "\n"
+        yield to_json(_record(document, _STALE_FIELDS, spans=spans)) + "\n"
 
 
 def write_label_studio(documents: Iterable[Document]) -> Iterator[str]:
@@ -87,7 +88,7 @@ def write_label_studio(documents: Iterable[Document]) -> Iterator[str]:
             # Label Studio sorts tasks by this score, to show the least certain first.
             score = min((e.confidence or 0.0 for e in document.entities), default=1.0)
             task["predictions"] = [{"model_version": "chaintag", "score": score, "result": results}]
-        yield ",\n" * bool(number) + _json(task)
+        yield ",\n" * bool(number) + to_json(task)
     yield "]\n"
 
 

@@ -1,0 +1,107 @@
+"""Which column of a table holds the texts to tag."""
+
+import logging
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import Any
+
+from chaintag.document import Document
+from chaintag.errors import DataError
+from chaintag.formats.names import plain, spelled_like
+from chaintag.formats.records.documents import read_records
+from chaintag.formats.records.entries import Value, unpacked
+from chaintag.formats.records.fields import (
+    TEXT_FIELDS,
+    Fields,
+    at_path,
+    holds_tags,
+    is_null,
+    parsed,
+    token_field,
+)
+from chaintag.formats.source import Source
+from chaintag.formats.tables.signature import is_running_text
+
+SAMPLE_ROWS = 200
+
+
+def read_table(rows: Iterable[Value], names: Sequence[str], source: Source) -> Iterator[Document]:
+    """A document for each row: with its labels if they are wanted, else with all other cells."""
+    rest = iter(rows)
+    first = list(islice(rest, SAMPLE_ROWS))
+    sample = [fields for _, fields in first]
+    if source.reads_labels or _is_structured(names, sample, source):
+        yield from read_records(chain(first, rest), source, are_rows=True)
+        return
+    column = text_column(names, sample, source)
+    for line, fields in chain(first, rest):
+        if document := source.attempt(row_document, fields, column, line, source):
+            yield document
+
+
+def _is_structured(names: Sequence[str], rows: Sequence[Fields], source: Source) -> bool:
+    """Whether what is to be tagged is a list of tokens, or lies inside a cell."""
+    given = source.options.text_field
+    if given and given not in names:
+        return any(at_path(row, given) is not None for row in rows)
+    keys = {token_field(unpacked(row, source), source) for row in rows} - {None}
+    return given in keys if given else bool(keys)
+
+
+def text_column(names: Sequence[str], rows: Sequence[Fields], source: Source) -> str:
+    """The one that the user names, or is called "text", or alone holds running text."""
+    if given := source.options.text_field:
+        if given in names:
+            return given
+        raise _unclear(f'there is no column "{given}"', names, _running(names, rows), source)
+    found = [name for name in names if plain(name) == "text"] or _running(names, rows)
+    found = found or spelled_like(TEXT_FIELDS, names) or list(names) * (len(names) == 1)
+    if len(found) != 1:
+        cause = "several columns hold running text" if found else "no column holds running text"
+        raise _unclear(cause, names, found, source)
+    logging.getLogger("chaintag").info(
+        f'Read {source.name} as a table with its texts in "{found[0]}". To choose, use --text-field'
+    )
+    return found[0]
+
+
+def _running(names: Sequence[str], rows: Sequence[Fields]) -> list[str]:
+    columns = {name: [row[name] for row in rows if _is_filled(row[name])] for name in names}
+    return [n for n, cells in columns.items() if sum(map(_is_prose, cells)) * 3 >= len(cells) > 0]
+
+
+def _is_filled(cell: Any) -> bool:
+    return not is_null(cell) and bool(not isinstance(cell, str) or cell.strip())
+
+
+def _is_prose(cell: Any) -> bool:
+    """Dates, lists and tags have spaces too."""
+    if not isinstance(cell, str) or not is_running_text(cell):
+        return False
+    has_words = sum(map(str.isalpha, cell)) * 3 > len(cell)
+    return has_words and parsed(cell) is cell and not holds_tags(cell)
+
+
+def _unclear(cause: str, names: Sequence[str], likely: Sequence[str], source: Source) -> DataError:
+    example = shlex.quote(likely[-1]) if likely else "NAME"
+    return source.error(
+        f"{cause} (its columns: {', '.join(names)[:1000]})",
+        f"Name the one to tag, as in --text-field {example}, or use --format text for plain text",
+    )
+
+
+def row_document(fields: Fields, column: str, line: int | None, source: Source) -> Document:
+    others = {name: cell for name, cell in fields.items() if name != column}
+    text = cell_text(fields[column], column, line, source)
+    return Document(text, meta=others, source=source.name, line=line)
+
+
+def cell_text(cell: Any, column: str, line: int | None, source: Source) -> str:
+    """A null is the empty text, and a number its digits, as both would be in CSV."""
+    if isinstance(cell, str):
+        return cell
+    if is_null(cell) or isinstance(cell, int | float):
+        return "" if is_null(cell) else str(cell)
+    cause = f'"{column}" holds a value of the type {type(cell).__name__}, not a text'
+    raise source.error(cause, "Name a column of strings with --text-field", line)

@@ -1,0 +1,56 @@
+"""Tagged documents as a table with a row for each entity."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from typing import Any
+
+from chaintag.document import Document
+from chaintag.errors import warn
+from chaintag.formats.writers.tables import Columns, Row, write_csv, write_parquet
+
+# With their types in Arrow.
+ENTITY_COLUMNS = {
+    "row": "int64",
+    "start": "int64",
+    "end": "int64",
+    "label": "string",
+    "entity": "string",
+    "confidence": "float64",
+}
+TABLE_WRITERS: dict[str, Callable[[Iterable[Row], Columns], Iterator[str | bytes]]] = {
+    "csv": write_csv,
+    "parquet": write_parquet,
+}
+
+
+def free_name(name: str, own: Collection[str], others: Collection[str]) -> str:
+    """What an input's field is called beside the output's own fields."""
+    new = name
+    while new in own or (new != name and new in others):
+        new = f"input_{new}"
+    if new != name:
+        warn(f'the input\'s "{name}" is written as "{new}", since the output has its own')
+    return new
+
+
+def entity_cells(row: int, document: Document) -> Iterator[Row]:
+    """The ENTITY_COLUMNS of each entity."""
+    for e in document.entities:
+        cells = row, e.start, e.end, e.label, e.text, e.confidence
+        yield dict(zip(ENTITY_COLUMNS, cells, strict=True))
+
+
+def write_entity_rows(
+    documents: Iterable[Document], to: str, types: Mapping[str, Any]
+) -> Iterator[str | bytes]:
+    """Each document's `meta` has its "row" and its other cells. `types` has any known types."""
+    columns: dict[str, Any] = dict(ENTITY_COLUMNS)
+
+    def rows() -> Iterator[Row]:
+        for document in documents:
+            if not document.meta.keys() <= columns.keys():
+                columns.update({n: types.get(n) for n in document.meta if n not in columns})
+                columns.update({name: columns.pop(name) for name in ENTITY_COLUMNS})  # they go last
+            for cells in entity_cells(document.meta["row"], document):
+                yield {**document.meta, **cells}
+
+    return TABLE_WRITERS[to](rows(), columns)

@@ -1,0 +1,56 @@
+"""A data frame of texts to one of entities, in the caller's own library."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from chaintag.document import Document
+from chaintag.errors import UsageError, missing_extra
+from chaintag.formats import ReadOptions
+from chaintag.formats.records.text_column import SAMPLE_ROWS, cell_text, text_column
+from chaintag.formats.source import Source
+from chaintag.formats.writers.entity_rows import ENTITY_COLUMNS, entity_cells, free_name
+
+
+def entity_frame(
+    native: Any, text_field: str | None, tag: Callable[[Iterable[str]], Iterable[Document]]
+) -> Any:
+    """A row for each entity: its text's other columns, as they are, and ENTITY_COLUMNS."""
+    try:
+        import narwhals
+    except ImportError:
+        raise missing_extra("frames", "tag_frame") from None
+    try:
+        frame = narwhals.from_native(native, eager_only=True)
+    except (TypeError, ValueError) as error:
+        raise UsageError(
+            "tag_frame takes a pandas or Polars DataFrame or an Arrow Table, whose columns have "
+            f"distinct names, not this {type(native).__name__}. For other texts, call tag_many"
+        ) from error
+
+    def cells(column: Any) -> list[Any]:
+        """pandas has several kinds of null."""
+        pairs = zip(column.to_list(), column.is_null().to_list(), strict=True)
+        return [None if is_null else cell for cell, is_null in pairs]
+
+    source = Source("the frame", [], ReadOptions(text_field=text_field), reads_labels=False)
+    names = {str(name): name for name in frame.columns}
+    head = [cells(frame.head(SAMPLE_ROWS).get_column(name)) for name in names.values()]
+    sample = [dict(zip(names, row, strict=True)) for row in zip(*head, strict=True)]
+    column = text_column(list(names), sample, source)
+    texts = (cell_text(c, column, None, source) for c in cells(frame.get_column(names[column])))
+    found = [row for pair in enumerate(tag(texts)) for row in entity_cells(*pair)]
+
+    types = {"int64": narwhals.Int64, "string": narwhals.String, "float64": narwhals.Float64}
+    entities = narwhals.from_dict(
+        {name: [row[name] for row in found] for name in ENTITY_COLUMNS},
+        {name: types[kind]() for name, kind in ENTITY_COLUMNS.items()},
+        backend=frame.implementation,
+    )
+    others = frame.drop(names.pop(column))
+    if not names:
+        return entities.to_native()
+    taken = {
+        name: free_name(name, ENTITY_COLUMNS, names) for name in names if name in ENTITY_COLUMNS
+    }
+    others = narwhals.maybe_reset_index(others[entities["row"].to_list(), :].rename(taken))
+    return narwhals.concat([others, entities], how="horizontal").to_native()

@@ -2,7 +2,8 @@
 
 import heapq
 import math
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Set
+from functools import partial
 from itertools import chain, pairwise
 from typing import NamedTuple
 
@@ -44,24 +45,28 @@ def least_confident(
         )
 
     new = (document for document in documents if identity(document.text) not in known)
-    rated = decoder.map_batches(lambda batch: list(_doubts(decoder, batch)), new, threads)
+    rated = decoder.map_batches(partial(doubts, decoder), new, threads)
     candidates: dict[str, Doubt] = {}
     for doubt in chain.from_iterable(rated):
-        candidates.setdefault(identity(doubt.document.text), doubt)
+        if doubt.sentence:
+            candidates.setdefault(identity(doubt.document.text), doubt)
         if len(candidates) > 2 * count + _SPARE:
             candidates = lowest(candidates)
     return list(lowest(candidates).values())
 
 
-def _doubts(decoder: Decoder, documents: list[Document]) -> Iterator[Doubt]:
-    """A document without tokens has none."""
+def doubts(decoder: Decoder, documents: list[Document]) -> list[Doubt]:
+    """Each document's. One without tokens is certain."""
     batch, emissions, path, _ = decoder.score(documents)
-    offsets = batch.sentence_offsets
+    offsets, found = batch.sentence_offsets, []
     certainties = decoder.chain.log_probabilities(emissions, offsets, path)
     for number, (first, stop) in enumerate(pairwise(batch.document_offsets)):
-        if offsets[first] < offsets[stop]:
-            worst = first + certainties[first:stop].argmin()
-            start, end = batch.starts[offsets[worst]], batch.ends[offsets[worst + 1] - 1]
-            document, origin = documents[number], batch.text_offsets[number]
-            sentence = document.text[start - origin : end - origin]
-            yield Doubt(document, sentence, float(certainties[worst]))
+        document, origin = documents[number], batch.text_offsets[number]
+        worst = first + certainties[first:stop].argmin() if first < stop else None
+        if worst is None or offsets[worst] == offsets[worst + 1]:
+            found.append(Doubt(document, "", 0))
+            continue
+        start, end = batch.starts[offsets[worst]], batch.ends[offsets[worst + 1] - 1]
+        sentence = document.text[start - origin : end - origin]
+        found.append(Doubt(document, sentence, float(certainties[worst])))
+    return found

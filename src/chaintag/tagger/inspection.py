@@ -1,9 +1,10 @@
 """What a model has learned, and why it found each entity, as plain records."""
 
 import hashlib
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
+from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -14,12 +15,11 @@ from chaintag.chain.weights import blocks
 from chaintag.document import Document
 from chaintag.features.extraction import extract
 from chaintag.features.naming import name_feature
-from chaintag.tagger.batches import columns_of, in_batches
+from chaintag.tagger.batches import columns_of
+from chaintag.tagger.doubt import doubts
 from chaintag.tagger.entities import spans_on
 from chaintag.tagger.model import Model
 from chaintag.tagger.tagger import Tagger, decoder_of
-
-_BATCH_CHARACTERS = 20_000
 
 
 def describe(tagger: Tagger, top: int) -> dict[str, Any]:
@@ -78,8 +78,8 @@ def certainties(tagger: Tagger, documents: Sequence[Document]) -> list[float]:
     decoder = decoder_of(tagger)
     if not decoder.model.labels.types:
         return [0.0] * len(documents)
-    batches = in_batches(documents, _BATCH_CHARACTERS)
-    return [math.exp(log) for batch in batches for log in decoder.certainties(batch)]
+    rated = decoder.map_batches(partial(doubts, decoder), documents, 1)
+    return [doubt.probability for doubt in chain.from_iterable(rated)]
 
 
 def explain(tagger: Tagger, document: Document, recall_bias: float = 0) -> list[dict[str, Any]]:

@@ -1,8 +1,9 @@
 # Each target makes the environment that it needs, in .venv.
 PYTHON ?= python3
 BIN := .venv/bin
+LABEL_STUDIO_ENV ?= $(HOME)/.cache/chaintag-label-studio
 
-.PHONY: demo test test-stock lint bench dev
+.PHONY: demo test test-stock test-label-studio lint bench dev
 
 demo: .venv/has-core
 	$(BIN)/chaintag demo
@@ -15,6 +16,14 @@ test-stock: .venv/has-test
 	rm -rf build/stock-kernels
 	CHAINTAG_STOCK_NUMBA=1 NUMBA_CACHE_DIR=$(CURDIR)/build/stock-kernels $(BIN)/pytest \
 		tests/chain tests/learning tests/features tests/text tests/tagger
+
+# It also records Label Studio's requests anew, for `make test` to replay.
+test-label-studio: .venv/has-test .venv/has-serve $(LABEL_STUDIO_ENV)/bin/label-studio
+	LABEL_STUDIO=$(LABEL_STUDIO_ENV)/bin/label-studio $(BIN)/pytest tests/server/test_label_studio.py
+
+$(LABEL_STUDIO_ENV)/bin/label-studio:
+	$(PYTHON) -m venv $(LABEL_STUDIO_ENV)
+	$(LABEL_STUDIO_ENV)/bin/pip install --quiet label-studio==1.23.2
 
 lint: .venv/has-dev
 	$(BIN)/ruff check

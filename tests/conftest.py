@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -49,3 +50,15 @@ def model(tagger, tmp_path_factory):
     path = tmp_path_factory.mktemp("model") / "ner.chaintag"
     tagger.save(path)
     return path
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Chromium, for one module only: Playwright keeps an event loop running while it is open."""
+    playwright = pytest.importorskip("playwright.sync_api")
+    programs = map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])
+    program = next(filter(None, programs), None)
+    if program is None:
+        pytest.skip("Chromium is not on the PATH")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=program)

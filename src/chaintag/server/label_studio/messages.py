@@ -3,23 +3,27 @@
 import re
 from typing import Annotated, Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 
-class StudioSetup(BaseModel):
+class _Message(BaseModel):
+    model_config = ConfigDict(strict=True, extra="ignore")
+
+
+class StudioSetup(_Message):
     label_config: str | None = Field(None, alias="schema")
 
 
-class StudioTask(BaseModel):
+class StudioTask(_Message):
     data: dict[str, Any]
 
 
-class StudioTasks(BaseModel):
+class StudioTasks(_Message):
     tasks: list[StudioTask] = Field(fail_fast=True)
     label_config: str | None = None
 
 
-class StudioItem(BaseModel):
+class StudioItem(_Message):
     id: Annotated[int, Field(ge=0, lt=2**63)]
 
 
@@ -34,7 +38,7 @@ class StudioAnnotation(StudioItem):
     updated_at: str | None = None
 
 
-class StudioProject(BaseModel):
+class StudioProject(_Message):
     created_at: str = ""
     label_config: str | None = None
 
@@ -44,7 +48,7 @@ class StudioProject(BaseModel):
         return re.sub("[^0-9T]", "", self.created_at)[:21]
 
 
-class StudioEvent(BaseModel):
+class StudioEvent(_Message):
     action: str
     project: StudioProject = StudioProject()
     # One that was created or updated with its task, or a list of each.

@@ -1,0 +1,113 @@
+"""The service's page, in Chromium."""
+
+import pytest
+from service import eventually, serving
+from studio_messages import WEBHOOK, annotated
+
+TEXT = "😀 Ada Lovelace lived in London, far from Quux and the Zembla hills."
+MARKUP = '<img src=x onerror="alert(1)"> &amp; </script>'
+
+
+@pytest.fixture
+def visit(browser):
+    """Open a service's page. The test fails if it calls any other address, or a script fails."""
+    contexts, faults = [], []
+
+    def visit(service, width=1200, **options):
+        contexts.append(browser.new_context(viewport={"width": width, "height": 800}, **options))
+        page = contexts[-1].new_page()
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("request", lambda r: r.url.startswith(service.url) or faults.append(r.url))
+        page.goto(service.url)
+        return page
+
+    yield visit
+    for context in contexts:
+        context.close()
+    assert not faults
+
+
+@pytest.fixture
+def expect():
+    expect = pytest.importorskip("playwright.sync_api").expect
+    expect.set_options(timeout=60_000)
+    return expect
+
+
+def marks_of(document):
+    return [f"{e.text}{e.label} {100 * e.confidence:.0f}%" for e in document.entities]
+
+
+@pytest.mark.parametrize("width", [1200, 360])
+def test_tagging_the_bias_and_the_reasons(service, tagger, visit, expect, width):
+    page = visit(service, width)
+    page.get_by_label("Text", exact=True).fill(TEXT)
+    marks = page.locator("#tagged mark")
+    expect(marks).to_have_text(marks_of(tagger.tag(TEXT)))
+
+    page.get_by_label("Recall bias").fill("-4")
+    cautious = marks_of(tagger.tag(TEXT, recall_bias=-4))
+    assert len(cautious) < len(tagger.tag(TEXT).entities)
+    expect(marks).to_have_text(cautious)
+
+    marks.first.click()
+    why = service.ask("/explain", text=TEXT, recall_bias=-4)["entities"][0]
+    expect(page.locator("#verdict")).to_contain_text(f"{why['score']:+.2f}")
+    strongest = page.locator("#reasons tbody tr").first
+    expect(strongest).to_contain_text(why["contributions"][0]["feature"])
+    expect(strongest).to_be_in_viewport()
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_text_stays_text_and_a_refusal_is_shown(service, visit, expect):
+    page = visit(service)
+    page.fill("#text", MARKUP)
+    expect(page.locator("#tagged")).to_contain_text("onerror")
+    assert page.locator("#tagged :not(mark, bdi)").count() == 0
+    page.route("**/tag", lambda route: route.fulfill(status=429, json={"detail": "Too busy"}))
+    page.fill("#text", TEXT)
+    expect(page.get_by_role("alert")).to_have_text("Too busy")
+
+
+def test_entities_within_entities(service, visit, expect):
+    text = "The Bank of New York fell"
+    spans = [(4, 20, "ORG"), (4, 8, "KIND"), (12, 20, "LOC"), (16, 20, "NAME"), (21, 25, "EVENT")]
+    explained = {"confidence": 1, "score": 1, "contributions": []}
+    entities = [
+        {"start": start, "end": end, "label": label, "text": text[start:end]} | explained
+        for start, end, label in spans
+    ]
+    page = visit(service)
+    for path in ("**/tag", "**/explain"):
+        page.route(path, lambda route: route.fulfill(json={"entities": entities}))
+    page.fill("#text", text)
+    expect(page.locator("#tagged")).to_have_text(
+        "The BankKIND 100% of New YorkNAME 100%LOC 100%ORG 100% fellEVENT 100%"
+    )
+    page.locator("#tagged mark mark mark").press("Enter")
+    expect(page.locator("#verdict")).to_contain_text("YorkNAME")
+
+
+def test_it_shows_what_has_been_learned(tmp_path, visit, expect):
+    with serving("--learn", tmp_path, token="s3cret") as service:
+        page = visit(service, http_credentials={"username": "anyone", "password": "s3cret"})
+        page.fill("#text", "She takes quinine daily.")
+        expect(page.locator("#learned")).to_contain_text("Nothing yet")
+        for number, drug in enumerate(["aspirin", "insulin", "codeine", "heparin", "lithium"]):
+            service.ask(WEBHOOK, **annotated(number, f"She takes {drug} daily.", {drug: MARKUP}))
+        [point] = eventually(lambda: service.learned()["held_out"])
+        expect(page.locator("#f1")).to_contain_text(f"{100 * point['f1']:.1f}")
+        expect(page.locator("#learned")).to_contain_text("5 documents")
+        expect(page.locator("#types")).to_contain_text(f"{MARKUP}5")
+        expect(page.locator("#curve")).to_be_visible()
+        expect(page.locator("#tagged mark")).to_contain_text("quinine")
+
+
+def test_a_page_of_another_site_cannot_call_it(service, browser):
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.goto(f"http://localhost:{service.port}/health")  # another site than 127.0.0.1
+        with page.expect_response("**/tag") as call:
+            send = "url => { fetch(url, {method: 'POST', mode: 'no-cors', body: '{}'}) }"
+            page.evaluate(send, f"{service.url}/tag")
+        assert call.value.status == 403

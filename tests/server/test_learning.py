@@ -203,6 +203,9 @@ def test_predictions_follow_the_labelling_interface(model, tagger):
         value = {"start": person.start, "end": person.end, "text": person.text, "labels": ["PER"]}
         assert region["value"] == value
         assert prediction["model_version"] == version == service.facts()["version"]
+        tasks = [{"data": {"body": body}} for body in ("", text, " ")]
+        scores = [each["score"] for each in service.ask(PREDICT, tasks=tasks)["results"]]
+        assert scores == [1, pytest.approx(tagger.nbest(text, 1)[0].probability, abs=1e-4), 1]
         assert "--learn" in service.ask(WEBHOOK, 409, action="START_TRAINING")["detail"]
 
 

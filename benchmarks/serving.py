@@ -18,13 +18,14 @@ from statistics import median
 from typing import NamedTuple
 
 from fastapi import FastAPI
-from measuring import HERE, corpus, machine, publish
+from measuring import HERE, corpus, machine, publish, run
 
 import chaintag
+from chaintag import Document
 
 ROUNDS = 5
 MEMORY_REQUESTS = 100_000
-SHORT_CONNECTIONS, BATCH_CONNECTIONS = 16, 4
+MANY_CONNECTIONS = 16
 BATCH_DOCUMENTS = 50
 
 # wrk sends the lines of a file in turn, and prints its figures as JSON.
@@ -124,59 +125,75 @@ def p99(loads: list[Load]) -> str:
     return f"{median(each.p99 for each in loads):.1f} ms"
 
 
+def memory_note(server: Server, sentences: list[object], seconds: int) -> str:
+    url = f"{server.url}/tag"
+    load(url, sentences, MANY_CONNECTIONS, seconds)  # fills the word cache
+    before, sent = server.megabytes(), 0
+    while sent < MEMORY_REQUESTS:
+        sent += load(url, sentences, MANY_CONNECTIONS, seconds).requests
+    return (
+        f"Resident memory was {before:.1f} MB before {sent:,} requests of a sentence, "
+        f"and {server.megabytes():.1f} MB after them."
+    )
+
+
+def sentence_row(
+    ours: Server, empty: Server, sentences: list[object], connections: int, seconds: int
+) -> list[str]:
+    baseline, served = [], []
+    for _ in range(ROUNDS):  # in turns, so that a slow minute hurts both alike
+        baseline.append(load(empty.url, [], connections, seconds))
+        served.append(load(f"{ours.url}/tag", sentences, connections, seconds))
+    return [
+        *("a sentence", str(connections), f"{rate(served):,.0f} requests/s", p99(served)),
+        f"an empty FastAPI route: {rate(baseline):,.0f}",
+        f"{rate(served) / rate(baseline):.0%}",
+    ]
+
+
+def batch_row(ours: Server, model: Path, documents: list[Document], seconds: int) -> list[str]:
+    """On one connection, so that the service too works on one thread."""
+    tagger, starts = chaintag.load(model), range(0, len(documents), BATCH_DOCUMENTS)
+    batches = [[d.text for d in documents[at : at + BATCH_DOCUMENTS]] for at in starts]
+    tokens = sum(len(document.given_tokens().words) for document in documents) / len(batches)
+    baseline, served = [], []
+    for _ in range(ROUNDS):
+        baseline.append(library_rate(tagger, batches, seconds))
+        served.append(load(f"{ours.url}/tag", [{"texts": b} for b in batches], 1, seconds))
+    return [
+        *(
+            f"{BATCH_DOCUMENTS} documents",
+            "1",
+            f"{rate(served) * tokens:,.0f} tokens/s",
+            p99(served),
+        ),
+        f"`tag_many`: {median(baseline) * tokens:,.0f}",
+        f"{rate(served) / median(baseline):.0%}",
+    ]
+
+
 def main(seconds: int, model: Path) -> None:
-    chaintag.train(corpus("conll2003/eng.train")).save(model)
-    tagger = chaintag.load(model)
+    run(sys.executable, "-m", "chaintag", "train", corpus("conll2003/eng.train"), "-o", model)
     documents = chaintag.read([corpus("conll2003/eng.testa"), corpus("conll2003/eng.testb")])
     documents = documents[: len(documents) // BATCH_DOCUMENTS * BATCH_DOCUMENTS]
-    texts = [document.text for document in documents]
-    sentences = [{"text": line} for text in texts for line in text.splitlines()]
-    batches = [texts[at : at + BATCH_DOCUMENTS] for at in range(0, len(texts), BATCH_DOCUMENTS)]
-    tokens = sum(len(document.given_tokens().words) for document in documents)
+    sentences = [{"text": line} for document in documents for line in document.text.splitlines()]
 
-    quiet = "--no-access-log", "--log-level=warning", "--no-proxy-headers", "--no-server-header"
+    as_ours = "--no-access-log", "--log-level=warning", "--no-proxy-headers", "--no-server-header"
     with (
         serving("chaintag", "serve", model) as ours,
-        serving("uvicorn", "serving:empty_app", *quiet) as bare,
+        serving("uvicorn", "serving:empty_app", *as_ours) as empty,
     ):
-        url, bodies = f"{ours.url}/tag", [{"texts": batch} for batch in batches]
-        load(url, sentences, SHORT_CONNECTIONS, seconds)  # fills the word cache
-        before, sent = ours.megabytes(), 0
-        while sent < MEMORY_REQUESTS:
-            sent += load(url, sentences, SHORT_CONNECTIONS, seconds).requests
-        after = ours.megabytes()
-        empties, shorts, library, batched = [], [], [], []
-        for _ in range(ROUNDS):
-            empties.append(load(bare.url, [], SHORT_CONNECTIONS, seconds))
-            shorts.append(load(url, sentences, SHORT_CONNECTIONS, seconds))
-            library.append(library_rate(tagger, batches, seconds))
-            batched.append(load(url, bodies, BATCH_CONNECTIONS, seconds))
-
-    a_batch = tokens / len(batches)
-    rows = [
-        ["", "rate", "of the row above", "99th percentile"],
-        ["an empty FastAPI route", f"{rate(empties):,.0f} requests/s", "", p99(empties)],
-        [
-            f"`/tag`, a sentence of {tokens / len(sentences):.0f} tokens on average",
-            f"{rate(shorts):,.0f} requests/s",
-            f"{rate(shorts) / rate(empties):.0%}",
-            p99(shorts),
-        ],
-        ["`tag_many`, on one thread", f"{median(library) * a_batch:,.0f} tokens/s", "", ""],
-        [
-            f"`/tag`, batches of {BATCH_DOCUMENTS} documents",
-            f"{rate(batched) * a_batch:,.0f} tokens/s",
-            f"{rate(batched) / median(library):.0%}",
-            p99(batched),
-        ],
-    ]
-    caption = (
-        f"Medians of {ROUNDS} runs of {seconds} s, on {machine()}. Resident memory was "
-        f"{before:.1f} MB before {sent:,} requests of a sentence, and {after:.1f} MB after them."
-    )
+        memory = memory_note(ours, sentences, seconds)
+        rows = [
+            ["a request", "connections", "rate", "99th percentile", "baseline", "of the baseline"],
+            sentence_row(ours, empty, sentences, MANY_CONNECTIONS, seconds),
+            sentence_row(ours, empty, sentences, 1, seconds),
+            batch_row(ours, model, documents, seconds),
+        ]
+    caption = f"Medians of {ROUNDS} runs of {seconds} s, on {machine()}. {memory}"
     publish("serving.md", "load", rows, caption)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(int(sys.argv[1]) if sys.argv[1:] else 5, Path(scratch, "conll.chaintag"))
+        main(int(sys.argv[1]) if sys.argv[1:] else 3, Path(scratch, "conll.chaintag"))

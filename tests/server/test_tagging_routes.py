@@ -1,14 +1,18 @@
 """The service answers as the library does, and refuses bad input by name."""
 
+import asyncio
 import json
 import urllib.error
 import urllib.request
 from dataclasses import asdict
+from functools import partial
+from itertools import cycle
 
 import pytest
 from service import httpx
 
-from chaintag import Document, Entity
+from chaintag import Document, Entity, UsageError
+from chaintag.server.batching import Batcher
 from chaintag.server.bodies import MAX_BODY_BYTES, MAX_DETAILED_CHARACTERS, MAX_TEXTS
 from chaintag.tagger.inspection import explain
 
@@ -23,6 +27,21 @@ def test_results_equal_the_librarys(service, tagger, split, options):
     assert [service.ask("/tag", text=text, **options) for text in texts] == expected
     assert service.ask("/tag", texts=texts, **options) == {"documents": expected}
     assert service.ask("/redact", text=TEXT, **options) == {"text": tagger.redact(TEXT, **options)}
+
+
+def test_texts_that_arrive_together_each_get_their_own_result(tagger, split):
+    texts = [line for document in split[1] for line in document.text.splitlines()]
+    calls = list(zip(texts, cycle([0, 0, 4]), strict=False))
+
+    async def tag_together():
+        tag = partial(Batcher().tag, tagger, min_confidence=0)
+        tag("A request that is given up.", recall_bias=0).cancel()
+        futures = [tag(text, recall_bias=bias) for text, bias in calls]
+        with pytest.raises(UsageError):
+            await tag(TEXT, recall_bias=1000)
+        return await asyncio.gather(*futures)
+
+    assert asyncio.run(tag_together()) == [tagger.tag(t, recall_bias=bias) for t, bias in calls]
 
 
 def test_a_long_text_and_an_empty_batch(service, tagger):

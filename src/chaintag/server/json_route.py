@@ -4,10 +4,12 @@ import json
 from collections.abc import Callable, Coroutine
 from typing import Any, get_type_hints
 
+from fastapi import FastAPI
 from fastapi.routing import APIRoute
 from pydantic import TypeAdapter
 from starlette.requests import Request
 from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
 
 from chaintag.server.bodies import MAX_BODY_BYTES
 from chaintag.server.errors import EarlyError, HttpError, as_http_error
@@ -38,6 +40,21 @@ class JsonRoute(APIRoute):
 
     def refuse(self, error: HttpError) -> Response:
         return error.reply()
+
+
+class JsonShortcut:
+    """Hands a request straight to its JsonRoute, past layers of FastAPI that it has no use for."""
+
+    def __init__(self, app: FastAPI) -> None:
+        routes = [route for route in app.routes if isinstance(route, JsonRoute)]
+        self._app, self._handlers = app, {route.path: route.get_route_handler() for route in routes}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope.get("method") == "POST" and (handle := self._handlers.get(scope["path"])):
+            reply = await handle(Request(scope, receive))
+            await reply(scope, receive, send)
+        else:
+            await self._app(scope, receive, send)
 
 
 async def _json_of(request: Request) -> Any:

@@ -22,6 +22,11 @@ _ENCODER_FACTOR = 100
 MAX_QUEUED, MAX_QUEUED_LONG = 256, 16
 
 
+def is_short(model: ServedModel, cost: int) -> bool:
+    """Whether work may run on the event loop."""
+    return cost <= _SHORT_COST and not model.has_encoder
+
+
 class WorkQueue:
     """Threads with a bounded queue. Only the event loop may use it."""
 
@@ -48,9 +53,8 @@ class TaggingQueues:
         self._long = WorkQueue(max(cores // 2, 1), MAX_QUEUED_LONG)
 
     async def run(self, model: ServedModel, cost: int, work: Callable[[Tagger], Result]) -> Result:
-        if model.has_encoder:
-            cost *= _ENCODER_FACTOR
-        elif cost <= _SHORT_COST:
+        if is_short(model, cost):
             return work(model.tagger)
+        cost *= _ENCODER_FACTOR if model.has_encoder else 1
         queue = self._long if cost > _LONG_COST else self._medium
         return await queue.run(partial(work, model.tagger))

@@ -11,6 +11,7 @@ import uvicorn
 from chaintag.errors import ChaintagError, UsageError
 from chaintag.server.app import build_app
 from chaintag.server.guard import Guard
+from chaintag.server.json_route import JsonShortcut
 from chaintag.server.log import log
 from chaintag.server.updater import ModelUpdater
 
@@ -50,7 +51,7 @@ def run(
     """Serve until SIGTERM or SIGINT, and then finish the requests in flight."""
     updater = ModelUpdater(model, encoder, learn)
     config = uvicorn.Config(
-        Guard(build_app(updater, has_token=bool(token)), token, host),
+        Guard(JsonShortcut(build_app(updater, has_token=bool(token))), token, host),
         log_level="warning",
         access_log=False,
         proxy_headers=False,

@@ -12,6 +12,7 @@ from chaintag.document import Document
 from chaintag.errors import UsageError
 from chaintag.formats import WRITERS
 from chaintag.server import replies
+from chaintag.server.batching import Batcher
 from chaintag.server.bodies import (
     MAX_DETAILED_CHARACTERS,
     DoccanoBody,
@@ -25,7 +26,7 @@ from chaintag.server.bodies import (
 )
 from chaintag.server.errors import HttpError
 from chaintag.server.json_route import JsonRoute
-from chaintag.server.queues import TaggingQueues
+from chaintag.server.queues import TaggingQueues, is_short
 from chaintag.server.updater import ModelUpdater
 from chaintag.tagger import Tagger
 from chaintag.tagger.inspection import explain
@@ -37,7 +38,7 @@ _DETAIL_FACTOR = 50  # about how much more a detailed reply costs than plain tag
 
 class TaggingRoutes:
     def __init__(self, updater: ModelUpdater, queues: TaggingQueues) -> None:
-        self._updater, self._queues = updater, queues
+        self._updater, self._queues, self._batcher = updater, queues, Batcher()
 
     def add_to(self, router: APIRouter) -> None:
         post = partial(router.add_api_route, methods=["POST"], route_class_override=JsonRoute)
@@ -48,10 +49,19 @@ class TaggingRoutes:
 
     async def tag(self, body: TagBody) -> dict[str, Any]:
         """Find the entities of `text`, or of each of `texts`."""
-        if isinstance(body, OneText):
-            return await self._run(_cost(body, len(body.text)), partial(_tag_one, body))
-        characters = sum(map(len, body.texts)) + len(body.texts)
-        return await self._run(_cost(body, characters), partial(_tag_many, body))
+        if isinstance(body, ManyTexts):
+            characters = sum(map(len, body.texts)) + len(body.texts)
+            return await self._run(_cost(body, characters), partial(_tag_many, body))
+        model, cost = self._updater.served, _cost(body, len(body.text))
+        if body.fixed or not is_short(model, cost):
+            return await self._run(cost, partial(_tag_one, body))
+        document = await self._batcher.tag(
+            model.tagger,
+            body.text,
+            min_confidence=body.min_confidence,
+            recall_bias=body.recall_bias,
+        )
+        return _record(document, body, model.tagger)
 
     async def redact(self, body: RedactBody) -> dict[str, Any]:
         """Replace each entity with its label, as in `[PER]`. Some will be missed."""

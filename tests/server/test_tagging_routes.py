@@ -11,7 +11,8 @@ from itertools import cycle
 import pytest
 from service import httpx
 
-from chaintag import Document, Entity, UsageError
+from chaintag import Document, Entity
+from chaintag.errors import UsageError
 from chaintag.server.batching import Batcher
 from chaintag.server.bodies import MAX_BODY_BYTES, MAX_DETAILED_CHARACTERS, MAX_TEXTS
 from chaintag.tagger.inspection import explain

@@ -1,4 +1,4 @@
-"""Entity F1 on real corpora. Writes the tables in docs/accuracy.md and docs/knowledge.md.
+"""Entity F1 on real corpora. Writes the tables in docs/accuracy.md, knowledge.md and redaction.md.
 
 python benchmarks/accuracy.py [PART]..., where a part is a function named at the end of this file
 """
@@ -114,6 +114,21 @@ def min_documents() -> None:
     publish("accuracy.md", "min_documents", rows)
 
 
+def coverage() -> None:
+    kinds = {"EMAIL_ADDRESS": "email", "DOMAIN_NAME": "url", "IP_ADDRESS": "ip"}
+    kinds |= {"PHONE_NUMBER": "phone", "CREDIT_CARD": "card", "IBAN_CODE": "iban"}
+    rules = {label: f"builtin:{kind}" for label, kind in kinds.items()}
+    taggers, test = trained(read("presidio/train.json"), rule=rules), read("presidio/test.json")
+    rows = [["`--recall-bias`", "entities covered", "other text covered", "precision", "recall"]]
+    for bias in (-2, -1, 0, 0.5, 1, 1.5, 2, 3, 4, 6):
+        scores = (tagger.evaluate(test, recall_bias=bias) for tagger in taggers)
+        shares = [
+            (s.coverage.entities, s.coverage.other_text, s.precision, s.recall) for s in scores
+        ]
+        rows.append([f"{bias:g}", *(f"{100 * mean(own):.1f}" for own in zip(*shares, strict=True))])
+    publish("redaction.md", "coverage", rows)
+
+
 def calibration() -> None:
     train, dev, test = map(read, CORPORA["CoNLL-2003"])
     rows = [["preset", "learner", "default temperature", "refitted by `--dev`"]]
@@ -213,6 +228,7 @@ if __name__ == "__main__":
         for part in (
             default,
             letter_case,
+            coverage,
             calibration,
             raw_text,
             other_text,

@@ -13,7 +13,7 @@ from chaintag.formats import WRITERS
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-EXTRAS = {"sklearn.md": "sklearn", "spacy.md": "spacy"}
+EXTRAS = {"sklearn.md": "sklearn", "spacy.md": "spacy", "tables.md": "pandas"}
 
 
 def blocks(page):

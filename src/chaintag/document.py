@@ -35,6 +35,12 @@ class Tokens:
     sentence_offsets: Sequence[int]  # where each sentence starts in `words`, then their number
     columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
     source_tags: Sequence[str | None] | None = None  # as the source spelled them; None: unknown
+    lines: Sequence[int] = field(default=(), repr=False, compare=False)  # in a file of columns
+
+    def __setstate__(self, state: Sequence[Any]) -> None:
+        """Older pickles have no `lines`."""
+        for name, value in zip(self.__slots__, [*state, ()], strict=False):
+            object.__setattr__(self, name, value)
 
     def by_sentence(self, values: Sequence[T]) -> list[list[T]]:
         """Cut one value a token into sentences."""
@@ -200,6 +206,7 @@ def document_of_words(
     sentence_offsets: Sequence[int],
     tags: Sequence[str | None] | None,
     columns: Mapping[str, Sequence[str]],
+    lines: Sequence[int] = (),
     **others: Any,
 ) -> Document:
     """`Document.from_tokens` for values that are already flat and checked."""
@@ -211,7 +218,7 @@ def document_of_words(
         for offset, stop in sentences
         for first, end, label in spans_from_tags(tags[offset:stop] if tags else ())
     ]
-    tokens = Tokens(words, starts[:-1], sentence_offsets, columns, tags)
+    tokens = Tokens(words, starts[:-1], sentence_offsets, columns, tags, lines)
     document = Document(text, tokens=tokens, **others)
     document.entities.extend([Entity(a, b, label, text[a:b]) for a, b, label in spans])
     return document

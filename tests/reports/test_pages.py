@@ -5,8 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from chaintag.document import Document, Entity
+from chaintag.evaluation.findings import Findings
 from chaintag.evaluation.matching import pair_up
 from chaintag.evaluation.outcomes import outcomes
+from chaintag.evaluation.scores import all_scores
+from chaintag.formats import read
 from chaintag.reports.highlight import highlighted_page
 from chaintag.reports.passages import PASSAGES_OF_A_KIND, passages
 from chaintag.reports.score_page import score_page
@@ -37,7 +40,7 @@ PAIRS = compared(
 )
 BOTH_PAGES = pytest.mark.parametrize(
     "page_of",
-    [highlighted_page, lambda gold: score_page(pair_up(gold, gold), subject=gold[0].text[:99])],
+    [highlighted_page, lambda gold: score_page(Findings(pair_up(gold, gold), gold[0].text[:99]))],
     ids=["highlighted", "scores"],
 )
 
@@ -53,7 +56,7 @@ def visible(page):
 
 
 def test_the_tables(open_page):
-    page = open_page(score_page(PAIRS, subject="test"))
+    page = open_page(score_page(Findings(PAIRS, "test")))
     overall, *types = cells(page, "scores")
     assert overall[:2] + overall[4:] == ["All types", "40.00", "40.00", "40.00", "5", "5", "2"]
     low, high = map(float, overall[2].split("–"))
@@ -71,8 +74,34 @@ def test_the_tables(open_page):
     ]
 
 
+def test_errors_have_their_file_and_line_and_strings_their_counts(open_page, tmp_path):
+    (tmp_path / "gold.conll").write_text("It\tO\n\nSo\tO\nOslo\tB-LOC\n\nOslo\tB-LOC\n")
+    [gold] = read(tmp_path / "gold.conll")
+    pairs = pair_up([gold], [Document(gold.text, [(0, 2, "LOC")])])
+    page = open_page(score_page(Findings(pairs, "test")))
+    places = page.locator("article > .note").all_inner_texts()
+    assert places == [f"{tmp_path / 'gold.conll'}, line {line}" for line in (1, 4, 6)]
+    assert cells(page, "missed") == [["Oslo", "LOC", "2"]]
+    assert cells(page, "wrong") == [["It", "LOC", "1"]]
+
+
+def test_the_old_model_and_the_curve(open_page):
+    old = compared(*((pair.document.text, pair.gold, []) for pair in PAIRS))
+    curve = {0: all_scores(old), 2: all_scores(PAIRS)}
+    findings = Findings(PAIRS, "test", recall_bias=2, curve=curve, old_name=MARKUP, old_pairs=old)
+    page = open_page(score_page(findings), width=320)
+    overall = cells(page, "against")[0]
+    assert overall[:2] + overall[3:7] == ["All types", "+40.00", "0.00", "40.00", "2", "0"]
+    page.click("#fixed summary")
+    assert page.locator("#fixed li").first.inner_text().startswith("“Ada” PER: the old model has")
+    assert [row[:3] for row in cells(page, "curve")] == [["0", "0.0", "0.0"], ["2", "40.0", "40.0"]]
+    assert page.locator("figure img").evaluate("image => image.naturalWidth") > 0
+    assert page.locator("#injected").count() == 0
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
+
+
 def test_confident_errors_come_first_and_the_filters_combine(open_page):
-    page = open_page(score_page(PAIRS, subject="test"))
+    page = open_page(score_page(Findings(PAIRS, "test")))
     assert visible(page) == ["Rain", "Ann", "Lima", "Oslo", "Ada"]
     page.select_option("[name=type]", label="LOC")
     assert visible(page) == ["Ann", "Lima", "Oslo"]
@@ -99,7 +128,7 @@ def test_markup_stays_text(open_page, page_of):
 
 def test_markup_in_an_error_can_be_filtered(open_page):
     wrong = (MARKUP, [(0, len(MARKUP), MARKUP)], [(0, len(MARKUP), "PER", 0.5)])
-    page = open_page(score_page(compared(wrong, ("Ada", [(0, 3, "PER")], [])), subject="test"))
+    page = open_page(score_page(Findings(compared(wrong, ("Ada", [(0, 3, "PER")], [])), "test")))
     page.select_option("[name=type]", label=MARKUP)
     assert page.locator("#injected").count() == 0
     assert page.inner_text("article:visible li").count(MARKUP) == 3
@@ -146,7 +175,7 @@ def test_overlapping_entities_repeat_no_text(open_page):
 def test_a_big_input_keeps_every_kind_and_says_what_is_left_out():
     many = PASSAGES_OF_A_KIND + 25
     pairs = compared(*[("Rain", [], [(0, 4, f"T{n}", n / many)]) for n in range(many)])
-    html = "".join(score_page(pairs + PAIRS[1:2], subject="test"))
+    html = "".join(score_page(Findings(pairs + PAIRS[1:2], "test")))
     assert html.count("<article") == PASSAGES_OF_A_KIND + 1
     assert "25 more sentences are left out, 25 of them with errors" in html
     assert "Only the 20 types with the most errors are shown, of 426" in html
@@ -156,14 +185,14 @@ def test_a_big_input_keeps_every_kind_and_says_what_is_left_out():
 def test_a_long_text_is_shown_only_around_its_entities():
     text = "la " * 100_000 + "Oslo" + " la" * 100_000
     pairs = compared((text, [(300_000, 300_004, "LOC")], [(0, 200_000, "LOC", 0.5)]))
-    html = "".join(score_page(pairs, subject="test"))
+    html = "".join(score_page(Findings(pairs, "test")))
     assert len(html) < 20_000
     assert re.search("…[la ]+<mark[^>]*>Oslo", html)
 
 
 @pytest.mark.parametrize("documents", [[], [Document("")], [Document("No entities")]])
 def test_nothing_to_score_still_makes_a_page(open_page, documents):
-    page = open_page(score_page(pair_up(documents, documents), subject="test"))
+    page = open_page(score_page(Findings(pair_up(documents, documents), "test")))
     assert cells(page, "scores")[0][:3] == ["All types", "0.00", "none"]
 
 

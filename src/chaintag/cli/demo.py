@@ -23,7 +23,7 @@ def demo(
 ) -> None:
     """Train both learners on a bundled sample, score them, compare them and tag a sentence."""
     from chaintag import compare, read, train
-    from chaintag.cli.score import show_scores
+    from chaintag.cli.score_tables import show_scores
     from chaintag.cli.study import show_results
     from chaintag.formats import WRITERS
 

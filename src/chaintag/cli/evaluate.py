@@ -1,9 +1,21 @@
 """chaintag evaluate."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
-from chaintag.cli.options import MinConfidence, ModelFile, MovedEncoder, Threads, reads_data
-from chaintag.cli.score import Gold, Html, Json, Strict, check_page, report
+from typer import Exit, Option
+
+from chaintag.cli.console import note
+from chaintag.cli.options import (
+    MinConfidence,
+    ModelFile,
+    MovedEncoder,
+    RecallBias,
+    Threads,
+    reads_data,
+)
+from chaintag.cli.score import Errors, Gold, Html, Json, Strict, check_outputs, report
+from chaintag.errors import UsageError
+from chaintag.options import check_bias
 
 if TYPE_CHECKING:
     from chaintag.formats import ReadOptions
@@ -16,17 +28,46 @@ def evaluate(
     as_json: Json = False,
     strict: Strict = False,
     html: Html = None,
+    errors: Errors = None,
+    against: Annotated[
+        str | None, Option(metavar="OLD_MODEL", help="Compare with this model, on the same data.")
+    ] = None,
+    fail_if_worse: Annotated[
+        bool, Option("--fail-if-worse", help="Exit with 1 if MODEL is worse beyond chance.")
+    ] = False,
     min_confidence: MinConfidence = 0,
+    recall_bias: RecallBias = 0,
     threads: Threads = None,
     encoder: MovedEncoder = None,
     *,
     reading: "ReadOptions",
 ) -> None:
     """Tag labelled data with a model, and score the result."""
-    from chaintag.jobs.evaluation import tag_and_pair
+    from chaintag.evaluation.findings import Findings
+    from chaintag.formats import read_corpus
+    from chaintag.jobs.evaluation import Evaluation
     from chaintag.tagger import load
 
-    check_page(html, [gold], reading, model)
-    tagger = load(model, encoder=encoder)
-    pairs = tag_and_pair(tagger, gold, reading, strict, threads, min_confidence)
-    report(pairs, f"{model} on {gold}", as_json=as_json, strict=strict, html=html)
+    if fail_if_worse and against is None:
+        raise UsageError("--fail-if-worse needs a model to compare with. Add --against OLD_MODEL")
+    check_bias(recall_bias)
+    check_outputs(html, errors, [gold], reading, model, against)
+    taggers = {name: load(name, encoder=encoder) for name in (model, against) if name is not None}
+    documents = read_corpus(gold, reading).documents
+    run = Evaluation(gold=documents, strict=strict, threads=threads, min_confidence=min_confidence)
+    for name, tagger in taggers.items():
+        run.warn_if_learned(tagger, name)
+    findings = Findings(
+        subject=f"{model} on {gold}",
+        pairs=run.pairs(taggers[model], recall_bias),
+        strict=strict,
+        recall_bias=recall_bias,
+        curve={} if html is None else run.curve(taggers[model], recall_bias),
+        old_name=against or "",
+        old_pairs=None if against is None else run.pairs(taggers[against], recall_bias),
+        digests=[tagger.training.get("data_sha256") for tagger in taggers.values()],
+    )
+    report(findings, as_json=as_json, html=html, errors=errors)
+    if fail_if_worse and findings.scores.against and findings.scores.against.verdict == "worse":
+        note(f"error: {model} is worse than {against}, beyond chance")
+        raise Exit(1)

@@ -10,6 +10,7 @@ from chaintag.files import check_output
 
 if TYPE_CHECKING:
     from chaintag.formats import Input, ReadOptions
+    from chaintag.formats.writers.tables import TableWriter
 
 # A file with one of these endings would be taken for what it is not.
 _PACKED = (".zip", ".bz2", ".xz", ".zst", ".7z", ".tar")
@@ -29,6 +30,18 @@ def chosen_format(to: str | None, output: str | None) -> str | None:
             f"{output}: {ending} files are not written. Use .jsonl or .conll, or choose with --to"
         )
     return to or format_for_path(name)
+
+
+def table_writer(output: str) -> "TableWriter":
+    """By the name's ending; CSV unless that asks for another."""
+    from chaintag.formats.writers.tables import TABLE_WRITERS, arrow
+
+    ending = PurePath(output.lower().removesuffix(".gz")).suffix
+    if ending in (*_PACKED, *_UNWRITTEN, ".json"):
+        raise UsageError(f"{output}: a table is written as .csv, .tsv, .jsonl or .parquet")
+    if ending == ".parquet":
+        arrow()
+    return TABLE_WRITERS.get(ending[1:], TABLE_WRITERS["csv"])
 
 
 def check_binary(format: str, output: str | None) -> None:

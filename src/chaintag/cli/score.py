@@ -3,18 +3,19 @@
 import json
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from chaintag.cli.console import note, show, show_table, write
+from chaintag.cli.console import note, show, write
 from chaintag.cli.options import reads_data
-from chaintag.cli.outputs import protect_inputs
+from chaintag.cli.outputs import protect_inputs, table_writer
+from chaintag.cli.score_tables import show_findings
 from chaintag.errors import UsageError, warn
 
 if TYPE_CHECKING:
-    from chaintag.evaluation import Scores
-    from chaintag.evaluation.matching import Pair
+    from chaintag.evaluation.findings import Findings
     from chaintag.formats import ReadOptions
 
 Gold = Annotated[str, Argument(metavar="GOLD", help="Labelled data; - is standard input.")]
@@ -24,6 +25,10 @@ Strict = Annotated[
 ]
 Html = Annotated[
     str | None, Option(metavar="FILE", help="Also write a page with intervals and the errors.")
+]
+Errors = Annotated[
+    str | None,
+    Option(metavar="FILE", help="Also write every error, as .csv, .tsv, .jsonl or .parquet."),
 ]
 
 
@@ -41,16 +46,18 @@ def score(
     as_json: Json = False,
     strict: Strict = False,
     html: Html = None,
+    errors: Errors = None,
     *,
     reading: "ReadOptions",
 ) -> None:
     """Score any tagger's predictions against gold labels."""
+    from chaintag.evaluation.findings import Findings
     from chaintag.evaluation.matching import pair_up
     from chaintag.formats import read_corpus, read_gold_and_predicted, read_predictions
 
     if gold == predicted == "-":
         raise UsageError("standard input can be read only once. Name a file for GOLD or PREDICTED")
-    check_page(html, [gold, predicted], reading)
+    check_outputs(html, errors, [gold, predicted], reading)
     # The two sides line up only while both are whole, so records are dropped after pairing.
     whole = replace(reading, skip_unlabelled=False)
     if predicted is None:
@@ -63,51 +70,45 @@ def score(
         warn(f"{gold}: records without a span left out: {unlabelled:,}")
         pairs = [pair for pair in pairs if pair.gold]
     subject = gold if predicted is None else f"{predicted} against {gold}"
-    report(pairs, subject, as_json=as_json, strict=strict, html=html)
+    report(Findings(pairs, subject, strict), as_json=as_json, html=html, errors=errors)
 
 
-def check_page(
-    html: str | None, data: Sequence[str | None], reading: "ReadOptions", *others: str
+def check_outputs(
+    html: str | None,
+    errors: str | None,
+    data: Sequence[str | None],
+    reading: "ReadOptions",
+    *others: str | None,
 ) -> None:
-    """Refuse a page that cannot be written, before any work is done."""
-    if html == "-":
-        raise UsageError("standard output is for the scores. Give --html the name of a file")
-    protect_inputs(html, data, reading, *others)
+    """Refuse a page or a table that cannot be written, before any work is done."""
+    for flag, output in (("--html", html), ("--errors", errors)):
+        if output == "-":
+            raise UsageError(f"standard output is for the scores. Give {flag} the name of a file")
+        protect_inputs(output, data, reading, *others)
+    if errors is not None:
+        table_writer(errors)
+        if html is not None and Path(html).resolve() == Path(errors).resolve():
+            raise UsageError("--html and --errors name the same file. Give each its own")
 
 
-def report(
-    pairs: "Sequence[Pair]", subject: str, *, as_json: bool, strict: bool, html: str | None
-) -> None:
-    """Write the page if one is wanted, and print the scores."""
-    from chaintag.evaluation.outcomes import ERRORS, confusion, outcomes
-    from chaintag.evaluation.scores import score_pairs
+def report(findings: "Findings", *, as_json: bool, html: str | None, errors: str | None) -> None:
+    """Write the files that are wanted, and print the scores."""
+    from chaintag.evaluation.mistakes import ERROR_COLUMNS, error_rows
 
-    scores = score_pairs(pairs)
+    scores = findings.scores
     if html is not None:
         from chaintag.reports.score_page import score_page
 
-        write(score_page(pairs, subject=subject, strict=strict), html)
+        write(score_page(findings), html)
+    if errors is not None:
+        write(table_writer(errors)(error_rows(findings.pairs), ERROR_COLUMNS), errors)
     if as_json:
         write([json.dumps(scores.to_dict()) + "\n"])
     else:
-        show_scores(scores)
-        kinds = confusion(outcome for pair in pairs for outcome in outcomes(pair)).kinds
-        show("\nerrors: " + ", ".join(f"{kinds[kind]:,} {kind}" for kind in ERRORS))
+        show_findings(findings)
     if scores.repairs:
-        treatment = "given no credit" if strict else "repaired (--strict gives them no credit)"
+        repaired = "repaired (--strict gives them no credit)"
+        treatment = "given no credit" if findings.strict else repaired
         (note if as_json else show)(
             f"predicted entities with ill-formed tags, {treatment}: {scores.repairs:,}"
         )
-
-
-def show_scores(scores: "Scores") -> None:
-    """Print the table of scores by type, in percent."""
-    show_table(
-        ["type", "precision", "recall", "F1", "gold", "predicted", "correct"],
-        [
-            [label]
-            + [f"{100 * fraction:.2f}" for fraction in (row.precision, row.recall, row.f1)]
-            + [f"{count:,}" for count in (row.gold, row.predicted, row.correct)]
-            for label, row in [*scores.types.items(), ("overall", scores)]
-        ],
-    )

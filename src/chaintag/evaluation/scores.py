@@ -1,16 +1,20 @@
 """Entity precision, recall and F1, overall and by type, as conlleval counts them."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from itertools import zip_longest
 from typing import Any
 
+from chaintag.containers import is_series
 from chaintag.document import Document, sentence_lengths
 from chaintag.errors import DataError, UsageError
+from chaintag.evaluation.coverage import Coverage, coverage
+from chaintag.evaluation.difference import Difference, difference
 from chaintag.evaluation.matching import Pair, pair_up
 
 Tags = Sequence[Sequence[str | None]]
+Documents = Document | Iterable[Document]
 
 
 @dataclass(frozen=True)
@@ -29,27 +33,45 @@ class TypeScores:
 class Scores(TypeScores):
     """Micro-averaged scores, with the same six figures for each entity type in `types`.
 
-    `repairs` counts the predicted entities whose tags were ill-formed.
+    `repairs` counts the predicted entities whose tags were ill-formed. `coverage` is there if text
+    was scored, and `against` if an old model was.
     """
 
     types: Mapping[str, TypeScores] = field(repr=False, hash=False)
     repairs: int
+    coverage: Coverage | None = field(default=None, kw_only=True, repr=False, compare=False)
+    against: Difference | None = field(default=None, kw_only=True, repr=False, compare=False)
 
     def to_dict(self) -> dict[str, Any]:
         """The object that `--json` prints."""
-        return {name: value for name, value in asdict(self).items() if name != "repairs"}
+        given = asdict(self).items()
+        return {name: value for name, value in given if name != "repairs" and value is not None}
 
 
-def score(gold_tags: Tags, predicted_tags: Tags, *, strict: bool = False) -> Scores:
-    """Score predicted tags against gold ones, each a list of tags for each sentence.
+def score(
+    gold_tags: Tags | Documents, predicted_tags: Tags | Documents, *, strict: bool = False
+) -> Scores:
+    """Score predictions against the gold: both Documents, or both a list of tags for each sentence.
 
     Tags may be in any scheme, and a gold tag may be None for unknown. A stray I- starts an entity,
     as in conlleval. With `strict`, a predicted entity that is ill-formed is never correct.
     """
-    tokens = [["_"] * length for length in _shared_lengths(gold_tags, predicted_tags)]
-    gold = Document.from_tokens(tokens, gold_tags, source="the gold")
-    predicted = Document.from_tokens(tokens, predicted_tags, source="the prediction")
+    sides = [_listed(side) for side in (gold_tags, predicted_tags)]
+    kinds = {isinstance(item, Document) for side in sides if is_series(side) for item in side}
+    if True in kinds:
+        if False in kinds or not all(map(is_series, sides)):
+            raise UsageError("score takes Documents on both sides, or lists of tags on both")
+        return all_scores(pair_up(*sides, strict=strict))
+    tokens = [["_"] * length for length in _shared_lengths(*sides)]
+    gold = Document.from_tokens(tokens, sides[0], source="the gold")
+    predicted = Document.from_tokens(tokens, sides[1], source="the prediction")
     return score_documents([gold], [predicted], strict=strict)
+
+
+def _listed(side: Any) -> Any:
+    return (
+        [side] if isinstance(side, Document) else list(side) if isinstance(side, Iterator) else side
+    )
 
 
 def score_documents(
@@ -57,6 +79,12 @@ def score_documents(
 ) -> Scores:
     """Score the entities of documents that hold the same text, by their character spans."""
     return score_pairs(pair_up(gold, predicted, strict=strict))
+
+
+def all_scores(pairs: Sequence[Pair], old: Sequence[Pair] | None = None) -> Scores:
+    """With the figures that take too long for every epoch. `old` has an old model's pairs."""
+    against = None if old is None else difference(pairs, old)
+    return replace(score_pairs(pairs), coverage=coverage(pairs), against=against)
 
 
 def score_pairs(pairs: Sequence[Pair]) -> Scores:

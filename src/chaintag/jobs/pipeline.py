@@ -18,7 +18,6 @@ from chaintag.formats import (
 )
 from chaintag.formats.writers.entity_rows import (
     ENTITY_COLUMNS,
-    TABLE_WRITERS,
     free_name,
     write_entity_rows,
 )
@@ -67,7 +66,7 @@ class Job:
                 yield from redacted(
                     opened, self.tagged(tagger, [opened]), self.redaction, self.lines
                 )
-        elif self.to in TABLE_WRITERS:
+        elif self.to in ("csv", "parquet"):
             types: dict[str, Any] = {}
             rows = (replace(each, documents=self._as_rows(each, types)) for each in inputs)
             yield from write_entity_rows(self.tagged(tagger, rows), self.to, types)

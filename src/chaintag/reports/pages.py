@@ -19,6 +19,7 @@ _environment = Environment(
 )
 _environment.filters["number"] = "{:,}".format
 _environment.filters["percent"] = lambda fraction, digits=2: f"{100 * fraction:.{digits}f}"
+_environment.filters["signed"] = lambda fraction: f"{100 * fraction:+.2f}".replace("-", "−")
 
 
 def render(template: str, /, **values: Any) -> Iterator[str]:

@@ -1,25 +1,28 @@
 """The page that shows how good predictions are, and where they go wrong."""
 
+from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from chaintag.evaluation.bootstrap import RESAMPLES, Interval, Units, f1_interval
-from chaintag.evaluation.matching import Pair
-from chaintag.evaluation.outcomes import ERRORS, Kind, confusion, outcomes
-from chaintag.evaluation.scores import Scores, score_pairs
+from chaintag.evaluation.findings import Findings
+from chaintag.evaluation.mistakes import line_at, most_often
+from chaintag.evaluation.outcomes import ERRORS, Kind, confusion
+from chaintag.evaluation.scores import Scores
 from chaintag.reports.highlight import Palette
 from chaintag.reports.pages import render
 from chaintag.reports.passages import PASSAGES_OF_A_KIND, Passage, most_telling, passages
 
 TYPES_IN_TABLE = 200
 TYPES_IN_MATRIX = 20
+STRINGS = 15
+CHANGES_OF_A_KIND = 200
 
 
-def score_page(pairs: Sequence[Pair], *, subject: str, strict: bool = False) -> Iterator[str]:
-    """A page of bounded size, which says what it leaves out. `subject` names what was scored."""
-    scores = score_pairs(pairs)
+def score_page(findings: Findings) -> Iterator[str]:
+    """A page of bounded size, which says what it leaves out."""
+    pairs, scores, by_document = findings.pairs, findings.scores, findings.outcomes
     units = Units(pairs)
-    by_document = [outcomes(pair) for pair in pairs]
     matrix = confusion(chain.from_iterable(by_document))
     candidates = [
         passage
@@ -33,8 +36,11 @@ def score_page(pairs: Sequence[Pair], *, subject: str, strict: bool = False) -> 
     table_types = _most_mistaken(scores, TYPES_IN_TABLE)
     return render(
         "scores.html",
-        subject=subject,
-        strict=strict,
+        findings=findings,
+        figure=_figure(findings),
+        most_often=most_often(chain.from_iterable(by_document), STRINGS),
+        changes_of_a_kind=CHANGES_OF_A_KIND,
+        line_at=line_at,
         scores=scores,
         table_types=table_types,
         intervals={label: _interval(units, label) for label in [None, *table_types]},
@@ -52,6 +58,14 @@ def score_page(pairs: Sequence[Pair], *, subject: str, strict: bool = False) -> 
         type_numbers={label: number for number, label in enumerate(sorted(shown_types))},
         palette=Palette(),
     )
+
+
+def _figure(findings: Findings) -> str | None:
+    if not findings.curve:
+        return None
+    from chaintag.reports.recall_figure import recall_figure
+
+    return b64encode(recall_figure(findings.curve, findings.recall_bias)).decode()
 
 
 def _interval(units: Units, label: str | None) -> Interval | None:

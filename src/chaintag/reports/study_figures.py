@@ -1,7 +1,6 @@
-"""A study's figures, as PNG. They are small with large type, so that a phone can show them."""
+"""A study's figures, as PNG."""
 
 from collections.abc import Mapping, Sequence
-from io import BytesIO
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,13 +8,13 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
+from chaintag.reports.figures import HEIGHT, WIDTH, plain_axes, png
 from chaintag.study import Results
 from chaintag.study.analysis import Row
 from chaintag.study.plan import NAMES
 
 # Okabe-Ito colours; the lines and markers differ too.
 _STYLES = {"crf": ("#0072b2", "-o"), "ssvm": ("#d55e00", "--s")}
-_WIDTH, _HEIGHT, _DPI = 4.6, 3.2, 200
 _SHADED_RANGE = 5  # points of F1 below the best; all worse cells of a grid look alike
 
 
@@ -33,16 +32,15 @@ def figures(results: Results) -> dict[str, bytes]:
         axes.set_xticks(sizes, [f"{size:,}" for size in sizes], fontsize=9)
         axes.minorticks_off()
     if results.search:
-        drawn["search"] = Figure((_WIDTH, 1.7 * _HEIGHT), layout="constrained")
+        drawn["search"] = Figure((WIDTH, 1.7 * HEIGHT), layout="constrained")
         for number, (learner, grid) in enumerate(results.search.items(), 1):
             _grid(drawn["search"].add_subplot(2, 1, number), NAMES[learner], grid)
-    return {name: _png(figure) for name, figure in drawn.items()}
+    return {name: png(figure) for name, figure in drawn.items()}
 
 
 def _curves(curves: Mapping[str, Sequence[Row]], key: str, label: str) -> tuple[Figure, Axes]:
     """Each learner's mean, in a band of one standard deviation."""
-    figure = Figure((_WIDTH, _HEIGHT), layout="constrained")
-    axes = figure.add_subplot(xlabel=label, ylabel="Dev F1 (%)")
+    figure, axes = plain_axes(label, "Dev F1 (%)")
     for learner, rows in curves.items():
         colour, line = _STYLES[learner]
         x = [row[key] for row in rows]
@@ -50,9 +48,6 @@ def _curves(curves: Mapping[str, Sequence[Row]], key: str, label: str) -> tuple[
         axes.plot(x, mean, line, color=colour, markersize=3, label=NAMES[learner])
         low, high = np.clip([mean - std, mean + std], 0, 100)
         axes.fill_between(x, low, high, color=colour, alpha=0.18, linewidth=0)
-    axes.grid(color="#e6e9ed")
-    axes.set_axisbelow(True)
-    axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False, handlelength=3)
     return figure, axes
 
@@ -70,9 +65,3 @@ def _grid(axes: Axes, name: str, grid: Row) -> None:
     axes.set(title=f"{name}: dev F1 (%)", xlabel="Step size", ylabel="L2")
     axes.set_xticks(range(len(steps)), [f"{step:g}" for step in steps])
     axes.set_yticks(range(len(l2s)), [f"{l2:g}" for l2 in l2s])
-
-
-def _png(figure: Figure) -> bytes:
-    image = BytesIO()
-    figure.savefig(image, format="png", dpi=_DPI, metadata={"Software": None})
-    return image.getvalue()

@@ -11,9 +11,9 @@ from chaintag import __version__
 from chaintag.document import Document
 from chaintag.errors import ChaintagError
 from chaintag.files import atomic_write
-from chaintag.study.material import fingerprint
 from chaintag.study.plan import NAMES, Plan, Run
 from chaintag.study.run_result import RunResult
+from chaintag.training.digest import data_digest
 from chaintag.training.presets import Recipe
 
 
@@ -39,8 +39,8 @@ class Journal:
         self._finished: dict[str, RunResult] = {}
         # The number of runs and the search only add runs, so they may change.
         self._study = {
-            "training data": fingerprint(train),
-            "dev data": None if dev is None else fingerprint(dev),
+            "training data": data_digest(train),
+            "dev data": None if dev is None else data_digest(dev),
             "preset": plan.preset,
             "epochs": plan.epochs,
             "seed": plan.seed,

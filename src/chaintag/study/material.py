@@ -1,7 +1,5 @@
 """The data of a study, prepared once for all its runs."""
 
-import hashlib
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -76,19 +74,6 @@ def gather(train: Sequence[Document], dev: Sequence[Document] | None, plan: Plan
         sentences,
         is_held_out,
     )
-
-
-def fingerprint(documents: Sequence[Document]) -> str:
-    """A digest of all that a run can see of the documents, wherever their file lies."""
-    digest = hashlib.sha256()
-    for document in documents:
-        seen: list[Any] = [document.text, document.artificial]
-        seen += [(int(e.start), int(e.end), e.label) for e in document.entities]
-        if tokens := document.tokens:
-            unknown = [tag is None for tag in tokens.source_tags or ()]
-            seen += [tokens.words, tokens.sentence_offsets, sorted(tokens.columns.items()), unknown]
-        digest.update(json.dumps(seen, default=lambda values: np.array(values).tolist()).encode())
-    return digest.hexdigest()
 
 
 def _check(train: Sequence[Document], dev: Sequence[Document] | None) -> None:

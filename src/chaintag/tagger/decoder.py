@@ -106,7 +106,7 @@ class Decoder:
         if not recall_bias:
             return scored
         emissions = scored.emissions.copy()
-        emissions[:, 0] -= float(recall_bias) * self.model.temperature
+        emissions[:, 0] -= float(recall_bias)
         return scored._replace(path=self.chain.best_paths(emissions, scored.batch.sentence_offsets))
 
     def posterior(self, scored: Scored, path: Ids | None = None) -> Posterior:

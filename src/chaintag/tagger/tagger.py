@@ -186,15 +186,24 @@ class Tagger:
         threads: int | None = 1,
         min_confidence: float = 0,
         recall_bias: float = 0,
+        against: "Tagger | StrPath | None" = None,
         **reading: Any,
     ) -> "Scores":
-        """Tag labelled data and score the result. It takes what `chaintag.read` takes."""
-        from chaintag.evaluation import score_documents
+        """Tag labelled data and score the result. It takes what `chaintag.read` takes.
+
+        `against` is an old model, or its file, to compare with.
+        """
+        from chaintag.evaluation.matching import pair_up
+        from chaintag.evaluation.scores import all_scores
         from chaintag.formats import ReadOptions, read_corpus
 
+        old = [] if against is None else [against if isinstance(against, Tagger) else load(against)]
+        decoders = [tagger._decoder for tagger in (self, *old)]
         documents = read_corpus(gold, ReadOptions(**reading)).documents
-        predicted = self._decoder.predictions_for(documents, threads, min_confidence, recall_bias)
-        return score_documents(documents, predicted, strict=strict)
+        found = (
+            d.predictions_for(documents, threads, min_confidence, recall_bias) for d in decoders
+        )
+        return all_scores(*(pair_up(documents, own, strict=strict) for own in found))
 
 
 def _span_list(fixed: Any) -> list[Any]:

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from chaintag.tagger.rules import Rules
 from chaintag.text import TokenizerSettings
 from chaintag.training import checks
 from chaintag.training.calibration import calibrated
+from chaintag.training.digest import data_digest
 from chaintag.training.examples import HeldOut, Silver, prepare
 from chaintag.training.fitting import fit
 from chaintag.training.folds import cross_validate, sentences_without
@@ -66,6 +68,7 @@ class Trainer:
             )
         epochs, last_stage = student.learn(progress)
         summary = summary_of(examples, self.recipe, last_stage) | notes
+        summary["data_sha256"] = data_digest(chain(self.labelled, *(s.documents for s in silver)))
         weights, kept = kept_epoch(epochs, summary["epochs"], self.recipe, held_out)
         model = model_of(examples, weights, self.recipe.temperature, summary | kept)
         model = replace(calibrated(model, self.dev) if self.dev else model, rules=self.rules)

@@ -1,6 +1,7 @@
 """Rows of one token each to Documents: what all formats with columns share."""
 
 import re
+from array import array
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import chain, compress, pairwise
@@ -177,6 +178,7 @@ class _DocumentMaker:
             [row - bounds[0] for row in bounds],
             None if tags is None else tags[rows],
             {name: held.columns[at][rows] for name, at in self.roles.others.items()},
+            array("q", held.lines[rows]) if tags else (),
             artificial=not self._has_marks,
             source=self._source.name,
             line=held.lines[bounds[0]],

@@ -3,6 +3,8 @@
 import re
 import shlex
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import accumulate
 from typing import NamedTuple
 
 from chaintag.document import Document
@@ -57,7 +59,15 @@ def read(source: Source) -> Iterator[Document]:
         f"spans in {feature}" * bool(feature),
     )
     if tokens:
-        yield exact_document(SpanRecord(text, spans, {}, source.name, 1, sentences, True), source)
+        record = SpanRecord(text, spans, {}, source.name, 1, sentences, True)
+        yield _with_lines(exact_document(record, source), tokens, edges)
+
+
+def _with_lines(document: Document, rows: list[_Token], edges: list[Edges]) -> Document:
+    given = document.given_tokens()
+    row_lines = {start: row.line for row, (start, _) in zip(rows, edges, strict=True)}
+    lines = accumulate((row_lines.get(start, 1) for start in given.starts), max)
+    return replace(document, tokens=replace(given, lines=list(lines)))
 
 
 def _unescaped(value: str) -> str:

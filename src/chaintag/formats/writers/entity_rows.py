@@ -1,11 +1,11 @@
 """Tagged documents as a table with a row for each entity."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from chaintag.document import Document
 from chaintag.errors import warn
-from chaintag.formats.writers.tables import Columns, Row, write_csv, write_parquet
+from chaintag.formats.writers.tables import TABLE_WRITERS, Row
 
 # With their types in Arrow.
 ENTITY_COLUMNS = {
@@ -15,10 +15,6 @@ ENTITY_COLUMNS = {
     "label": "string",
     "entity": "string",
     "confidence": "float64",
-}
-TABLE_WRITERS: dict[str, Callable[[Iterable[Row], Columns], Iterator[str | bytes]]] = {
-    "csv": write_csv,
-    "parquet": write_parquet,
 }
 
 

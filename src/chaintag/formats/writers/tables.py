@@ -1,11 +1,12 @@
-"""Rows of named cells as CSV or Parquet."""
+"""Rows of named cells as CSV, TSV, JSONL or Parquet."""
 
 import csv
 import io
 import pickle
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from itertools import chain, islice
 from typing import Any
 
@@ -15,6 +16,7 @@ from chaintag.formats.writers.json_records import to_json
 Row = Mapping[str, Any]
 # Each column's Arrow type, or None where its cells must show it. It may grow as rows are made.
 Columns = Mapping[str, Any]
+TableWriter = Callable[[Iterable[Row], Columns], Iterator[str | bytes]]
 
 _BATCH = 5000  # rows
 # What a spreadsheet would run. A signed number is only a number.
@@ -128,3 +130,11 @@ def _as_text(cell: Any) -> bytes | None:
         return None
     text = to_json(cell) if isinstance(cell, list | dict) else str(cell)
     return text.encode("utf-8", "backslashreplace")
+
+
+TABLE_WRITERS: dict[str, TableWriter] = {
+    "csv": write_csv,
+    "tsv": partial(write_csv, delimiter="\t"),
+    "jsonl": lambda rows, _: (to_json(row) + "\n" for row in rows),
+    "parquet": write_parquet,
+}

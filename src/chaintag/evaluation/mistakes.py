@@ -1,0 +1,74 @@
+"""Errors as something to act on: where each is in the gold files, and which strings recur."""
+
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from chaintag.document import Document
+from chaintag.evaluation.matching import Pair, sentence_starts
+from chaintag.evaluation.outcomes import Kind, Outcome, outcomes
+
+# With their types in Arrow.
+ERROR_COLUMNS = {
+    "file": "string",
+    "line": "int64",
+    "document": "int64",
+    "kind": "string",
+    "gold": "string",
+    "gold_label": "string",
+    "gold_start": "int64",
+    "gold_end": "int64",
+    "predicted": "string",
+    "predicted_label": "string",
+    "predicted_start": "int64",
+    "predicted_end": "int64",
+    "confidence": "float64",
+    "context": "string",
+}
+_CONTEXT = 100  # characters on each side
+
+Tally = list[tuple[tuple[str, str], int]]  # a string and its type, and how often
+
+
+def line_at(document: Document, offset: int) -> int | None:
+    """The line of a character: its token's in a file of columns, and else its record's."""
+    tokens = document.tokens
+    if tokens and tokens.lines:
+        return tokens.lines[max(bisect_right(tokens.starts, offset) - 1, 0)]
+    return document.line
+
+
+def error_rows(pairs: Sequence[Pair]) -> Iterator[dict[str, Any]]:
+    """The ERROR_COLUMNS of every error, in the order of the gold."""
+    for number, pair in enumerate(pairs, 1):
+        document = pair.document
+        edges = [*sentence_starts(document), len(document.text)]
+        for error in outcomes(pair):
+            if error.kind is Kind.CORRECT:
+                continue
+            line = line_at(document, (error.gold or error).start)
+            cells: list[Any] = [document.source, line, number, str(error.kind)]
+            for e in (error.gold, error.predicted):
+                cells += (e.text, e.label, int(e.start), int(e.end)) if e else [None] * 4
+            cells += (
+                error.predicted and error.predicted.confidence,
+                _context(document, edges, error),
+            )
+            yield dict(zip(ERROR_COLUMNS, cells, strict=True))
+
+
+def _context(document: Document, edges: list[int], error: Outcome) -> str:
+    opening = edges[bisect_right(edges, error.start) - 1]
+    closing = edges[min(bisect_right(edges, error.end - 1), len(edges) - 1)]
+    start, end = max(opening, error.start - _CONTEXT), min(closing, error.end + _CONTEXT)
+    words = document.text[start:end].split()
+    return " ".join(["…"] * (start > opening) + words + ["…"] * (end < closing))
+
+
+def most_often(found: Iterable[Outcome], limit: int) -> tuple[Tally, Tally]:
+    """The gold strings that were not found exactly, and the predicted ones that were wrong."""
+    errors = [outcome for outcome in found if outcome.kind is not Kind.CORRECT]
+    missed = Counter((e.gold.text, e.gold.label) for e in errors if e.gold)
+    wrong = Counter((e.predicted.text, e.predicted.label) for e in errors if e.predicted)
+    return missed.most_common(limit), wrong.most_common(limit)

@@ -1,0 +1,31 @@
+"""Precision against recall, with a point for each recall bias."""
+
+import math
+from collections.abc import Mapping
+
+from chaintag.evaluation.scores import Scores
+from chaintag.reports.figures import plain_axes, png
+
+_CLOSE = 0.05  # of the axes: nearer points share a label
+
+
+def recall_figure(curve: Mapping[float, Scores], chosen: float) -> bytes:
+    """As PNG. The chosen bias has a ring."""
+    figure, axes = plain_axes("Recall (%)", "Precision (%)")
+    points = {bias: (100 * row.recall, 100 * row.precision) for bias, row in curve.items()}
+    axes.plot(*zip(*points.values(), strict=True), "-o", color="#0072b2", markersize=4)
+    axes.plot(*points[chosen], "o", color="#d55e00", markersize=10, fillstyle="none")
+    axes.margins(0.18)
+    axes.ticklabel_format(useOffset=False)
+    axes.autoscale_view()
+    groups: list[list[float]] = []
+    for bias, point in points.items():
+        ends = (point, points[groups[-1][0]]) if groups else ()
+        if ends and math.dist(*axes.transLimits.transform(ends)) < _CLOSE:
+            groups[-1].append(bias)
+        else:
+            groups.append([bias])
+    for first, *others in groups:
+        label = " to ".join(f"{bias:g}" for bias in [first, *others[-1:]]).replace("-", "−")
+        axes.annotate(label, points[first], (6, 5), textcoords="offset points", fontsize=9)
+    return png(figure)

@@ -57,6 +57,8 @@ def test_tagging_the_bias_and_the_reasons(service, tagger, visit, expect, width)
     expect(strongest).to_contain_text(why["contributions"][0]["feature"])
     expect(strongest).to_be_in_viewport()
     assert page.evaluate("document.documentElement.scrollWidth") <= width
+    page.get_by_role("button", name="Close").click()
+    expect(strongest).to_be_hidden()
 
 
 def test_text_stays_text_and_a_refusal_is_shown(service, visit, expect):

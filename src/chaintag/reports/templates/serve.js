@@ -1,4 +1,4 @@
-const REASONS = 10, COLOURS = 7, TYPING_MS = 150, POLL_MS = 2000;
+const REASONS = 8, COLOURS = 7, TYPING_MS = 150, POLL_MS = 2000;
 const byId = (id) => document.getElementById(id);
 const percent = (fraction, digits = 0) => (100 * fraction).toFixed(digits);
 const signed = (number) => (number > 0 ? "+" : "") + number.toFixed(2);
@@ -75,11 +75,11 @@ function showEntities(question, entities) {
   const hint = entities.length ? " Click one to see why." : "";
   say("count", `${counted(entities.length, "entity", "entities")}.${hint}`);
   byId("result").hidden = !question.text;
-  byId("why").hidden = true;
+  hideReasons();
 }
 
 function entityButton(question, entity, content) {
-  const mark = marked(entity.label, content, `${entity.label} ${percent(entity.confidence)}%`);
+  const mark = marked(entity.label, content, `${entity.label}\u00a0${percent(entity.confidence)}%`);
   Object.assign(mark, { tabIndex: 0, role: "button" });
   mark.onclick = mark.onkeydown = (event) => {
     if (event.type === "keydown" && event.key !== "Enter" && event.key !== " ") return;
@@ -94,10 +94,16 @@ function explain(question, { start, end, label }, mark) {
   ask("explain", question, ({ entities }) => {
     const entity = entities.find((e) => e.start === start && e.end === end && e.label === label);
     if (!entity) return tag(); // the model has changed meanwhile
-    document.querySelector(".outlined")?.classList.remove("outlined");
-    mark.classList.add("outlined");
+    hideReasons();
     showReasons(entity);
+    mark.classList.add("outlined");
+    mark.scrollIntoView({ block: "nearest" });
   });
+}
+
+function hideReasons() {
+  document.querySelector(".outlined")?.classList.remove("outlined");
+  byId("why").hidden = true;
 }
 
 function showReasons({ text, label, confidence, score, rule, contributions }) {
@@ -164,4 +170,5 @@ function tagSoon() {
 }
 
 byId("text").oninput = byId("bias").oninput = tagSoon;
+byId("close").onclick = hideReasons;
 watchModel();

@@ -215,8 +215,8 @@ def document_of_words(
     starts = list(accumulate([len(word) + 1 for word in words], initial=0))
     spans = [
         (starts[offset + first], starts[offset + end] - 1, label)
-        for offset, stop in sentences
-        for first, end, label in spans_from_tags(tags[offset:stop] if tags else ())
+        for offset, stop in (sentences if tags else ())
+        for first, end, label in spans_from_tags((tags or ())[offset:stop])
     ]
     tokens = Tokens(words, starts[:-1], sentence_offsets, columns, tags, lines)
     document = Document(text, tokens=tokens, **others)

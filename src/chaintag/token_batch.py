@@ -43,16 +43,17 @@ def _sound_batch(documents: Sequence[Document]) -> TokenBatch | None:
             return None
         words = list(chain.from_iterable(given.words for given in tokens))
         spelled = code_points("".join(words))
+        lengths = np.fromiter(map(len, words), np.int64, len(words))
         starts = _integers(given.starts for given in tokens)
         sentence_ends = _integers(given.sentence_offsets[1:] for given in tokens)
     except (LookupError, OverflowError, TypeError, ValueError):
         return None
     texts, counts = [d.text for d in documents], [len(given.words) for given in tokens]
     characters, text_offsets = code_points("".join(texts)), string_offsets(texts)
-    word_offsets = string_offsets(words)
-    if not len(starts) == len(words) == sum(counts) or (starts < 0).any():
+    word_offsets = offsets_of(lengths)
+    is_even = len(starts) == len(words) == sum(counts) and word_offsets[-1] == len(spelled)
+    if not is_even or (starts < 0).any() or (lengths > len(spelled)).any():
         return None
-    lengths = np.diff(word_offsets)
     starts += np.repeat(text_offsets[:-1], counts)
     ends = starts + lengths
     sentences = [len(given.sentence_offsets) - 1 for given in tokens]

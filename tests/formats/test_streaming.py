@@ -10,6 +10,7 @@ from chaintag.formats import ReadOptions, decoding, open_input, read, read_gold_
 from chaintag.formats.raw_text import MAX_DOCUMENT
 from chaintag.formats.records import json_file
 from chaintag.formats.tables import documents as table
+from chaintag.formats.tables import plain_lines
 from chaintag.schemes import Span
 
 PROSE = [
@@ -173,6 +174,7 @@ def test_an_echo_asked_for_too_late_is_refused(save):
 @pytest.mark.parametrize("row", ["{0},w{1},O\n", "w{1} O\n{2}", "{3}w{1} O\n{2}"])
 def test_batches_do_not_change_the_documents(save, monkeypatch, row):
     monkeypatch.setattr(table, "_BATCH", 50)
+    monkeypatch.setattr(plain_lines, "_LONGEST_RUN", 7)
     rows = (
         row.format(n // 3, n, "\n" * (n % 3 == 2), "-DOCSTART-\n" * (n % 21 == 0))
         for n in range(999)

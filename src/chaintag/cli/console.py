@@ -46,28 +46,36 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[str]], left: int =
         show("  ".join(c + g if i < left else g + c for i, (c, g) in enumerate(cells)).rstrip())
 
 
-def write(chunks: Iterable[str | bytes], output: str | None = None) -> None:
+def write(chunks: Iterable[str | bytes], output: str | None = None, *, live: bool = False) -> None:
     """Write UTF-8 in any locale: to standard output, or to a file, whole or not at all.
 
-    A file whose name ends in .gz is gzipped.
+    A file whose name ends in .gz is gzipped. With `live`, someone is waiting for each chunk.
     """
     if output is None or output == "-":
-        for chunk in chunks:
-            try:
-                sys.stdout.buffer.write(encoded(chunk))
-                sys.stdout.buffer.flush()
-            except OSError as error:
-                # Or Python would fail again as it exits, on what is left in the buffer.
-                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-                if isinstance(error, BrokenPipeError):
-                    sys.exit(0)
-                raise
+        try:
+            for chunk in chunks:
+                _put(encoded(chunk), flush=live)
+        finally:
+            _put(b"", flush=True)
     else:
         with atomic_write(output) as file, ExitStack() as stack:
             target: Any = file
             if output.lower().endswith(".gz"):
                 target = stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0))
             target.writelines(map(encoded, chunks))
+
+
+def _put(content: bytes, flush: bool) -> None:
+    try:
+        sys.stdout.buffer.write(content)
+        if flush:
+            sys.stdout.buffer.flush()
+    except OSError as error:
+        # Or Python would fail again as it exits, on what is left in the buffer.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            sys.exit(0)
+        raise
 
 
 class _NoteHandler(logging.Handler):

@@ -176,9 +176,12 @@ def tag(
     if form == "text":
         coloured = tagger.types if on_terminal and not os.environ.get("NO_COLOR") else []
         colours = dict(zip(coloured, cycle(_COLOURS), strict=False))
-        write(_highlighted(job.tagged(tagger, opened), colours, bool(least_confident)), output)
+        chunks: Iterable[str | bytes] = _highlighted(
+            job.tagged(tagger, opened), colours, bool(least_confident)
+        )
     else:
-        write(job.output(tagger, opened), output)
+        chunks = job.output(tagger, opened)
+    write(chunks, output, live=on_terminal or (lines and "-" in paths))
 
 
 def _report(statuses: "Iterable[FileStatus]", total: int) -> None:

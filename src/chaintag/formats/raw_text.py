@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from itertools import chain
 
-from chaintag.document import Document
+from chaintag.document import Document, unchecked_document
 from chaintag.formats.source import Source
 
 MAX_DOCUMENT = 100_000  # characters
@@ -43,6 +43,10 @@ def read(source: Source, *, by_line: bool = False) -> Iterator[Document]:
 
     for piece in chain(source.pieces, [None]):
         text, start, offset = text[start:] + (piece or ""), 0, offset + start
+        if by_line and not is_cut and (lines := _short_lines(text)):
+            for number, own in enumerate(lines, line):
+                yield unchecked_document(own, [], None, False, {}, source.name, number)
+            start, line = text.rfind("\n") + 1, line + len(lines)
         while True:
             found = _LINE_END.search(text, start, start + MAX_DOCUMENT + 1) if by_line else None
             line_end = found and _LINE_END.match(text, found.start())
@@ -58,6 +62,13 @@ def read(source: Source, *, by_line: bool = False) -> Iterator[Document]:
                 break
     if start < len(text) or not by_line:
         yield document(len(text))
+
+
+def _short_lines(text: str) -> list[str]:
+    """All its finished lines at once, unless any is so long that it must be cut."""
+    whole = text[: text.rfind("\n") + 1]
+    lines = (_LINE_END.split(whole) if "\r" in whole else whole.split("\n"))[:-1]
+    return lines if max(map(len, lines), default=0) <= MAX_DOCUMENT else []
 
 
 def _best_cut(text: str, start: int) -> int:

@@ -110,13 +110,13 @@ def read_gold_and_predicted(
 ) -> tuple[list[Document], list[Document]]:
     """Read conlleval's input: one file whose last column is the predicted tag, after the gold."""
     opened = Source.open(os.fspath(source), options, reads_labels=True)
-    rows = {"conll": conll.rows, "conllu": conllu.rows, "csv": spreadsheet.rows}.get(detect(opened))
-    if rows is None:
+    table = {"conll": conll, "conllu": conllu, "csv": spreadsheet}.get(detect(opened))
+    if table is None:
         raise opened.error(
             "this is not a column file with gold and predicted tags",
             "Give the predictions as a second file",
         )
-    gold, predicted = read_two_taggings(rows(opened, opened.lines()), opened)
+    gold, predicted = read_two_taggings(table.rows(opened), opened)
     gold = with_new_types(sound_documents(gold, opened), options, opened.name)
     opened.report()
     return gold, with_new_types(predicted, options, f"{opened.name}, the predictions")

@@ -129,13 +129,28 @@ class Source:
 
     def lines(self, *, verbatim: bool = False) -> Iterator[str]:
         """Each line without its end, or, if `verbatim`, with the end that it has."""
-        return chain.from_iterable(self._batches_of_lines(verbatim))
+        if verbatim:
+            return chain.from_iterable(self._batches_of_verbatim_lines())
+        return chain.from_iterable(text[:-1].split("\n") for _, text in self.blocks())
 
-    def _batches_of_lines(self, verbatim: bool) -> Iterator[list[str]]:
+    def blocks(self) -> Iterator[tuple[int, str]]:
+        """The normalised text in blocks of whole lines, each with the number of its first."""
         unfinished, number = "", 1
-        for piece in self.pieces if verbatim else self.normalised():
+        for piece in self.normalised():
             text = unfinished + piece
-            lines = re.split("(?<=\n)|(?<=\r)(?=[^\r\n])", text) if verbatim else text.split("\n")
+            if len(text) > MAX_RECORD and text.find("\n", 0, MAX_RECORD + 1) < 0:
+                raise self.too_long("line", number)
+            end = text.rfind("\n") + 1
+            if end:
+                yield number, text[:end]
+            unfinished, number = text[end:], number + text.count("\n")
+        if unfinished:
+            yield number, unfinished + "\n"
+
+    def _batches_of_verbatim_lines(self) -> Iterator[list[str]]:
+        unfinished, number = "", 1
+        for piece in self.pieces:
+            lines = re.split("(?<=\n)|(?<=\r)(?=[^\r\n])", unfinished + piece)
             if len(lines[0]) > MAX_RECORD:
                 raise self.too_long("line", number)
             unfinished = lines.pop()

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
 
 from chaintag.document import Document
 from chaintag.errors import DataError
@@ -10,12 +9,12 @@ from chaintag.formats.names import role_of
 from chaintag.formats.source import Source
 from chaintag.formats.tables.documents import read_rows
 from chaintag.formats.tables.header import find_header
-from chaintag.formats.tables.rows import DOCUMENT_MARK, Break, Row, Rows, fitted_to
+from chaintag.formats.tables.plain_lines import UNUSUAL, Block, OnBlock, scan
+from chaintag.formats.tables.rows import DOCUMENT_MARK, Break, Row, Rows, Run, fitted_to
 from chaintag.formats.tables.signature import even_columns, has_tags, is_blind_table, usual_width
 from chaintag.formats.tags import is_sure_tag, is_tag
 
 SENTENCE_MARK = "-X-"  # conlleval's
-_BATCH = 10_000  # lines
 _MOST_SPACED_COLUMNS = 200
 _EXTENSIONS = (".conll", ".conllu", ".iob", ".iob2", ".bio")
 _DOCUMENT_COMMENT = re.compile(r"# ?(newdoc|begin document)\b")
@@ -43,14 +42,14 @@ def sniff(source: Source) -> bool:
 
 def read(source: Source) -> Iterator[Document]:
     """The documents of a column file."""
-    return read_rows(rows(source, source.lines()), source)
+    return read_rows(rows(source), source)
 
 
-def rows(source: Source, lines: Iterable[str]) -> Rows:
+def rows(source: Source, on_block: OnBlock | None = None) -> Rows:
     """The rows of a column file."""
     dialect = ConllDialect(source)
     dialect.header.count_titles(source)
-    return Rows(dialect.rows(lines), dialect.width, dialect.names(), dialect.faults)
+    return Rows(dialect.rows(on_block), dialect.width, dialect.names(), dialect.faults)
 
 
 def split_at_spaces(line: str) -> list[str]:
@@ -135,27 +134,30 @@ class ConllDialect:
             return first.removeprefix(_COLUMNS_COMMENT).split()
         return self.header.names
 
-    def rows(self, lines: Iterable[str]) -> Iterator[Row]:
-        """The rows in a file's lines. Nearly all are plain, and are split a run at a time."""
-        unusual = ["#", DOCUMENT_MARK, SENTENCE_MARK]
+    def rows(self, on_block: OnBlock | None = None) -> Iterator[Row]:
+        """The file's rows. `on_block` is shown each block of lines before its rows are given."""
+        in_sentence = False
+        for block in self._blocks():
+            if on_block:
+                on_block(block)
+            for part in block.parts(self.separator):
+                if isinstance(part, Run):
+                    in_sentence = part.lines[-1:] > part.blank_lines[-1:]
+                    yield part
+                elif (number := part[0]) > self.header.line:
+                    row = self._unusual_row(part[1], number, in_sentence)
+                    in_sentence = isinstance(row, list)
+                    if row:
+                        yield number, row
+
+    def _blocks(self) -> Iterator[Block]:
+        openings = ["#", DOCUMENT_MARK, SENTENCE_MARK]
         if self.header.names:
-            unusual.append(self.separator.join(self.header.names) + "\n")  # as in joined files
-        cell = r'[^\s"]++' if self._is_quoted else r"\S++"
-        ahead = "|".join(map(re.escape, unusual))
-        plain = f"(?!{ahead}){cell}(?:{self.separator}{cell}){{{self.width - 1}}}"
-        run_or_line = re.compile(f"((?:{plain}\n)++)|(.*)\n")
-        rest = islice(lines, self.header.line, None)
-        number, in_sentence = self.header.line + 1, False
-        while batch := list(islice(rest, _BATCH)):
-            for run, line in run_or_line.findall("\n".join(batch) + "\n"):
-                if run:
-                    yield number, run.split()
-                    number, in_sentence = number + run.count("\n"), True
-                    continue
-                row = self._unusual_row(line, number, in_sentence) if line else Break.SENTENCE
-                if row:
-                    yield number, row
-                number, in_sentence = number + 1, isinstance(row, list)
+            openings.append(self.separator.join(self.header.names) + "\n")  # as in joined files
+        for number, text in self._source.blocks():
+            block = scan(text, number, self.separator, self.width, openings, self._is_quoted)
+            block.kinds[: max(self.header.line + 1 - number, 0)] = UNUSUAL
+            yield block
 
     def _unusual_row(self, line: str, number: int, in_sentence: bool) -> list[str] | Break | None:
         if not line.strip():

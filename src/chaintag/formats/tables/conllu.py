@@ -7,7 +7,8 @@ from chaintag.document import Document
 from chaintag.formats.source import Source
 from chaintag.formats.tables.conll import ConllDialect
 from chaintag.formats.tables.documents import read_rows
-from chaintag.formats.tables.rows import Row, Rows
+from chaintag.formats.tables.plain_lines import OnBlock
+from chaintag.formats.tables.rows import Break, Row, Rows, Run
 
 _NAMES = ["id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc"]
 _MISC = _NAMES.index("misc")
@@ -26,26 +27,36 @@ def sniff(source: Source) -> bool:
 
 def read(source: Source) -> Iterator[Document]:
     """The documents of a CoNLL-U file."""
-    return read_rows(rows(source, source.lines()), source)
+    return read_rows(rows(source), source)
 
 
-def rows(source: Source, lines: Iterable[str]) -> Rows:
+def rows(source: Source, on_block: OnBlock | None = None) -> Rows:
     """The words' rows, with MISC reduced to its entity tag."""
     dialect = ConllDialect(source)
     if dialect.width < len(_NAMES):
         cause = f"CoNLL-U has {len(_NAMES)} columns, but this file has {dialect.width}"
         raise source.error(cause, "Leave out --format")
-    return Rows(_words(dialect.rows(lines), dialect.width), dialect.width, _NAMES, dialect.faults)
+    return Rows(
+        _words(dialect.rows(on_block), dialect.width), dialect.width, _NAMES, dialect.faults
+    )
 
 
 def _words(rows: Iterable[Row], width: int) -> Iterator[Row]:
-    for line, cells in rows:
-        if not isinstance(cells, list):
-            yield line, cells
-            continue
-        for number, start in enumerate(range(0, len(cells), width), line):
-            row = cells[start : start + width]
-            if row[0].isdecimal():  # not a range such as 2-3, nor an empty node such as 5.1
-                match = _ENTITY.search(row[_MISC])
-                row[_MISC] = (match[1] or match[2]) if match else "_"
-                yield number, row
+    for row in rows:
+        if isinstance(row, Run):
+            yield _word_run(row, width)
+        else:
+            line, cells = row
+            yield row if isinstance(cells, Break) else _word_run(Run([line], cells, []), width)
+
+
+def _word_run(run: Run, width: int) -> Run:
+    words = Run([], [], run.blank_lines)
+    for line, start in zip(run.lines, range(0, len(run.cells), width), strict=True):
+        row = run.cells[start : start + width]
+        if row[0].isdecimal():  # not a range such as 2-3, nor an empty node such as 5.1
+            match = _ENTITY.search(row[_MISC])
+            row[_MISC] = (match[1] or match[2]) if match else "_"
+            words.lines.append(line)
+            words.cells.extend(row)
+    return words

@@ -21,7 +21,9 @@ Bounds = list[int]  # the rows where a document's sentences start, and then the 
 
 _ARTIFICIAL_SENTENCES = 12
 _MAX_DOCUMENT = 50_000  # tokens after which the next sentence starts another document
-_BATCH = 120_000  # rows held at a time when labels are not read
+# Rows read at a time when labels are not: many at first, to judge the columns by, and then few
+# enough to stay in the processor's cache.
+_BATCH, _LATER_BATCH = 120_000, 6_000
 _LANGUAGE = re.compile(r"(?:[a-z]{2,3}(?:-[a-z]+)*|simple):(?=.)")  # WikiANN's, as in en:Oslo
 
 
@@ -33,19 +35,19 @@ def read_rows(rows: Rows, source: Source) -> Iterator[Document]:
 def read_rows_with_lines(rows: Rows, source: Source) -> Iterator[tuple[Document, list[int]]]:
     """Each document, with the line that each of its tokens stands on."""
     held, maker, has_more = _no_rows(rows, source), None, True
+    most = inf if source.reads_labels else _BATCH
     while has_more:
-        has_more = held.extend(rows.rows, inf if source.reads_labels else _BATCH)
+        has_more = held.extend(rows.rows, min(_LATER_BATCH, most) if maker else most, most)
         if not held.lines:
             continue
         maker = maker or _DocumentMaker(held, rows, rows.width, source)
         documents, [tags] = maker.sound_part([maker.roles.tags])
-        if has_more and len(documents) > 1:
+        if has_more and documents and (len(documents) > 1 or len(held.lines) < _BATCH):
             documents.pop()  # it may go on in the next batch
         for bounds in documents:
             yield maker.document(bounds, tags), held.lines[bounds[0] : bounds[-1]]
         if has_more:
-            done = documents[-1][-1] if documents else 0
-            held.keep([False] * done + [True] * (len(held.lines) - done))
+            held.drop_first(documents[-1][-1] if documents else 0)
 
 
 def read_two_taggings(rows: Rows, source: Source) -> tuple[list[Document], list[Document]]:

@@ -7,6 +7,7 @@ from enum import IntEnum
 from functools import partial
 from itertools import compress
 from math import inf
+from typing import NamedTuple
 
 from chaintag.errors import DataError
 from chaintag.formats.source import Source
@@ -22,8 +23,15 @@ class Break(IntEnum):
     DOCUMENT = 2
 
 
-# A line's number and its cells, which those of the next lines may follow in the same list.
-Row = tuple[int, list[str] | Break]
+class Run(NamedTuple):
+    """Many rows at once, and the blank lines among them, which end sentences."""
+
+    lines: list[int]
+    cells: list[str]  # row after row
+    blank_lines: list[int]
+
+
+Row = tuple[int, list[str] | Break] | Run  # a line's number and what it holds, or many
 
 
 @dataclass
@@ -57,22 +65,29 @@ class HeldRows:
     # The lines of breaks, which stay true when rows are taken out.
     breaks: dict[Break, list[int]] = field(default_factory=lambda: {kind: [] for kind in Break})
 
-    def extend(self, rows: Iterator[Row], limit: float = inf) -> bool:
-        """Add rows up to about a limit, and tell whether more may be left."""
-        cells: list[str] = []
-        distinct: dict[str, str] = {}  # one object for each value saves most of the memory
-        width = len(self.columns)
-        for line, row in rows:
-            if isinstance(row, list):
-                cells += map(distinct.setdefault, row, row)
-                self.lines += range(line, line + len(row) // width)
-                if len(cells) >= limit * width:
-                    break
+    def extend(self, rows: Iterator[Row], enough: float = inf, most: float = inf) -> bool:
+        """Add rows up to the break after `enough` more, or to about `most`.
+
+        Tell whether more may be left.
+        """
+        distinct: dict[str, str] = {}
+        width, before = len(self.columns), len(self.lines)
+        for row in rows:
+            if isinstance(row, Run):
+                lines, cells, breaks, kind = *row, Break.SENTENCE
+            elif isinstance(row[1], Break):
+                lines, cells, breaks, kind = [], [], [row[0]], row[1]
             else:
-                self.breaks[row].append(line)
-        for position, column in enumerate(self.columns):
-            column += cells[position::width]
-        return len(cells) >= limit * width
+                lines, cells, breaks, kind = [row[0]], row[1], [], Break.SENTENCE
+            if most == inf:  # one object for each value saves most of a whole file's memory
+                cells = list(map(distinct.setdefault, cells, cells))
+            for position, column in enumerate(self.columns if cells else ()):
+                column += cells[position::width]
+            self.lines += lines
+            self.breaks[kind] += breaks
+            if len(self.lines) - before >= (enough if breaks[-1:] > lines[-1:] else most):
+                return True
+        return False
 
     def rows_after(self, kind: Break) -> set[int]:
         """The rows that follow a break."""
@@ -83,6 +98,12 @@ class HeldRows:
         for column in self.columns:
             column[:] = compress(column, wanted)
         self.lines[:] = compress(self.lines, wanted)
+        self.drop_first(0)
+
+    def drop_first(self, count: int) -> None:
+        """Take out some rows from the start, and the breaks before those that are left."""
+        for values in [*self.columns, self.lines]:
+            del values[:count]
         first = self.lines[0] if self.lines else inf
         for lines in self.breaks.values():
             del lines[: bisect_left(lines, first)]

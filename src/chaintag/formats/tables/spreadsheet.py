@@ -68,10 +68,10 @@ def sniff(source: Source) -> bool:
 
 def read(source: Source) -> Iterator[Document]:
     """The documents of a CSV file."""
-    return read_rows(rows(source, source.lines()), source)
+    return read_rows(rows(source), source)
 
 
-def rows(source: Source, lines: Iterable[str]) -> Rows:
+def rows(source: Source) -> Rows:
     """The rows of a CSV file."""
     delimiter, header, sample = _dialect(source)
     width = len(header.names) or usual_width(sample)
@@ -79,7 +79,7 @@ def rows(source: Source, lines: Iterable[str]) -> Rows:
     faults: list[DataError] = []
 
     def cut() -> Iterator[Row]:
-        for number, (line, cells) in enumerate(_parse(lines, delimiter, source), 1):
+        for number, (line, cells) in enumerate(_parse(source.lines(), delimiter, source), 1):
             if not any(cells):
                 yield line, Break.SENTENCE
             elif DOCUMENT_MARK in cells:

@@ -1,34 +1,38 @@
 """Column files given back line for line, each token with its predicted tag."""
 
+from bisect import bisect_left
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
+from functools import cache
+
+import numpy as np
 
 from chaintag.document import Document
 from chaintag.errors import UsageError
 from chaintag.formats.source import Source
 from chaintag.formats.tables.conll import ConllDialect
 from chaintag.formats.tables.documents import read_rows_with_lines
+from chaintag.formats.tables.plain_lines import BLANK, PLAIN, UNUSUAL, Block, OnBlock
 from chaintag.formats.tables.rows import Rows
 from chaintag.schemes import OUTSIDE
 
 
 class Echo:
-    """Reads a column file, and holds the lines of the documents that are away being tagged."""
+    """Reads a column file, and holds the lines of the documents that are away being tagged.
 
-    def __init__(self, source: Source, rows: Callable[[Source, Iterable[str]], Rows]) -> None:
+    A line's *ending* is what is added to it: a separator, its tag and the line break.
+    """
+
+    def __init__(self, source: Source, rows: Callable[[Source, OnBlock], Rows]) -> None:
         self._source, self._dialect = source, ConllDialect(source)
         self._is_holding = self._has_begun = False
-        self._lines: deque[str] = deque()
+        self._blocks: deque[Block] = deque()
         self._token_lines: deque[list[int]] = deque()
-        self._rows = rows(source, self._held_lines())
-
-    def _held_lines(self) -> Iterator[str]:
-        self._has_begun = True
-        for line in self._source.lines():
-            if self._is_holding:
-                self._lines.append(line)
-            yield line
+        # For each line of the held blocks. An unusual line has "" until it proves to be a token.
+        self._endings: list[str] = []
+        self._unusual_lines: deque[int] = deque()
+        self._ending = cache(self._ending_for)
+        self._rows = rows(source, self._hold)
 
     def documents(self) -> Iterator[Document]:
         """The file's documents."""
@@ -44,27 +48,67 @@ class Echo:
         self._is_holding = True
         return self._echo(tagged)
 
-    def _echo(self, tagged: Iterable[Document]) -> Iterator[str]:
-        done = 0
-        for document in tagged:
-            tags = dict(zip(self._token_lines.popleft(), chain(*document.tags), strict=True))
-            numbers = range(done + 1, max(tags) + 1)
-            yield "".join([self._next_line(number, tags.get(number)) for number in numbers])
-            done = max(tags)
-        numbers = range(done + 1, done + 1 + len(self._lines))
-        yield "".join([self._next_line(number, None) for number in numbers])
+    def _hold(self, block: Block) -> None:
+        self._has_begun = True
+        if self._is_holding:
+            self._blocks.append(block)
+            by_kind = np.full(3, "", object)
+            by_kind[BLANK], by_kind[PLAIN] = "\n", self._ending(OUTSIDE)
+            self._endings += by_kind[block.kinds].tolist()
+            self._unusual_lines += _unusual_lines(block)
 
-    def _next_line(self, number: int, tag: str | None) -> str:
-        line, dialect = self._lines.popleft(), self._dialect
-        filler = ""
-        if tag is None:
+    def _echo(self, tagged: Iterable[Document]) -> Iterator[str]:
+        blocks = self._blocks
+        for document in tagged:
+            lines = self._token_lines.popleft()
+            self._put_tags(document, lines)
+            while blocks and blocks[0].first_line + len(blocks[0].kinds) <= lines[-1] + 1:
+                yield self._written(blocks.popleft())
+        while blocks:
+            yield self._written(blocks.popleft())
+
+    def _put_tags(self, document: Document, lines: list[int]) -> None:
+        endings, first_line = self._endings, self._blocks[0].first_line
+        while self._unusual_lines and self._unusual_lines[0] <= lines[-1]:
+            line = self._unusual_lines.popleft()
+            if lines[bisect_left(lines, line)] == line:
+                endings[line - first_line] = self._ending(OUTSIDE)
+        starts = document.given_tokens().starts
+        for entity in document.entities:
+            token, ending = bisect_left(starts, entity.start), self._ending("B-", entity.label)
+            while token < len(starts) and starts[token] < entity.end:
+                endings[lines[token] - first_line] = ending
+                token, ending = token + 1, self._ending("I-", entity.label)
+
+    def _ending_for(self, prefix: str, label: str = "") -> str:
+        separator = self._dialect.separator
+        return separator + (" " if separator == "\t" else "_").join((prefix + label).split()) + "\n"
+
+    def _written(self, block: Block) -> str:
+        count = len(block.kinds)
+        pieces = [""] * (2 * count)
+        lines, endings = block.text(0, count).split("\n")[:-1], self._endings[:count]
+        del self._endings[:count]
+        for number in _unusual_lines(block):
+            at = number - block.first_line
+            lines[at], endings[at] = self._unusual_line(lines[at], number, endings[at])
+        pieces[::2], pieces[1::2] = lines, endings
+        return "".join(pieces)
+
+    def _unusual_line(self, line: str, number: int, ending: str) -> tuple[str, str]:
+        """The line with any cells that it lacks, and its ending."""
+        dialect, filler = self._dialect, ""
+        if not ending:
             if number == dialect.header.line:
-                tag = "predicted"
+                ending = self._ending("predicted")
             elif not line.strip() or line.startswith("#") or number < dialect.header.line:
-                return line + "\n"
-            else:
-                tag = filler = OUTSIDE  # conlleval wants every column on -DOCSTART- lines too
+                return line, "\n"
+            else:  # conlleval wants every column on -DOCSTART- lines too
+                ending, filler = self._ending(OUTSIDE), OUTSIDE
         line = line.rstrip(" \t")
         missing = max(dialect.width - len(dialect.split(line)), 0) if dialect.width > 1 else 0
-        tag = " ".join(tag.split()) if dialect.separator == "\t" else "_".join(tag.split())
-        return dialect.separator.join([line, *[filler] * missing, tag]) + "\n"
+        return dialect.separator.join([line, *[filler] * missing]), ending
+
+
+def _unusual_lines(block: Block) -> list[int]:
+    return list((block.first_line + np.flatnonzero(block.kinds == UNUSUAL)).tolist())

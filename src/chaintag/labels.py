@@ -1,6 +1,7 @@
 """A model's labels: entity types in a scheme, as the integers and tables that kernels use."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
@@ -35,13 +36,14 @@ class Labels:
 
     def path(self, tokens: int, spans: Sequence[Span]) -> Ids:
         """The labels of `tokens` tokens that hold these spans."""
-        path = np.zeros(tokens, np.int32)
+        path = [0] * tokens
+        number = cache(self._number)
         for start, end, label in spans:
             if end - start > 1:
-                path[start + 1 : end] = self._number(label, opens=False, ends=False)
-                path[end - 1] = self._number(label, opens=False, ends=True)
-            path[start] = self._number(label, opens=True, ends=end - start == 1)
-        return path
+                path[start + 1 : end] = [number(label, opens=False, ends=False)] * (end - start - 1)
+                path[end - 1] = number(label, opens=False, ends=True)
+            path[start] = number(label, opens=True, ends=end - start == 1)
+        return np.array(path, np.int32)
 
     def partly_known(
         self, path: Ids, tags: Sequence[str | None], sentence_offsets: Offsets

@@ -15,7 +15,7 @@ from chaintag.features.extraction import extract
 from chaintag.features.scoring import word_cache
 from chaintag.features.scoring.folding import WORDS_AT_ONCE
 from chaintag.features.scoring.scorer import Scorer
-from chaintag.token_batch import batch_of_documents
+from chaintag.tagger.given_tokens import batch_of_documents
 
 
 @pytest.fixture(scope="module")

@@ -13,8 +13,8 @@ from chaintag.features.naming import name_feature
 from chaintag.features.space import FeatureSpace, unpack
 from chaintag.features.tables import ABSENT, KeyTable
 from chaintag.features.templates import ANCHORS, Layout
+from chaintag.tagger.given_tokens import batch_of_documents
 from chaintag.tagger.word_lists import batch_of_sentences
-from chaintag.token_batch import batch_of_documents
 
 
 def extracted(template, *documents, least_count=1):

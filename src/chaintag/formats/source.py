@@ -34,14 +34,20 @@ class Source:
     holds_predictions = False
 
     def __init__(
-        self, name: str, data: Iterable[bytes], options: ReadOptions, *, reads_labels: bool
+        self,
+        name: str,
+        data: Iterable[bytes],
+        options: ReadOptions,
+        *,
+        reads_labels: bool,
+        live: bool = False,
     ) -> None:
         self.name, self.options, self.reads_labels = name, options, reads_labels
         rest = iter(data)
         first = next(rest, b"")
         self.magic = first[:64]  # the bytes by which binary formats are known
         self._data = chain([first] if first else [], rest)
-        self.lines_arrived = 0
+        self._is_live, self.lines_arrived = live, 0
         # What the reader found: whether there are labels, and which columns or fields it used.
         self.has_labels = False
         self.description = ""
@@ -58,7 +64,8 @@ class Source:
     ) -> "Source":
         """A file, or standard input for "-"."""
         name = "standard input" if path == "-" else path
-        return cls(name, read_bytes(path, name, live=live), options, reads_labels=reads_labels)
+        data = read_bytes(path, name, live=live)
+        return cls(name, data, options, reads_labels=reads_labels, live=live)
 
     @property
     def extension(self) -> str:
@@ -86,7 +93,7 @@ class Source:
         return first[:_HEAD], chain([first], rest)
 
     def _counted(self, piece: str) -> str:
-        self.lines_arrived += piece.count("\n")
+        self.lines_arrived += piece.count("\n") if self._is_live else 0
         return piece
 
     @property

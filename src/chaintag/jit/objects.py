@@ -17,6 +17,8 @@ def _function(name: str, arguments: int, result: Any = types.intp) -> Any:
 
 # For an object that is no string, this returns -1 and sets an error.
 string_length: Callable[[int], int] = _function("PyUnicode_GetLength", 1)
+# as_integer(number, 0) does too for what is no whole number. It clips one that is too large.
+as_integer: Callable[[int, int], int] = _function("PyNumber_AsSsize_t", 2)
 clear_error: Callable[[], None] = _function("PyErr_Clear", 0, types.void)
 
 # copy_string(string, address, room, 0) writes its code points as uint32.

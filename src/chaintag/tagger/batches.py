@@ -7,8 +7,9 @@ from itertools import chain
 from chaintag.document import Document, Entity, unchecked_document
 from chaintag.errors import DataError, UsageError
 from chaintag.features.reading import Columns
+from chaintag.tagger.given_tokens import batch_of_documents
 from chaintag.text import TokenizerSettings, align, segment
-from chaintag.token_batch import TokenBatch, batch_of_documents
+from chaintag.token_batch import TokenBatch
 
 
 def as_document(text: str | Document, position: int | None = None) -> Document:

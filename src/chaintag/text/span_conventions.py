@@ -27,7 +27,8 @@ def suit_spans(
 ) -> TokenizerSettings:
     """Settings under which the spans can be found. The flags say which are ours to choose."""
     names = [entity.text for document in documents for entity in document.entities]
-    if sum(bool(_INNER_DASH.search(name)) for name in names) > _MANY_WITH_DASH * len(names):
+    dashed = sum(bool(_INNER_DASH.search(name)) for name in names if not name.isascii())
+    if dashed > _MANY_WITH_DASH * len(names):
         settings = replace(settings, dashes_separate=False)
     raw = [document for document in documents if document.tokens is None]
     if 2 * len(raw) <= len(documents):

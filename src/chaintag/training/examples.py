@@ -21,9 +21,10 @@ from chaintag.labels import Labels
 from chaintag.schemes import OUTSIDE, Span, split_tag
 from chaintag.tagger.batches import columns_of, tokens_of, with_entities
 from chaintag.tagger.entities import entities_on
+from chaintag.tagger.given_tokens import batch_of_documents
 from chaintag.tagger.model import Model
 from chaintag.text import TokenizerSettings, align
-from chaintag.token_batch import TokenBatch, batch_of_documents
+from chaintag.token_batch import TokenBatch
 from chaintag.training.knowledge import Knowledge, new_space
 from chaintag.training.lower_case import lower_case_copies
 from chaintag.training.presets import Recipe, suited

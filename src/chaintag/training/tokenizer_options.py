@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from chaintag.document import Document
 from chaintag.errors import DataError, UsageError, warn
 from chaintag.files import StrPath
+from chaintag.tagger.given_tokens import batch_of_documents
 from chaintag.text import TokenizerSettings, infer_settings
 from chaintag.text.settings import SENTENCES, TOKENS
 from chaintag.text.span_conventions import suit_spans
-from chaintag.token_batch import batch_of_documents
 from chaintag.training.knowledge import read_terms
 
 

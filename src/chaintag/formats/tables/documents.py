@@ -2,7 +2,7 @@
 
 import re
 from array import array
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import chain, compress, pairwise
 from math import inf
@@ -143,16 +143,17 @@ class _DocumentMaker:
             firsts = {row for row, number in enumerate(numbers) if number == numbers[0]}
             # Where blank lines end sentences, an index that repeats counts a word's morphemes.
             starts |= firsts & _changes(numbers) if starts - {0, size} else firsts
-        documents: list[Bounds] = []
-        for start, end in pairwise(sorted(starts | openings | {0, size})):
-            if (
-                not documents
-                or start in openings
-                or start - documents[-1][0] > _MAX_DOCUMENT
-                or (not self._has_marks and len(documents[-1]) > _ARTIFICIAL_SENTENCES)
-            ):
-                documents.append([start])
-            documents[-1].append(end)
+        edges, cuts = sorted(starts | openings | {0, size}), sorted(openings | {size})
+        most_sentences = len(edges) if self._has_marks else _ARTIFICIAL_SENTENCES
+        documents, first = list[Bounds](), 0
+        while first < len(edges) - 1:
+            last = min(
+                bisect_left(edges, cuts[bisect_right(cuts, edges[first])]),
+                bisect_right(edges, edges[first] + _MAX_DOCUMENT),
+                first + most_sentences,
+            )
+            documents.append(edges[first : last + 1])
+            first = last
         return documents
 
     def _drop_empty_words(self) -> None:

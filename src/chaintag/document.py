@@ -57,6 +57,11 @@ class Tokens:
         first, last = (bisect_left(self.starts, edge) for edge in (entity.start, entity.end))
         return Span(first, last, entity.label)
 
+    def tags(self, entities: Iterable[Entity]) -> list[list[str]]:
+        """Entities that do not overlap, as IOB2 tags for each sentence."""
+        spans = (span for span in map(self.span, entities) if span.start < span.end)
+        return self.by_sentence(tags_from_spans(spans, len(self.words)))
+
     def holds(self, entity: Entity) -> bool:
         """Whether an entity is whole tokens of one sentence."""
         first, stop, _ = self.span(entity)
@@ -151,10 +156,8 @@ class Document:
 
     @property
     def tags(self) -> list[list[str]]:
-        """The entities as IOB2 tags on the given tokens of each sentence."""
-        tokens = self.given_tokens()
-        spans = (span for span in map(tokens.span, self.entities) if span.start < span.end)
-        return tokens.by_sentence(tags_from_spans(spans, len(tokens.words)))
+        """The outer entities as IOB2 tags on the given tokens of each sentence."""
+        return self.given_tokens().tags(without_overlaps(self.entities))
 
     def given_tokens(self) -> Tokens:
         """The tokens, or an error if this is raw text."""

@@ -60,6 +60,16 @@ class Record:
         require(offsets[-1] == len(text), f"{name} and its lengths disagree")
         return text, offsets
 
+    def put_part(self, name: str, part: "Record") -> None:
+        """Store another record inside this one."""
+        self.settings[name] = part.settings
+        self.arrays |= {f"{name}.{own}": array for own, array in part.arrays.items()}
+
+    def part(self, name: str) -> "Record":
+        prefix = f"{name}."
+        inside = {n.removeprefix(prefix): a for n, a in self.arrays.items() if n.startswith(prefix)}
+        return Record(self.kind, self.settings[name], inside)
+
     def put_weights(self, weights: Floats, labels: int) -> None:
         """Store a bit for each weight, and the values of those that are not zero."""
         present = weights != 0

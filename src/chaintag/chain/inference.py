@@ -53,7 +53,7 @@ class LinearChain:
         if path is None or continues is None:
             path, continues = np.empty(0, np.int32), np.empty(0, np.bool_)
         marginals = np.empty((0 if len(path) else tokens, width), np.float32)
-        result = Posterior(np.zeros(len(offsets) - 1), marginals, np.empty(tokens))
+        result = Posterior(np.zeros(len(offsets) - 1), marginals, np.zeros(tokens))
         tempered, transitions = self._tempered(emissions)
         lattice = make_lattice(longest(offsets), width)
         infer_sentences(tempered, offsets, transitions, path, continues, lattice, result)

@@ -32,6 +32,8 @@ def convert(
 ) -> None:
     """Write labelled data in another format."""
     from chaintag.formats import WRITERS, read_corpus
+    from chaintag.formats.writers.columns import write_conll
+    from chaintag.nesting import levels_of
 
     protect_inputs(output, [source], reading)
     name = chosen_format(to, output) or "jsonl"
@@ -48,5 +50,9 @@ def convert(
     if name == "conll" and any(document.tokens is None for document in documents):
         from chaintag.text import TokenizerSettings, align
 
-        documents = list(align(documents, TokenizerSettings()))
-    write(WRITERS[name](documents), output)
+        documents = list(align(documents, TokenizerSettings(), nested=reading.nested))
+    if name == "conll" and reading.nested:
+        levels = max(len(levels_of(document.entities)) for document in documents)
+        write(write_conll(documents, max(levels, 1)), output)
+    else:
+        write(WRITERS[name](documents), output)

@@ -79,6 +79,9 @@ def _reader_flags(
     skip_bad: Annotated[
         bool, Option("--skip-bad", help="Leave out bad records, and count them.")
     ] = False,
+    nested: Annotated[
+        bool, Option("--nested", help="Keep entities that lie inside others.")
+    ] = False,
 ) -> None:
     """The fields of ReadOptions, as flags."""
 

@@ -1,6 +1,6 @@
 """Feature extraction for a corpus. A word's own features are worked out once, as a *bundle*."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +27,15 @@ from chaintag.features.templates import SPACING
 from chaintag.jit.memory import reserve
 from chaintag.token_batch import TokenBatch
 
-Columns = Mapping[str, list[str]]
+
+class Coded(NamedTuple):
+    """A column of few values, as numbers."""
+
+    names: Sequence[str]
+    numbers: Offsets
+
+
+Columns = Mapping[str, list[str] | Coded]
 
 # What numbers EDGE in a table of words. No word's hash is negative.
 EDGE_KEY = np.array([-2], np.int64)
@@ -116,7 +124,11 @@ def column_symbols(space: FeatureSpace, batch: TokenBatch, columns: Columns, gro
             is_joined[batch.sentence_offsets[:-1][batch.sentence_offsets[:-1] < len(row)]] = False
             row[:] = space.numbered(["spaced", "joined"], grow)[is_joined.view(np.uint8)]
         elif kind == "column":
-            row[:] = space.symbols.look_up_strings(columns[name], grow=grow)
+            values = columns[name]
+            if isinstance(values, Coded):
+                row[:] = space.numbered(values.names, grow)[values.numbers]
+            else:
+                row[:] = space.symbols.look_up_strings(values, grow=grow)
     return symbols
 
 

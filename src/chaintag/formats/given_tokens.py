@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from dataclasses import replace
 from itertools import accumulate, chain, pairwise
 
-from chaintag.document import Document, Entity, Tokens
+from chaintag.document import Document, Entity, Tokens, without_overlaps
 from chaintag.formats.offsets import Edges, SpanRecord
 from chaintag.schemes import OUTSIDE, tags_from_spans
 
@@ -35,7 +35,9 @@ def in_text(document: Document, text: str) -> Document:
 
 def tokens_under(record: SpanRecord, entities: list[Entity]) -> Tokens:
     """The record's tokens, cut at the entities' edges, in sentences that no entity crosses."""
-    cuts = [edge for entity in entities for edge in (entity.start, entity.end)]
+    cuts = sorted({edge for entity in entities for edge in (entity.start, entity.end)})
+    entities = without_overlaps(entities)
+    outer = [edge for entity in entities for edge in (entity.start, entity.end)]
     words, starts, are_unknown = [], [], []
     for token in chain(*record.sentences):
         inner = cuts[bisect_right(cuts, token[0]) : bisect_left(cuts, token[1])]
@@ -45,9 +47,9 @@ def tokens_under(record: SpanRecord, entities: list[Entity]) -> Tokens:
                 starts.append(start)
                 are_unknown.append(token in record.unknown)
     openings = (sentence[0][0] for sentence in record.sentences if sentence)
-    # An odd number of cuts lies before a place inside an entity.
+    # An odd number of outer edges lies before a place inside an entity.
     firsts = {
-        bisect_left(starts, at) for at in openings if at in cuts or not bisect_left(cuts, at) % 2
+        bisect_left(starts, at) for at in openings if at in outer or not bisect_left(outer, at) % 2
     }
     tokens = Tokens(words, starts, sorted(firsts | {0, len(words)}))
     if not record.unknown:

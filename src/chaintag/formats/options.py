@@ -29,6 +29,7 @@ class ReadOptions:
     spans_field: str | None = None
     map_type: TypeMap | None = None
     skip_bad: bool = False
+    nested: bool = False
 
     def __post_init__(self) -> None:
         if self.offsets not in (None, *get_args(OffsetUnit)):

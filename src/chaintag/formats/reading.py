@@ -47,6 +47,7 @@ def read(
     spans_field: str | None = None,
     map_type: TypeMap | None = None,
     skip_bad: bool = False,
+    nested: bool = False,
 ) -> list[Document]:
     """Read a file, a folder, "-" (standard input), a data frame or Dataset, or several of them.
 
@@ -56,7 +57,7 @@ def read(
     `skip_unlabelled` drops the documents that have no entity. `text_field` and `spans_field` are
     dotted paths to a record's text or tokens, and to its spans or tags. `map_type` renames types,
     as in {"PERSON": "PER"}, and drops those that it maps to "O". `skip_bad` leaves out the records
-    that have a fault, and counts them in a warning.
+    that have a fault, and counts them in a warning. `nested` keeps the entities inside others.
     """
     options = ReadOptions(
         format=format,
@@ -70,6 +71,7 @@ def read(
         spans_field=spans_field,
         map_type=map_type,
         skip_bad=skip_bad,
+        nested=nested,
     )
     return read_corpus(source, options, labelled=False).documents
 
@@ -109,6 +111,8 @@ def read_gold_and_predicted(
     source: StrPath, options: ReadOptions
 ) -> tuple[list[Document], list[Document]]:
     """Read conlleval's input: one file whose last column is the predicted tag, after the gold."""
+    if options.nested:
+        raise UsageError("with --nested, give the gold and the predictions as two files")
     opened = Source.open(os.fspath(source), options, reads_labels=True)
     table = {"conll": conll, "conllu": conllu, "csv": spreadsheet}.get(detect(opened))
     if table is None:

@@ -8,6 +8,7 @@ from chaintag.formats.given_tokens import tokens_under
 from chaintag.formats.offsets import Edges, RawSpan, SpanRecord, place_spans, problem
 from chaintag.formats.scripts import may_have_particle, splits_word
 from chaintag.formats.source import Source
+from chaintag.nesting import without_crossings
 from chaintag.schemes import OUTSIDE
 
 
@@ -32,7 +33,8 @@ def _document(
 ) -> Document:
     text, line = record.text, record.line
     found = [_entity(record, *pair, source) for pair in zip(record.spans, edges, strict=True)]
-    entities = _outermost([entity for entity in found if entity], source, line)
+    choose = nested_entities if source.options.nested else _outermost
+    entities = choose([entity for entity in found if entity], source, line)
     for start, end in ((entity.start, entity.end) for entity in entities):
         is_inside = splits_word(text, start) or splits_word(text, end)
         if is_inside and not may_have_particle(text, start, end):
@@ -49,7 +51,19 @@ def _outermost(entities: list[Entity], source: Source, line: int | None) -> list
         new_types = source.options.new_types()
         kept = without_overlaps(e for e in entities if new_types.get(e.label) != OUTSIDE)
         lost = len(entities) - len(kept)
-        source.count("spans left out for overlapping one as long or longer", line, lost)
+        source.count(
+            "spans left out for overlapping one as long or longer (--nested keeps those inside it)",
+            line,
+            lost,
+        )
+    return kept
+
+
+def nested_entities(entities: list[Entity], source: Source, line: int | None) -> list[Entity]:
+    """All but those that cross a longer one, or repeat another."""
+    kept = without_crossings(entities)
+    if lost := len(entities) - len(kept):
+        source.count("spans left out for crossing a longer one, or repeating another", line, lost)
     return kept
 
 

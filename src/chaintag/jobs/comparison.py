@@ -10,6 +10,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from chaintag.errors import UsageError
 from chaintag.files import StrPath, atomic_write, check_output, make_folder
 from chaintag.formats import ReadOptions
 from chaintag.learning.problem import Progress
@@ -42,6 +43,8 @@ def compare(
     and the finished runs in it are reused. `progress` is called with the fraction that is done.
     """
     threads, options = thread_count(threads), read_options(reading)
+    if options.nested:
+        raise UsageError("the study compares flat models. Leave out --nested")
     plan = Plan(
         preset,
         None if epochs is None else whole_number("epochs", epochs, least=1),

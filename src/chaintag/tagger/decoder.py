@@ -4,23 +4,25 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
-from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from chaintag.arrays import Floats, Ids, gather_ranges
+from chaintag.arrays import Doubles, Floats, Ids, gather_ranges
 from chaintag.chain.inference import LinearChain
 from chaintag.chain.posterior import Posterior
 from chaintag.chain.votes import Votes
 from chaintag.document import Document, Entity
 from chaintag.errors import DataError, warn
-from chaintag.features.reading import Columns
+from chaintag.features.reading import Coded, Columns
 from chaintag.features.scoring.scorer import Scorer
+from chaintag.labels import Labels
+from chaintag.nesting import in_order
 from chaintag.options import check_bias, check_confidence
 from chaintag.parallel import ordered_map, thread_count
 from chaintag.tagger.batches import columns_of, in_batches, tokens_of, with_entities
-from chaintag.tagger.entities import entities_on
+from chaintag.tagger.entities import entities_on, spans_on
+from chaintag.tagger.interiors import interiors
 from chaintag.tagger.model import Model
 from chaintag.tagger.pins import (
     Pin,
@@ -66,6 +68,7 @@ class Decoder:
         self.chain = LinearChain(model.labels.legal, model.weights, model.temperature)
         self._batch_characters = _BATCH_CELLS // max(model.weights.shape[1], 24)
         self._scorer = Scorer(model.space, model.weights)
+        self._inner = model.inner and Decoder(model.inner)
 
     def without_votes(
         self, batch: TokenBatch, columns: Columns, *, cached: bool = False
@@ -114,19 +117,47 @@ class Decoder:
         offsets, continues = scored.batch.sentence_offsets, self.model.labels.continues
         return self.chain.posterior(scored.emissions, offsets, path, continues)
 
-    def entities(self, documents: Sequence[Document], scored: Scored) -> list[list[Entity]]:
-        """Each document's: those on the path and the pinned ones, in the text's order."""
+    def entities(
+        self, documents: Sequence[Document], scored: Scored, *, inner: bool = False
+    ) -> list[list[Entity]]:
+        """Each document's: those on the path, the pinned ones and, if asked, those inside."""
         confidences = self.posterior(scored, scored.path).span_probabilities
-        found = entities_on(
-            scored.free_path, self.model.labels, documents, scored.batch, confidences
-        )
-        if scored.pins:
-            pinned = pinned_entities(scored.pins, documents, scored.batch)
-            for number, entity in pinned:
-                found[number].append(entity)
-            for number in {number for number, _ in pinned}:
-                found[number].sort(key=attrgetter("start"))
+        labels = self.model.labels
+        found = entities_on(scored.free_path, labels, documents, scored.batch, confidences)
+        more = pinned_entities(scored.pins, documents, scored.batch) if scored.pins else []
+        if inner and self._inner:
+            levels = self._inner._inside(
+                documents, scored, labels, confidences, self.model.levels - 1
+            )
+            more += [
+                (n, entity) for level in levels for n, own in enumerate(level) for entity in own
+            ]
+        for number, entity in more:
+            found[number].append(entity)
+        for number in {number for number, _ in more}:
+            found[number] = in_order(found[number])
         return found
+
+    def _inside(
+        self,
+        documents: Sequence[Document],
+        outer: Scored,
+        labels: Labels,
+        confidences: Doubles,
+        levels: int,
+    ) -> Iterator[list[list[Entity]]]:
+        """As an inner chain: the entities within those of `outer`, then within these, and so on.
+
+        P(inner entity) = P(outer entity) P(inner entity | outer entity)
+        """
+        _, firsts, lasts, _, _, types = spans_on(outer.free_path, labels, outer.batch)
+        if levels and len(firsts):
+            inside = interiors(outer.batch, firsts, lasts + 1, Coded(labels.types, types))
+            scored, labels = self.score_tokens(*inside), self.model.labels
+            around = np.repeat(confidences[lasts], lasts + 1 - firsts)
+            confidences = around * self.posterior(scored, scored.path).span_probabilities
+            yield entities_on(scored.path, labels, documents, scored.batch, confidences)
+            yield from self._inside(documents, scored, labels, confidences, levels - 1)
 
     def tags(self, scored: Scored) -> list[list[str]]:
         """The IOB2 tags of each sentence."""
@@ -149,7 +180,7 @@ class Decoder:
         cached: bool = False,
     ) -> list[Document]:
         scored = self.biased(self.score(documents, fixed=fixed, cached=cached), recall_bias)
-        found = self.entities(documents, scored)
+        found = self.entities(documents, scored, inner=True)
         return [
             with_entities(document, _confident(entities, min_confidence))
             for document, entities in zip(documents, found, strict=True)

@@ -20,8 +20,11 @@ from chaintag.jit.simd import LANES
 from chaintag.labels import Labels
 from chaintag.schemes import OUTSIDE
 from chaintag.storage import Record, opened, require
+from chaintag.tagger.interiors import INNER_COLUMNS
 from chaintag.tagger.rules import KINDS, Rule, Rules
 from chaintag.text import TokenizerSettings
+
+MAX_LEVELS = 4
 
 _KIND = "tagger"
 
@@ -38,12 +41,15 @@ class Model:
     temperature: float  # scores are divided by it to give probabilities
     training: Mapping[str, Any]  # how it was trained, for people
     rules: Rules = field(default_factory=Rules)
+    inner: "Model | None" = None  # in a nested model, the chain that runs inside each entity
+    levels: int = 1  # how deep its entities nest
 
     @property
     def types(self) -> list[str]:
-        """Those of the labels, then those that only rules give."""
+        """Those of the labels, then those that only the inner chain or rules give."""
         from_rules = (rule.label for rule in self.rules.rules if rule.label != OUTSIDE)
-        return list(dict.fromkeys([*self.labels.types, *from_rules]))
+        inner = self.inner.types if self.inner else []
+        return list(dict.fromkeys([*self.labels.types, *inner, *from_rules]))
 
     def to_record(self) -> Record:
         settings = {
@@ -60,34 +66,49 @@ class Model:
         record.settings["rules"] = [[r.label, r.kind, r.name] for r in self.rules.rules]
         for number, rule in enumerate(self.rules.rules):
             record.put_text(f"rule.{number}", rule.content)
+        if self.inner:
+            record.settings["levels"] = self.levels
+            record.put_part("inner", self.inner.to_record())
         return record
 
 
 def open_model(source: StrPath | bytes, *, encoder: StrPath | None = None) -> Model:
     """Read a model. `encoder` says where its encoder is now."""
     with opened(source, _KIND) as record:
-        settings = record.settings
-        types, scheme = settings["types"], settings["scheme"]
-        require(scheme in ("bio", "bioes"), "its scheme is not known")
-        require(len(set(types)) == len(types) < MAX_LABELS, "its types are wrong")
-        require(all(isinstance(name, str) and name for name in types), "its types are wrong")
-        require(1e-6 < settings["temperature"] < 1e6, "its temperature is wrong")
-        require(0 <= settings["vote_weight"] < 1e6, "its vote weight is wrong")
-        labels, space = Labels(types, scheme), _space(record)
-        if space.encoding and encoder is not None:
-            space.encoding.name, space.encoding.revision = str(encoder), None
-        tokenizer = TokenizerSettings.from_record(settings["tokenizer"])
-        weights = zero_weights(space.rows, len(labels))
-        return Model(
-            labels,
-            space,
-            record.fill_weights(weights),
-            tokenizer,
-            float(settings["vote_weight"]),
-            float(settings["temperature"]),
-            dict(settings["training"]),
-            Rules(_rules(record), by_character=tokenizer.by_character),
-        )
+        model = _model(record)
+    if model.space.encoding and encoder is not None:
+        model.space.encoding.name, model.space.encoding.revision = str(encoder), None
+    return model
+
+
+def _model(record: Record) -> Model:
+    settings = record.settings
+    types, scheme = settings["types"], settings["scheme"]
+    require(scheme in ("bio", "bioes"), "its scheme is not known")
+    require(len(set(types)) == len(types) < MAX_LABELS, "its types are wrong")
+    require(all(isinstance(name, str) and name for name in types), "its types are wrong")
+    require(1e-6 < settings["temperature"] < 1e6, "its temperature is wrong")
+    require(0 <= settings["vote_weight"] < 1e6, "its vote weight is wrong")
+    labels, space = Labels(types, scheme), _space(record)
+    tokenizer = TokenizerSettings.from_record(settings["tokenizer"])
+    inner, levels = None, settings.get("levels", 1)
+    if "inner" in settings:
+        inner = _model(record.part("inner"))
+        require(set(inner.space.input_columns) <= set(INNER_COLUMNS), "its inner chain is wrong")
+    require(levels in range(1, MAX_LEVELS + 1), "its levels are wrong")
+    weights = zero_weights(space.rows, len(labels))
+    return Model(
+        labels,
+        space,
+        record.fill_weights(weights),
+        tokenizer,
+        float(settings["vote_weight"]),
+        float(settings["temperature"]),
+        dict(settings["training"]),
+        Rules(_rules(record), by_character=tokenizer.by_character),
+        inner,
+        levels,
+    )
 
 
 def _rules(record: Record) -> list[Rule]:

@@ -11,21 +11,27 @@ from chaintag.arrays import Flags, Offsets
 from chaintag.characters import INVISIBLE, SPACE, characters
 from chaintag.document import Document, Entity, Tokens, without_overlaps
 from chaintag.errors import warn
+from chaintag.nesting import without_crossings
 from chaintag.text.segmentation import segment
 from chaintag.text.settings import TokenizerSettings
 from chaintag.token_batch import TokenBatch
 
 
 def align(
-    documents: Iterable[Document], settings: TokenizerSettings, *, quiet: bool = False
+    documents: Iterable[Document],
+    settings: TokenizerSettings,
+    *,
+    quiet: bool = False,
+    nested: bool = False,
 ) -> Iterator[Document]:
     """The documents with tokens, each entity lying exactly on tokens of one sentence.
 
     Those that have tokens pass unchanged. After the last, one warning counts what was adjusted.
+    With `nested`, entities may lie inside others.
     """
     changes: Counter[str] = Counter()
     for document in documents:
-        yield document if document.tokens else _aligned(document, settings, changes)
+        yield document if document.tokens else _aligned(document, settings, nested, changes)
     if changes.total() and not quiet:
         counted = "; ".join(f"{count:,} {change}" for change, count in changes.items() if count)
         warn(f"spans aligned to tokens: {counted}")
@@ -72,7 +78,7 @@ def fit_to_spans(batch: TokenBatch, starts: Offsets, ends: Offsets) -> Fitted:
     crossed = np.stack([offsets.searchsorted(firsts, "right"), offsets.searchsorted(stops)], axis=1)
     has_joined = crossed[:, 0] < crossed[:, 1]
     if has_joined.any():
-        lost = np.concatenate([np.arange(*bounds) for bounds in crossed[has_joined]])
+        lost = np.unique(np.concatenate([np.arange(*bounds) for bounds in crossed[has_joined]]))
         batch = batch._replace(
             sentence_offsets=np.delete(offsets, lost),
             document_offsets=batch.document_offsets - lost.searchsorted(batch.document_offsets),
@@ -80,9 +86,11 @@ def fit_to_spans(batch: TokenBatch, starts: Offsets, ends: Offsets) -> Fitted:
     return Fitted(batch, is_inside[0] | is_inside[1], has_joined)
 
 
-def _aligned(document: Document, settings: TokenizerSettings, changes: Counter[str]) -> Document:
+def _aligned(
+    document: Document, settings: TokenizerSettings, nested: bool, changes: Counter[str]
+) -> Document:
     shortened, text = trimmed(document, settings), document.text
-    entities = without_overlaps(shortened)
+    entities = without_crossings(shortened) if nested else without_overlaps(shortened)
     changes["dropped as only white space"] += len(document.entities) - len(shortened)
     changes["trimmed of white space"] += len(set(shortened) - set(document.entities))
     changes["dropped for overlapping another"] += len(shortened) - len(entities)

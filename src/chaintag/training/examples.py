@@ -117,13 +117,17 @@ def prepare(
     tokenizer: TokenizerSettings | None = None,
     silver: Sequence[Silver] = (),
     min_documents: int = 1,
+    is_raw: bool = False,
 ) -> Examples:
-    """Tokenise what is raw, number the labels and extract the features."""
+    """Tokenise what is raw, number the labels and extract the features.
+
+    `is_raw` says that any tokens of the documents are the tokeniser's, and were not given.
+    """
     tokenizer = tokenizer or (
         init.tokenizer if init else TokenizerOptions().settings_for(documents)
     )
     kind = "fields" if tokenizer.sentences == "none" else ""
-    if tokenizer.by_character and not any(document.tokens for document in documents):
+    if tokenizer.by_character and (is_raw or not any(d.tokens for d in documents)):
         kind = "characters"
     labelled = list(align(documents, tokenizer))
     documents = [*labelled, *(document for part in silver for document in part.documents)]

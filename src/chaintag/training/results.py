@@ -81,7 +81,7 @@ def model_of(
 
 
 def with_dev_f1(model: Model, dev: Sequence[Document]) -> Model:
-    """Record the score of a model with its rules, which the epochs' scores leave out."""
+    """Record the score of a model with its rules and inner chain, which the epochs leave out."""
     f1 = score_documents(dev, Decoder(model).tag_stream(dev, cached=True)).f1
-    _log.info(f"With the rules: dev F1 {100 * f1:.2f}")
+    _log.info(f"The whole model: dev F1 {100 * f1:.2f}")
     return replace(model, training={**model.training, "dev_f1": f1})

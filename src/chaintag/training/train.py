@@ -96,6 +96,8 @@ def train(
         )
     if folds and not has_data and (is_taught or rules):
         raise UsageError("folds are made of labelled data. Give some, or leave them out")
+    if options.nested and (not has_data or recipe.learner == "hmm" or recipe.preset == "classic"):
+        raise UsageError("--nested needs labelled data, crf or ssvm, and the default preset")
     is_only_rules = bool(rules) and not (has_data or is_taught)
     if is_only_rules and adds_knowledge:
         raise UsageError("features are learned from labels. Give some, or give only rules")
@@ -114,7 +116,7 @@ def train(
         model = replace(base, rules=Rules(rules, by_character=base.tokenizer.by_character))
         return Tagger(with_dev_f1(model, dev_documents) if dev_documents else model)
     checks.warn_of_unlabelled_runs(documents)
-    files = _read_silver(silver, options)
+    files = _read_silver(silver, replace(options, nested=False))
     source = None if teacher is None else _teacher(teacher, bool(documents))
     if folds and (earlier or isinstance(source, ModelTeacher)):
         warn("folds flatter the score wherever the init model or teacher has already seen the data")
@@ -156,6 +158,7 @@ def train(
         teaching=teaching,
         rules=Rules(rules, by_character=tokenizer.by_character),
         min_documents=min_documents,
+        nested=options.nested,
     )
     return Tagger(trainer.train(folds, progress or (lambda fraction: None)))
 
@@ -218,6 +221,8 @@ def _earlier_model(init: StrPath | Tagger, encoder: StrPath | None) -> Model:
     model = (
         decoder_of(init).model if isinstance(init, Tagger) else open_model(init, encoder=encoder)
     )
+    if model.inner:
+        raise UsageError("--init cannot train a nested model further. Train again on all the data")
     if encoder and model.labels.types and not model.space.encoding:
         raise UsageError("init keeps its model's outside knowledge, which has no encoder")
     return model

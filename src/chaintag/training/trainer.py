@@ -1,27 +1,28 @@
 """One call of `train`, once its options are checked and its files are read."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain
 
 import numpy as np
 
 from chaintag.arrays import Offsets
-from chaintag.document import Document
+from chaintag.document import Document, without_overlaps
 from chaintag.evaluation import score_documents
 from chaintag.learning.problem import Progress
 from chaintag.tagger.decoder import warn_of_unknown_types
 from chaintag.tagger.model import Model
 from chaintag.tagger.rules import Rules
-from chaintag.text import TokenizerSettings
+from chaintag.text import TokenizerSettings, align
 from chaintag.training import checks
 from chaintag.training.calibration import calibrated
 from chaintag.training.digest import data_digest
 from chaintag.training.examples import HeldOut, Silver, prepare
 from chaintag.training.fitting import fit
 from chaintag.training.folds import cross_validate, sentences_without
+from chaintag.training.inner_chain import with_inner_chain
 from chaintag.training.knowledge import Knowledge
 from chaintag.training.presets import Recipe
 from chaintag.training.results import kept_epoch, model_of, summary_of, with_dev_f1
@@ -43,6 +44,7 @@ class Trainer:
     teaching: Teaching | None
     rules: Rules
     min_documents: int
+    nested: bool
 
     def train(self, folds: int | None, progress: Progress) -> Model:
         silver, notes = self.teaching.silver(self.dev) if self.teaching else ([], {})
@@ -54,13 +56,13 @@ class Trainer:
         examples, held_out = student.examples, None
         checks.warn_of_conflicts(examples)
         if self.dev:
-            held_out = HeldOut.of(self.dev, examples)
+            held_out = HeldOut.of(self._outer(self.dev), examples)
             checks.warn_of_overlap(examples, held_out)
             warn_of_unknown_types(
                 self.dev, [*examples.labels.types, *(r.label for r in self.rules.rules)]
             )
             if silver and self.labelled:
-                notes["dev_f1_without_teacher"] = self._f1_without_silver(self.dev)
+                notes["dev_f1_without_teacher"] = self._f1_without_silver(self._outer(self.dev))
         if folds:
             learn, threads = partial(self._fold, student), 1 if silver else self.threads
             notes["cross_validation"] = cross_validate(
@@ -71,8 +73,28 @@ class Trainer:
         summary["data_sha256"] = data_digest(chain(self.labelled, *(s.documents for s in silver)))
         weights, kept = kept_epoch(epochs, summary["epochs"], self.recipe, held_out)
         model = model_of(examples, weights, self.recipe.temperature, summary | kept)
-        model = replace(calibrated(model, self.dev) if self.dev else model, rules=self.rules)
-        return with_dev_f1(model, self.dev) if self.rules and self.dev else model
+        model = self._whole(calibrated(model, self.dev) if self.dev else model)
+        return with_dev_f1(model, self.dev) if self.dev and (self.rules or self.nested) else model
+
+    @cached_property
+    def _aligned(self) -> list[Document]:
+        """Nested data gets its tokens here, since its inner entities need them too."""
+        if not self.nested:
+            return self.labelled
+        return list(align(self.labelled, self.tokenizer, nested=True))
+
+    def _outer(self, documents: list[Document]) -> list[Document]:
+        if not self.nested:
+            return documents
+        return [replace(d, entities=without_overlaps(d.entities)) for d in documents]
+
+    def _whole(self, model: Model, held_out: Container[int] = ()) -> Model:
+        """With its rules, and with an inner chain that has not seen the held-out documents."""
+        if self.nested:
+            documents = [d for number, d in enumerate(self._aligned) if number not in held_out]
+            learner, seed = self.recipe.learner, self.recipe.seed
+            model = with_inner_chain(model, documents, learner, seed, self.min_documents)
+        return replace(model, rules=self.rules)
 
     def _f1_without_silver(self, dev: list[Document]) -> float:
         examples = self._student([]).examples
@@ -82,12 +104,13 @@ class Trainer:
 
     def _student(self, silver: Sequence[Silver]) -> Student:
         examples = prepare(
-            self.labelled,
+            self._outer(self._aligned),
             self.recipe,
             self.knowledge,
             self.init,
             tokenizer=self.tokenizer,
             silver=silver,
+            is_raw=not any(document.tokens for document in self.labelled),
             min_documents=self.min_documents,
         )
         usable: Offsets = np.empty(0, np.int64)
@@ -104,4 +127,4 @@ class Trainer:
         gold = sentences_without(student.examples, held_out)
         epochs, _ = replace(student, gold=gold, threads=1).learn(lambda fraction: None)
         weights = deque(epochs, maxlen=1)[0].weights()
-        return replace(model_of(student.examples, weights, 1.0, {}), rules=self.rules)
+        return self._whole(model_of(student.examples, weights, 1.0, {}), set(held_out))

@@ -11,7 +11,7 @@ from chaintag.document import Document, document_of_words
 from chaintag.errors import DataError
 from chaintag.formats.given_tokens import in_text
 from chaintag.formats.source import Source
-from chaintag.formats.tables.levels import Tags, longest_spans
+from chaintag.formats.tables.levels import Tags, longest_spans, with_all_levels
 from chaintag.formats.tables.roles import find_roles
 from chaintag.formats.tables.rows import Break, HeldRows, Rows, check_width
 from chaintag.formats.tables.signature import is_running_text
@@ -93,6 +93,7 @@ class _DocumentMaker:
         are_letters = all(len(word) < 2 for word in words)
         self._is_spelled = are_letters and len(words) > words.count("") >= len(words) / 20
         self._space_lines: set[int] = set()
+        self._levels: list[Tags] = []  # every column of tags, where nested entities are kept
 
     def sound_part(self, taggings: Sequence[list[int]]) -> tuple[list[Bounds], list[Tags | None]]:
         """The documents without their bad sentences, and the tags in each group of columns."""
@@ -108,6 +109,7 @@ class _DocumentMaker:
             held.keep(is_sound)
             read = {at: list(compress(tags, is_sound)) for at, tags in read.items()}
             documents = self._cut()
+        self._levels = list(read.values()) if source.options.nested else []
         return documents, [
             longest_spans([read[at] for at in levels], source, held.lines) if read else None
             for levels in taggings
@@ -186,6 +188,10 @@ class _DocumentMaker:
             source=self._source.name,
             line=held.lines[bounds[0]],
         )
+        if len(self._levels) > 1:
+            document = with_all_levels(
+                document, [each[rows] for each in self._levels], self._source
+            )
         if not self._is_spelled:
             return document
         pairs = zip(held.lines[rows], words, strict=True)

@@ -1,8 +1,12 @@
 """Columns of tags that are levels of nested entities."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
 
+from chaintag.document import Document
 from chaintag.formats.source import Source
+from chaintag.formats.spans import nested_entities
 from chaintag.schemes import OUTSIDE, Span, spans_from_tags, split_tag
 
 Tags = Sequence[str | None]
@@ -44,7 +48,19 @@ def longest_spans(levels: Sequence[Tags], source: Source, lines: Sequence[int]) 
             merged[start:end] = [f"{opening}-{label}", *tags[start + 1 : end]]
         else:
             inner.append(start)
-    if inner:
-        kind = "spans left out for lying inside one of another level"
+    if inner and not source.options.nested:
+        kind = "spans left out for lying inside one of another level (--nested keeps them)"
         source.count(kind, lines[min(inner)], len(inner))
     return merged
+
+
+def with_all_levels(document: Document, levels: Sequence[Tags], source: Source) -> Document:
+    """A document with the entities of every level. These hold the tags of its tokens alone."""
+    tokens = document.given_tokens()
+    entities = [
+        tokens.entity(Span(first + start, first + end, label), document.text)
+        for tags in levels
+        for first, stop in pairwise(tokens.sentence_offsets)
+        for start, end, label in spans_from_tags(tags[first:stop])
+    ]
+    return replace(document, entities=nested_entities(entities, source, document.line))

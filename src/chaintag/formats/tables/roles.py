@@ -175,10 +175,12 @@ def _prefixed_columns(
     """The column of prefixed tags that the header names; else the last, with its other levels."""
     empty = [at for at in counts if counts[at].keys() == {OUTSIDE}]
     last = max(prefixed + empty, default=0)
-    if source.holds_predictions and prefixed and last != source.passed_over:
-        return [last]
     # Chunks count only if there is no other column of tags, not even one that holds only O.
     names = [at for at in prefixed if not _CHUNK_TYPES & {split_tag(t)[1] for t in counts[at]}]
+    if source.options.nested and names:
+        return names
+    if source.holds_predictions and prefixed and last != source.passed_over:
+        return [last]
     tags = [at for at in titled if at in prefixed + empty][:1]
     if prefixed and not tags:
         tags = (names or [last])[-1:]

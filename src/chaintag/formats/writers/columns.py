@@ -8,14 +8,18 @@ from chaintag.document import Document
 from chaintag.errors import warn
 from chaintag.formats.tables.conll import SENTENCE_MARK
 from chaintag.formats.tables.rows import DOCUMENT_MARK
+from chaintag.nesting import levels_of
 from chaintag.schemes import OUTSIDE
 
 _BREAKS_COLUMNS = re.compile("[\x00-\x1f\x85\u2028\u2029]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def write_conll(documents: Iterable[Document]) -> Iterator[str]:
-    """Token, POS if the first document has it, and IOB2 tag. The documents must have tokens."""
+def write_conll(documents: Iterable[Document], levels: int = 1) -> Iterator[str]:
+    """Token, POS if the first document has it, and an IOB2 tag for each level, the outer first.
+
+    The documents must have tokens.
+    """
     previous, has_pos, changed, unknown = None, False, 0, 0
     for document in documents:
         tokens = document.given_tokens()
@@ -24,9 +28,10 @@ def write_conll(documents: Iterable[Document]) -> Iterator[str]:
         if previous is None:
             has_pos = "pos" in tokens.columns
         elif not (previous.artificial and document.artificial):
-            yield DOCUMENT_MARK + "\t-X-" * has_pos + f"\t{OUTSIDE}\n\n"
+            yield DOCUMENT_MARK + "\t-X-" * has_pos + f"\t{OUTSIDE}" * levels + "\n\n"
         pos = tokens.columns.get("pos") or ["_"] * len(tokens.words)
-        columns = [document.sentences, *[tokens.by_sentence(pos)] * has_pos, document.tags]
+        tags = map(tokens.tags, [*levels_of(document.entities), *[[]] * levels][:levels])
+        columns = [document.sentences, *[tokens.by_sentence(pos)] * has_pos, *tags]
         cells = {value: _cell(value) for column in columns for value in set(chain(*column))}
         changed += sum(cells[word] != word for word in tokens.words)
         unknown += (tokens.source_tags or ()).count(None)

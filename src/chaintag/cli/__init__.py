@@ -1,7 +1,8 @@
 """The command line.
 
 Command NAME is the function NAME in cli/NAME.py. Each imports the library only when it runs, so
-that help is quick.
+that help is quick. Click parses the arguments: Typer would import pydantic, which takes a third
+as long as the rest of `tag --text`.
 """
 
 import atexit
@@ -9,41 +10,40 @@ import gc
 import signal
 import sys
 from importlib import import_module
-from typing import Annotated
 
-import typer
+import click
 
 from chaintag import __version__
-from chaintag.cli.console import messages_on_stderr, note, show
+from chaintag.cli.console import messages_on_stderr, note
 from chaintag.errors import ChaintagError, UsageError
 
-app = typer.Typer(
-    help="Train named-entity taggers on a CPU in seconds, and run them on raw text.",
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
+_COMMANDS = ["demo", "train", "tag", "evaluate", "score", "convert", "inspect", "study", "serve"]
+
+
+class _Commands(click.Group):
+    """Imports only the command that runs."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return _COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        for name in [cmd_name] if cmd_name in _COMMANDS else _COMMANDS:  # all, to suggest one
+            self.add_command(getattr(import_module(f"chaintag.cli.{name}"), name))
+        return super().get_command(ctx, cmd_name)
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            ctx.exit(128 + signal.SIGINT)  # Click's own status would be 1, as for bad data
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True}
 )
-
-
-def _show_version(is_wanted: bool) -> None:
-    if is_wanted:
-        show(f"chaintag {__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
-    ] = False,
-) -> None:
-    pass
-
-
-for _name in ["demo", "train", "tag", "evaluate", "score", "convert", "inspect", "study", "serve"]:
-    app.command(_name)(getattr(import_module(f"chaintag.cli.{_name}"), _name))
+@click.version_option(__version__, message="chaintag %(version)s")
+def app() -> None:
+    """Train named-entity taggers on a CPU in seconds, and run them on raw text."""
 
 
 def main() -> None:

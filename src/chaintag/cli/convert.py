@@ -1,9 +1,9 @@
 """chaintag convert."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING
 
-from typer import Argument, Option
+from click import Choice, argument, command, option
 
 from chaintag.cli.console import write
 from chaintag.cli.options import reads_data
@@ -14,22 +14,16 @@ if TYPE_CHECKING:
     from chaintag.formats import ReadOptions
 
 
+@command()
+@argument("source", metavar="INPUT", help="A file or a folder; - is standard input.")
+@option(
+    "--to",
+    type=Choice(["conll", "jsonl", "doccano", "doccano-relations", "label-studio", "prodigy"]),
+    help="The format to write.  [default: by the extension of -o, else jsonl]",
+)
+@option("-o", "--output", metavar="OUT", help="The file to write.  [default: stdout]")
 @reads_data
-def convert(
-    source: Annotated[
-        str, Argument(metavar="INPUT", help="A file or a folder; - is standard input.")
-    ],
-    to: Annotated[
-        Literal["conll", "jsonl", "doccano", "doccano-relations", "label-studio", "prodigy"] | None,
-        Option(help="The format to write.  [default: by the extension of -o, else jsonl]"),
-    ] = None,
-    output: Annotated[
-        str | None,
-        Option("-o", "--output", metavar="OUT", help="The file to write.  [default: stdout]"),
-    ] = None,
-    *,
-    reading: "ReadOptions",
-) -> None:
+def convert(source: str, to: str | None, output: str | None, reading: "ReadOptions") -> None:
     """Write labelled data in another format."""
     from chaintag.formats import WRITERS, read_corpus
     from chaintag.formats.writers.columns import write_conll

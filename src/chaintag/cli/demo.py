@@ -2,9 +2,8 @@
 
 import logging
 from pathlib import Path
-from typing import Annotated
 
-from typer import Option
+from click import command, option
 
 from chaintag.cli.console import note, show
 from chaintag.errors import ChaintagError
@@ -15,12 +14,9 @@ _SENTENCE = "Ada Lovelace lived in London."
 _LEARNERS = {"crf": "CRF", "ssvm": "Structured SVM"}
 
 
-def demo(
-    output: Annotated[
-        str | None,
-        Option("--output", "-o", metavar="DIR", help="Keep the data, the models and the report."),
-    ] = None,
-) -> None:
+@command()
+@option("-o", "--output", metavar="DIR", help="Keep the data, the models and the report.")
+def demo(output: str | None) -> None:
     """Train both learners on a bundled sample, score them, compare them and tag a sentence."""
     from chaintag import compare, read, train
     from chaintag.cli.score_tables import show_scores

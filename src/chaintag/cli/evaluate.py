@@ -1,19 +1,28 @@
 """chaintag evaluate."""
 
-from typing import TYPE_CHECKING, Annotated
+import sys
+from typing import TYPE_CHECKING
 
-from typer import Exit, Option
+from click import command, option
 
 from chaintag.cli.console import note
 from chaintag.cli.options import (
-    MinConfidence,
-    ModelFile,
-    MovedEncoder,
-    RecallBias,
-    Threads,
+    min_confidence_option,
+    model_file_argument,
+    moved_encoder_option,
     reads_data,
+    recall_bias_option,
+    threads_option,
 )
-from chaintag.cli.score import Errors, Gold, Html, Json, Strict, check_outputs, report
+from chaintag.cli.score import (
+    check_outputs,
+    errors_option,
+    gold_argument,
+    html_option,
+    json_option,
+    report,
+    strict_option,
+)
 from chaintag.errors import UsageError
 from chaintag.options import check_bias
 
@@ -21,25 +30,33 @@ if TYPE_CHECKING:
     from chaintag.formats import ReadOptions
 
 
+@command()
+@model_file_argument
+@gold_argument
+@json_option
+@strict_option
+@html_option
+@errors_option
+@option("--against", metavar="OLD_MODEL", help="Compare with this model, on the same data.")
+@option("--fail-if-worse", is_flag=True, help="Exit with 1 if MODEL is worse beyond chance.")
+@min_confidence_option
+@recall_bias_option
+@threads_option
+@moved_encoder_option
 @reads_data
 def evaluate(
-    model: ModelFile,
-    gold: Gold,
-    as_json: Json = False,
-    strict: Strict = False,
-    html: Html = None,
-    errors: Errors = None,
-    against: Annotated[
-        str | None, Option(metavar="OLD_MODEL", help="Compare with this model, on the same data.")
-    ] = None,
-    fail_if_worse: Annotated[
-        bool, Option("--fail-if-worse", help="Exit with 1 if MODEL is worse beyond chance.")
-    ] = False,
-    min_confidence: MinConfidence = 0,
-    recall_bias: RecallBias = 0,
-    threads: Threads = None,
-    encoder: MovedEncoder = None,
-    *,
+    model: str,
+    gold: str,
+    as_json: bool,
+    strict: bool,
+    html: str | None,
+    errors: str | None,
+    against: str | None,
+    fail_if_worse: bool,
+    min_confidence: float,
+    recall_bias: float,
+    threads: int | None,
+    encoder: str | None,
     reading: "ReadOptions",
 ) -> None:
     """Tag labelled data with a model, and score the result."""
@@ -70,4 +87,4 @@ def evaluate(
     report(findings, as_json=as_json, html=html, errors=errors)
     if fail_if_worse and findings.scores.against and findings.scores.against.verdict == "worse":
         note(f"error: {model} is worse than {against}, beyond chance")
-        raise Exit(1)
+        sys.exit(1)

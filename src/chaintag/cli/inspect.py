@@ -1,24 +1,21 @@
 """chaintag inspect."""
 
 import json
-from typing import Annotated, Any
+from typing import Any
 
-from typer import Option
+from click import IntRange, command, option
 
 from chaintag.cli.console import show, show_table, write
-from chaintag.cli.options import ModelFile, MovedEncoder, typed_text
+from chaintag.cli.options import model_file_argument, moved_encoder_option, typed_text
 
 
-def inspect(
-    model: ModelFile,
-    text: Annotated[
-        str | None,
-        Option("--text", metavar="TEXT", callback=typed_text, help="Explain this text's entities."),
-    ] = None,
-    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
-    top: Annotated[int, Option(min=1, metavar="N", help="Features a label or entity.")] = 8,
-    encoder: MovedEncoder = None,
-) -> None:
+@command()
+@model_file_argument
+@option("--text", metavar="TEXT", callback=typed_text, help="Explain this text's entities.")
+@option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@option("--top", type=IntRange(min=1), default=8, metavar="N", help="Features a label or entity.")
+@moved_encoder_option
+def inspect(model: str, text: str | None, as_json: bool, top: int, encoder: str | None) -> None:
     """Show what a model has learned, or why it finds the entities of a text."""
     from chaintag.document import Document
     from chaintag.tagger import load

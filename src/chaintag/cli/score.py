@@ -4,9 +4,9 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from typer import Argument, Option
+from click import argument, command, option
 
 from chaintag.cli.console import note, show, write
 from chaintag.cli.options import reads_data
@@ -18,36 +18,40 @@ if TYPE_CHECKING:
     from chaintag.evaluation.findings import Findings
     from chaintag.formats import ReadOptions
 
-Gold = Annotated[str, Argument(metavar="GOLD", help="Labelled data; - is standard input.")]
-Json = Annotated[bool, Option("--json", help="Print the scores as one JSON object.")]
-Strict = Annotated[
-    bool, Option("--strict", help="Give no credit to predicted entities with ill-formed tags.")
-]
-Html = Annotated[
-    str | None, Option(metavar="FILE", help="Also write a page with intervals and the errors.")
-]
-Errors = Annotated[
-    str | None,
-    Option(metavar="FILE", help="Also write every error, as .csv, .tsv, .jsonl or .parquet."),
-]
+gold_argument = argument("gold", help="Labelled data; - is standard input.")
+json_option = option("--json", "as_json", is_flag=True, help="Print the scores as one JSON object.")
+strict_option = option(
+    "--strict", is_flag=True, help="Give no credit to predicted entities with ill-formed tags."
+)
+html_option = option(
+    "--html", metavar="FILE", help="Also write a page with intervals and the errors."
+)
+errors_option = option(
+    "--errors", metavar="FILE", help="Also write every error, as .csv, .tsv, .jsonl or .parquet."
+)
 
 
+@command()
+@gold_argument
+@argument(
+    "predicted",
+    required=False,
+    metavar="[PREDICTED]",
+    help="Predictions on the same text.  [default: GOLD's last column, with the gold tags "
+    "before it]",
+)
+@json_option
+@strict_option
+@html_option
+@errors_option
 @reads_data
 def score(
-    gold: Gold,
-    predicted: Annotated[
-        str | None,
-        Argument(
-            metavar="PREDICTED",
-            help="Predictions on the same text.  [default: GOLD's last column, with the gold tags "
-            "before it]",
-        ),
-    ] = None,
-    as_json: Json = False,
-    strict: Strict = False,
-    html: Html = None,
-    errors: Errors = None,
-    *,
+    gold: str,
+    predicted: str | None,
+    as_json: bool,
+    strict: bool,
+    html: str | None,
+    errors: str | None,
     reading: "ReadOptions",
 ) -> None:
     """Score any tagger's predictions against gold labels."""

@@ -5,31 +5,45 @@ import os
 import warnings
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument, Option
+from click import IntRange, argument, command, option
 
-from chaintag.cli.options import MovedEncoder
+from chaintag.cli.options import moved_encoder_option
 from chaintag.errors import ChaintagWarning, UsageError, missing_extra
 
 
+@command()
+@argument(
+    "model",
+    type=Path,
+    required=False,
+    metavar="[MODEL]",
+    help="A file that train wrote. --learn can do without one.",
+)
+@option(
+    "--host",
+    default="127.0.0.1",
+    metavar="ADDRESS",
+    help="Any but loopback needs a token, or --no-token.",
+)
+@option(
+    "--port", type=IntRange(min=0, max=65535), default=8000, metavar="N", help="0 takes a free one."
+)
+@option(
+    "--learn",
+    type=Path,
+    metavar="DIR",
+    help="Keep Label Studio's annotations here, and learn from them.",
+)
+@option("--no-token", is_flag=True, help="Allow another address than loopback without a token.")
+@moved_encoder_option
 def serve(
-    model: Annotated[
-        Path | None,
-        Argument(metavar="[MODEL]", help="A file that train wrote. --learn can do without one."),
-    ] = None,
-    host: Annotated[
-        str, Option(metavar="ADDRESS", help="Any but loopback needs a token, or --no-token.")
-    ] = "127.0.0.1",
-    port: Annotated[int, Option(min=0, max=65535, metavar="N", help="0 takes a free one.")] = 8000,
-    learn: Annotated[
-        Path | None,
-        Option(metavar="DIR", help="Keep Label Studio's annotations here, and learn from them."),
-    ] = None,
-    no_token: Annotated[
-        bool, Option("--no-token", help="Allow another address than loopback without a token.")
-    ] = False,
-    encoder: MovedEncoder = None,
+    model: Path | None,
+    host: str,
+    port: int,
+    learn: Path | None,
+    no_token: bool,
+    encoder: str | None,
 ) -> None:
     """Tag over HTTP, and learn while you label.
 

@@ -2,42 +2,46 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from typer import Argument, Option
+from click import IntRange, argument, command, option
 
 from chaintag.cli.console import note, progress_bar, show, show_table
-from chaintag.cli.options import Preset, Seed, Threads, reads_data
+from chaintag.cli.options import preset_option, reads_data, seed_option, threads_option
 
 if TYPE_CHECKING:
     from chaintag.formats import ReadOptions
     from chaintag.study import Results
 
 
+@command()
+@argument("train", help="A labelled file or folder.")
+@argument("dev", required=False, metavar="[DEV]", help="Data to score on; else a fifth of TRAIN.")
+@option("-o", "--output", required=True, metavar="DIR", help="The folder to write, or to resume.")
+@preset_option
+@option("--runs", type=IntRange(min=1), default=5, metavar="N", help="Seeds for each setting.")
+@option(
+    "--epochs",
+    type=IntRange(min=1),
+    metavar="N",
+    help="Passes over the data.  [default: the preset's]",
+)
+@option("--search", is_flag=True, help="First choose the step size and L2 on the dev data.")
+@seed_option
+@threads_option
+@option("--scheduler", metavar="ADDRESS", help="A Dask scheduler to send the runs to.")
 @reads_data
 def study(
-    train: Annotated[str, Argument(metavar="TRAIN", help="A labelled file or folder.")],
-    dev: Annotated[
-        str | None, Argument(metavar="DEV", help="Data to score on; else a fifth of TRAIN.")
-    ] = None,
-    *,
-    output: Annotated[
-        str, Option("--output", "-o", metavar="DIR", help="The folder to write, or to resume.")
-    ],
-    preset: Preset = None,
-    runs: Annotated[int, Option(min=1, metavar="N", help="Seeds for each setting.")] = 5,
-    epochs: Annotated[
-        int | None,
-        Option(min=1, metavar="N", help="Passes over the data.  [default: the preset's]"),
-    ] = None,
-    search: Annotated[
-        bool, Option("--search", help="First choose the step size and L2 on the dev data.")
-    ] = False,
-    seed: Seed = 0,
-    threads: Threads = None,
-    scheduler: Annotated[
-        str | None, Option(metavar="ADDRESS", help="A Dask scheduler to send the runs to.")
-    ] = None,
+    train: str,
+    dev: str | None,
+    output: str,
+    preset: str | None,
+    runs: int,
+    epochs: int | None,
+    search: bool,
+    seed: int,
+    threads: int | None,
+    scheduler: str | None,
     reading: "ReadOptions",
 ) -> None:
     """Compare the CRF with the structured SVM on your data, and write a report."""

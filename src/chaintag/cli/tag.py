@@ -7,18 +7,18 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from itertools import cycle
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING
 
-from typer import Argument, Exit, Option, style
+from click import Choice, IntRange, argument, command, option, style
 
 from chaintag.cli.console import note, printable, progress_bar, write
 from chaintag.cli.options import (
-    MinConfidence,
-    ModelFile,
-    MovedEncoder,
-    RecallBias,
-    Threads,
+    min_confidence_option,
+    model_file_argument,
+    moved_encoder_option,
     reads_data,
+    recall_bias_option,
+    threads_option,
     typed_text,
 )
 from chaintag.cli.outputs import check_binary, chosen_format, protect_inputs, redactable
@@ -33,18 +33,16 @@ if TYPE_CHECKING:
 _COLOURS = ("cyan", "yellow", "magenta", "green", "blue", "red")
 
 
-@reads_data
-def tag(
-    model: ModelFile,
-    inputs: Annotated[
-        list[str] | None,
-        Argument(metavar="[INPUT]...", help="Files or folders.  [default: standard input]"),
-    ] = None,
-    text: Annotated[
-        str | None, Option("--text", metavar="TEXT", callback=typed_text, help="Tag this text.")
-    ] = None,
-    to: Annotated[
-        Literal[
+@command()
+@model_file_argument
+@argument(
+    "inputs", nargs=-1, metavar="[INPUT]...", help="Files or folders.  [default: standard input]"
+)
+@option("--text", metavar="TEXT", callback=typed_text, help="Tag this text.")
+@option(
+    "--to",
+    type=Choice(
+        [
             "jsonl",
             "csv",
             "parquet",
@@ -57,50 +55,61 @@ def tag(
             "label-studio",
             "prodigy",
         ]
-        | None,
-        Option(
-            metavar="FORMAT",
-            help="jsonl, csv, parquet, redacted, conll, html, text, doccano, doccano-relations, "
-            "label-studio or prodigy.  [default: by the extension of -o; text on a terminal, "
-            "else jsonl]",
-        ),
-    ] = None,
-    output: Annotated[
-        str | None,
-        Option("-o", "--output", metavar="OUT", help="A file; or FOLDER/ for one file an input."),
-    ] = None,
-    lines: Annotated[bool, Option("--lines", help="Each line of text is a document.")] = False,
-    min_confidence: MinConfidence = 0,
-    recall_bias: RecallBias = 0,
-    types: Annotated[
-        list[str] | None,
-        Option(metavar="NAMES", help="The types to redact, as in PER,LOC.  [default: all]"),
-    ] = None,
-    numbered: Annotated[
-        bool, Option("--numbered", help="Redact each name with its own number, as in [PER_2].")
-    ] = False,
-    least_confident: Annotated[
-        int | None, Option(min=1, metavar="N", help="Only the N documents most worth labelling.")
-    ] = None,
-    already_labelled: Annotated[
-        list[str] | None,
-        Option(metavar="FILE", help="Texts that --least-confident leaves out. May be repeated."),
-    ] = None,
-    marginals: Annotated[
-        bool, Option("--marginals", help="Add each token's tag probabilities (jsonl).")
-    ] = False,
-    nbest: Annotated[
-        int | None, Option(min=1, metavar="N", help="Add the N best labellings (jsonl).")
-    ] = None,
-    fixed: Annotated[
-        bool, Option("--fixed", help="Keep the input's own entities, and tag around them.")
-    ] = False,
-    threads: Threads = None,
-    scheduler: Annotated[
-        str | None, Option(metavar="ADDRESS", help="A Dask scheduler to send the files to.")
-    ] = None,
-    encoder: MovedEncoder = None,
-    *,
+    ),
+    metavar="FORMAT",
+    help="jsonl, csv, parquet, redacted, conll, html, text, doccano, doccano-relations, "
+    "label-studio or prodigy.  [default: by the extension of -o; text on a terminal, "
+    "else jsonl]",
+)
+@option("-o", "--output", metavar="OUT", help="A file; or FOLDER/ for one file an input.")
+@option("--lines", is_flag=True, help="Each line of text is a document.")
+@min_confidence_option
+@recall_bias_option
+@option(
+    "--types",
+    multiple=True,
+    metavar="NAMES",
+    help="The types to redact, as in PER,LOC.  [default: all]",
+)
+@option("--numbered", is_flag=True, help="Redact each name with its own number, as in [PER_2].")
+@option(
+    "--least-confident",
+    type=IntRange(min=1),
+    metavar="N",
+    help="Only the N documents most worth labelling.",
+)
+@option(
+    "--already-labelled",
+    multiple=True,
+    metavar="FILE",
+    help="Texts that --least-confident leaves out. May be repeated.",
+)
+@option("--marginals", is_flag=True, help="Add each token's tag probabilities (jsonl).")
+@option("--nbest", type=IntRange(min=1), metavar="N", help="Add the N best labellings (jsonl).")
+@option("--fixed", is_flag=True, help="Keep the input's own entities, and tag around them.")
+@threads_option
+@option("--scheduler", metavar="ADDRESS", help="A Dask scheduler to send the files to.")
+@moved_encoder_option
+@reads_data
+def tag(
+    model: str,
+    inputs: tuple[str, ...],
+    text: str | None,
+    to: str | None,
+    output: str | None,
+    lines: bool,
+    min_confidence: float,
+    recall_bias: float,
+    types: tuple[str, ...],
+    numbered: bool,
+    least_confident: int | None,
+    already_labelled: tuple[str, ...],
+    marginals: bool,
+    nbest: int | None,
+    fixed: bool,
+    threads: int | None,
+    scheduler: str | None,
+    encoder: str | None,
     reading: "ReadOptions",
 ) -> None:
     """Find the entities in raw text, JSONL or column files."""
@@ -121,7 +130,7 @@ def tag(
         )
     paths = expand_inputs(inputs or ["-"]) if text is None else []
     if not is_per_file:
-        protect_inputs(output, [*paths, *(already_labelled or ())], reading, model)
+        protect_inputs(output, [*paths, *already_labelled], reading, model)
     on_terminal = output is None and sys.stdout.isatty()
     wants_more = marginals or nbest
     form = chosen_format(to, None if is_per_file else output)
@@ -153,11 +162,11 @@ def tag(
         recall_bias=recall_bias,
         redaction=Redaction.of(chosen, numbered, tagger.types),
         least_confident=least_confident,
-        already_labelled=identities_in(already_labelled or (), reading),
+        already_labelled=identities_in(already_labelled, reading),
         marginals=marginals,
         nbest=nbest,
         fixed=fixed,
-        names_files=not is_per_file and (paths != (inputs or ["-"]) or len(paths) > 1),
+        names_files=not is_per_file and (paths != list(inputs or ["-"]) or len(paths) > 1),
         threads=threads or (1 if scheduler else None),  # a worker has a task for each of its cores
     )
     if is_per_file and output:
@@ -195,7 +204,7 @@ def _report(statuses: "Iterable[FileStatus]", total: int) -> None:
             progress(counts.total() / total)
     note("Files: " + ", ".join(f"{count:,} {state}" for state, count in counts.items()))
     if counts["failed"]:
-        raise Exit(1)
+        sys.exit(1)
 
 
 def _highlighted(

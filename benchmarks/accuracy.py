@@ -10,6 +10,7 @@ import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable
+from dataclasses import astuple
 from functools import cache
 from pathlib import Path
 from statistics import mean
@@ -114,18 +115,21 @@ def min_documents() -> None:
     publish("accuracy.md", "min_documents", rows)
 
 
-def coverage() -> None:
+def on_personal_data(**options: Any) -> list[Tagger]:
     kinds = {"EMAIL_ADDRESS": "email", "DOMAIN_NAME": "url", "IP_ADDRESS": "ip"}
     kinds |= {"PHONE_NUMBER": "phone", "CREDIT_CARD": "card", "IBAN_CODE": "iban"}
     rules = {label: f"builtin:{kind}" for label, kind in kinds.items()}
-    taggers, test = trained(read("presidio/train.json"), rule=rules), read("presidio/test.json")
-    rows = [["`--recall-bias`", "entities covered", "other text covered", "precision", "recall"]]
-    for bias in (-2, -1, 0, 0.5, 1, 1.5, 2, 3, 4, 6):
-        scores = (tagger.evaluate(test, recall_bias=bias) for tagger in taggers)
-        shares = [
-            (s.coverage.entities, s.coverage.other_text, s.precision, s.recall) for s in scores
-        ]
-        rows.append([f"{bias:g}", *(f"{100 * mean(own):.1f}" for own in zip(*shares, strict=True))])
+    return trained(read("presidio/train.json"), rule=rules, **options)
+
+
+def coverage() -> None:
+    models, test = (on_personal_data(), on_personal_data(vectors=BERT)), read("presidio/test.json")
+    rows = [["`--recall-bias`", "entities", "other text", "entities, with vectors", "other text"]]
+    for bias in (-2, -1, 0, 0.5, 1, 1.25, 1.5, 2, 3, 4, 6):
+        rows.append([f"{bias:g}"])
+        for taggers in models:
+            shares = [astuple(t.evaluate(test, recall_bias=bias).coverage) for t in taggers]
+            rows[-1] += [f"{100 * mean(own):.1f}" for own in zip(*shares, strict=True)]
     publish("redaction.md", "coverage", rows)
 
 

@@ -6,6 +6,7 @@ import pytest
 from accuracy import (
     CORPORA,
     is_wholly_right,
+    on_personal_data,
     on_raw_text,
     read,
     recased,
@@ -84,3 +85,10 @@ def test_korean_with_no_options():
 def test_addresses_with_no_options():
     tagger, test = chaintag.train(read("usaddress/train.xml")), read("usaddress/test.xml")
     assert mean(is_wholly_right(tagger, gold) for gold in test) >= 0.97
+
+
+def test_a_recall_bias_covers_personal_data():
+    test = read("presidio/test.json")
+    shares = [tagger.evaluate(test, recall_bias=2).coverage for tagger in on_personal_data()]
+    assert mean(share.entities for share in shares) >= 0.98
+    assert mean(share.other_text for share in shares) <= 0.13

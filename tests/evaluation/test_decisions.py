@@ -2,17 +2,21 @@
 
 import csv
 import json
+from itertools import chain
 
+import numpy as np
 import pytest
 from commands import run
 
 import chaintag
-from chaintag import ChaintagError, Document
+from chaintag import ChaintagError, Document, Entity
 from chaintag.evaluation import paired_gap_interval, unit_counts
 from chaintag.evaluation.difference import difference
 from chaintag.evaluation.matching import pair_up
 from chaintag.evaluation.mistakes import error_rows
 from chaintag.formats import WRITERS
+from chaintag.tagger.given_tokens import batch_of_documents
+from chaintag.tagger.recall import doubtful_tokens
 
 
 @pytest.fixture(scope="module")
@@ -62,6 +66,40 @@ def test_a_recall_bias_covers_more_and_keeps_the_confidences(weak, split):
     assert all(biased[span] == pytest.approx(plain[span]) for span in shared)
     with pytest.raises(ChaintagError, match="recall_bias"):
         weak.tag("Ada", recall_bias=float("nan"))
+
+
+@pytest.mark.parametrize("learner", ["crf", "ssvm", "hmm"])
+def test_no_token_leaves_an_entity_as_the_bias_grows(learner, split):
+    model, sentences = chaintag.train(split[0][:2], learner=learner), split[1][0].sentences
+
+    def covered(bias):
+        tags = chain.from_iterable(model.predict(sentences, recall_bias=bias))
+        return {token for token, tag in enumerate(tags) if tag != "O"}
+
+    plain, some, more = map(covered, (0, 2, 6))
+    assert plain < some
+    assert plain < more
+    assert len(covered(-100)) < len(plain) < len(some) < len(more) < len(covered(100))
+
+
+def test_a_bias_goes_first_to_short_words_names_and_neighbours():
+    sentences = [["Ada", "ab", "ab", "Ab", "Abcdefghi", "-", "Ada"], ["ab", "Ab"], ["ab"]]
+    batch = batch_of_documents([Document.from_tokens(sentences)])
+    is_found = np.isin(np.arange(10), [0, 6])
+    doubtful = doubtful_tokens(batch, is_found, np.full(10, 0.4), 2) & ~is_found
+    assert np.flatnonzero(doubtful).tolist() == [1, 3, 8, 9]
+
+
+def test_a_rule_wins_over_a_recall_bias(split):
+    model = chaintag.train(split[0][:2], rule={"ID": r"re:K-\d+"})
+    for bias in (-100, 100):
+        found = model.tag("Ada Lovelace K-12 London", recall_bias=bias).entities
+        assert Entity(13, 17, "ID", "K-12", 1.0) in found
+
+
+def test_no_recall_bias_overrules_a_span_that_holds_no_entity(weak):
+    found = weak.tag("so it is", fixed=[Entity(3, 5, "O")], recall_bias=100).entities
+    assert [entity.text for entity in found] == ["so", "is"]
 
 
 def test_fixed_and_broken_by_type():

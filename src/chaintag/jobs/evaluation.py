@@ -8,7 +8,7 @@ from chaintag.evaluation.matching import Pair, pair_up
 from chaintag.evaluation.scores import Scores, all_scores
 from chaintag.tagger.tagger import Tagger, decoder_of
 
-_BIASES = (-6, -4, -2, 0, 1, 2, 3, 4, 6)
+_BIASES = (-4, -2, -1, 0, 1, 2, 3, 4, 6)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -33,6 +33,7 @@ from chaintag.tagger.pins import (
     pinned_tags,
     pinned_tokens,
 )
+from chaintag.tagger.recall import doubtful_tokens
 from chaintag.tagger.word_lists import tag_lists
 from chaintag.token_batch import TokenBatch
 
@@ -105,12 +106,21 @@ class Decoder:
         return self.score_tokens(batch, columns, pins, cached=cached)
 
     def biased(self, scored: Scored, recall_bias: float) -> Scored:
-        """With the best path when O scores that much less. The emissions stay as they were."""
+        """With the best path when O is less likely, or for a negative bias more.
+
+        The emissions stay as they were, and so do the confidences that come from them.
+        """
         if not recall_bias:
             return scored
-        emissions = scored.emissions.copy()
-        emissions[:, 0] -= float(recall_bias)
-        return scored._replace(path=self.chain.best_paths(emissions, scored.batch.sentence_offsets))
+        emissions, batch = scored.emissions.copy(), scored.batch
+        if recall_bias < 0:
+            emissions[:, 0] -= float(recall_bias)
+        else:
+            is_found, marginals = scored.path > 0, self.posterior(scored).marginals
+            in_entity = marginals[:, 1 : len(self.model.labels)].sum(axis=1, dtype=np.float64)
+            is_doubtful = doubtful_tokens(batch, is_found, in_entity, float(recall_bias))
+            emissions[is_found | is_doubtful, 0] = -np.inf
+        return scored._replace(path=self.chain.best_paths(emissions, batch.sentence_offsets))
 
     def posterior(self, scored: Scored, path: Ids | None = None) -> Posterior:
         """Marginals, or with a path the probabilities of its entities alone."""

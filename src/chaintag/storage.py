@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from io import BufferedReader
 from pathlib import Path
 from typing import Any
 
@@ -135,13 +136,13 @@ def opened(source: StrPath | bytes, kind: str) -> Iterator[Record]:
 
 def _read(path: Path) -> bytes:
     try:
-        with path.open("rb") as file:
+        with path.open("rb", buffering=0) as raw, BufferedReader(raw) as file:
             start = file.read(_HEADER_SIZE_BYTES + 1)
             require(start.endswith(b"{"), "it does not start as one")
             if not file.seekable():
                 return start + file.read()
-            file.raw.seek(0)  # past the buffer, so that the bytes are not copied twice more
-            return file.raw.readall()
+            raw.seek(0)  # past the buffer, so that the bytes are not copied twice more
+            return raw.readall()
     except OSError as error:
         remedy = "Check the path, or make a model with 'chaintag train'"
         raise DataError(f"cannot read the model ({error.strerror})", remedy) from error

@@ -42,9 +42,9 @@ def _sound_batch(documents: Sequence[Document]) -> TokenBatch | None:
     if not len(starts) == len(words) == token_offsets[-1] or (np.diff(sentence_offsets) < 0).any():
         return None
     texts = [document.text for document in documents]
-    characters, edges = code_points("".join(texts)), np.empty((2, len(words)), np.int64)
+    characters, (firsts, ends) = code_points("".join(texts)), np.empty((2, len(words)), np.int64)
     batch = TokenBatch(
-        characters, string_offsets(texts), *edges, sentence_offsets, offsets_of(sentences)
+        characters, string_offsets(texts), firsts, ends, sentence_offsets, offsets_of(sentences)
     )
     is_sound = _place_words(id(words), id(starts), token_offsets, batch, np.empty_like(characters))
     return batch if is_sound else None

@@ -102,8 +102,9 @@ class HeldRows:
 
     def drop_first(self, count: int) -> None:
         """Take out some rows from the start, and the breaks before those that are left."""
-        for values in [*self.columns, self.lines]:
+        for values in self.columns:
             del values[:count]
+        del self.lines[:count]
         first = self.lines[0] if self.lines else inf
         for lines in self.breaks.values():
             del lines[: bisect_left(lines, first)]

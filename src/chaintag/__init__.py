@@ -3,8 +3,9 @@
 Only the names in `__all__`, `chaintag.sklearn` and the command line are public.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from chaintag.lazy import lazy_names
 
 if TYPE_CHECKING:
     from chaintag.document import Document, Entity
@@ -52,9 +53,4 @@ def __dir__() -> list[str]:
 
 
 if not TYPE_CHECKING:
-
-    def __getattr__(name: str) -> Any:
-        if name not in _MODULES:
-            raise AttributeError(f"module 'chaintag' has no attribute {name!r}")
-        value = globals()[name] = getattr(import_module(f"chaintag.{_MODULES[name]}"), name)
-        return value
+    __getattr__ = lazy_names(__name__, _MODULES)

@@ -129,3 +129,8 @@ def _cannot_write(path: StrPath, error: OSError) -> ChaintagError:
         f"{path}: cannot be written ({error.strerror or error}). "
         "Choose a file that may be written, in a folder that exists and has room"
     )
+
+
+def is_folder(path: StrPath) -> bool:
+    """Whether a path names a folder. Why any other cannot be read is told when it is opened."""
+    return path != "-" and os.path.isdir(path)  # noqa: PTH112  (Path.is_dir can raise)

@@ -68,8 +68,8 @@ def protect_inputs(
     output: str | None, data: Iterable[str | None], reading: "ReadOptions", *others: str | None
 ) -> None:
     """Refuse an output that cannot be written, or that is any file which the command reads."""
-    from chaintag.formats import files_read
-
     if output is not None and output != "-":
+        from chaintag.formats import files_read
+
         files = [str(file) for path in filter(None, data) for file in files_read(path)]
         check_output(output, [*files, *map(str, filter(None, [reading.tag_names, *others]))])

@@ -23,6 +23,7 @@ from chaintag.cli.options import (
 )
 from chaintag.cli.outputs import check_binary, chosen_format, protect_inputs, redactable
 from chaintag.errors import UsageError
+from chaintag.files import is_folder
 from chaintag.options import check_bias
 
 if TYPE_CHECKING:
@@ -113,8 +114,7 @@ def tag(
     reading: "ReadOptions",
 ) -> None:
     """Find the entities in raw text, JSONL or column files."""
-    from chaintag.formats import Input, expand_inputs
-    from chaintag.formats.detection import is_folder
+    from chaintag import formats
 
     if text is not None and (inputs or fixed):
         raise UsageError("--text takes the place of input files, and has no entities to keep fixed")
@@ -128,7 +128,7 @@ def tag(
             "--scheduler and -o FOLDER/ write one file for each input file. "
             "Name the files and the folder, and any --to but text"
         )
-    paths = expand_inputs(inputs or ["-"]) if text is None else []
+    paths = formats.expand_inputs(inputs or ["-"]) if text is None else []
     if not is_per_file:
         protect_inputs(output, [*paths, *already_labelled], reading, model)
     on_terminal = output is None and sys.stdout.isatty()
@@ -162,7 +162,7 @@ def tag(
         recall_bias=recall_bias,
         redaction=Redaction.of(chosen, numbered, tagger.types),
         least_confident=least_confident,
-        already_labelled=identities_in(already_labelled, reading),
+        already_labelled=identities_in(already_labelled, reading) if already_labelled else (),
         marginals=marginals,
         nbest=nbest,
         fixed=fixed,
@@ -175,10 +175,12 @@ def tag(
         with closing(tag_files(tagger, job, paths, output, scheduler)) as statuses:
             _report(statuses, len(paths))
         return
-    opened: Iterable[Input] = map(job.open, paths)
+    opened: Iterable[formats.Input] = map(job.open, paths)
     if text is not None:
         documents = map(Document, text.splitlines() if lines else [text])
-        opened = [Input("text", documents, rewrite=lambda texts: (f"{new}\n" for new in texts))]
+        opened = [
+            formats.Input("text", documents, rewrite=lambda texts: (f"{new}\n" for new in texts))
+        ]
     if form == "redacted":
         opened = redactable(opened, len(paths), output)
     check_binary(form, output)

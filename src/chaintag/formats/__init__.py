@@ -1,17 +1,31 @@
 """Files to Documents and back. Each format is one module with its signature and its reader."""
 
-from chaintag.formats.detection import expand_inputs, files_read
+from typing import TYPE_CHECKING
+
+from chaintag.formats.input import Input
 from chaintag.formats.options import ReadOptions
-from chaintag.formats.reading import (
-    Corpus,
-    Data,
-    read,
-    read_corpus,
-    read_gold_and_predicted,
-    read_predictions,
-)
-from chaintag.formats.streaming import Input, open_input
 from chaintag.formats.writers import WRITERS, format_for_path
+from chaintag.lazy import lazy_names
+
+if TYPE_CHECKING:
+    from chaintag.formats.detection import expand_inputs, files_read
+    from chaintag.formats.reading import (
+        Corpus,
+        Data,
+        read,
+        read_corpus,
+        read_gold_and_predicted,
+        read_predictions,
+    )
+    from chaintag.formats.streaming import open_input
+else:  # tagging a string needs none of the readers
+    __getattr__ = lazy_names(
+        __name__,
+        dict.fromkeys(["expand_inputs", "files_read"], "detection")
+        | dict.fromkeys(["Corpus", "Data", "read", "read_corpus"], "reading")
+        | dict.fromkeys(["read_gold_and_predicted", "read_predictions"], "reading")
+        | {"open_input": "streaming"},
+    )
 
 __all__ = [
     "WRITERS",

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from chaintag.document import Document
 from chaintag.errors import DataError, UsageError
-from chaintag.files import StrPath
+from chaintag.files import StrPath, is_folder
 from chaintag.formats import brat, raw_text
 from chaintag.formats.records import (
     docbin,
@@ -94,11 +94,6 @@ def files_in(folder: StrPath) -> list[Path]:
     if not files:
         raise NoFiles("this folder has no files", "Check the path", os.fspath(folder))
     return sorted(files)
-
-
-def is_folder(path: StrPath) -> bool:
-    """Whether a path names a folder. Why any other cannot be read is told when it is opened."""
-    return path != "-" and os.path.isdir(path)  # noqa: PTH112  (Path.is_dir can raise)
 
 
 def files_read(path: StrPath) -> list[Path]:

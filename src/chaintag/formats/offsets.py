@@ -9,12 +9,11 @@ from importlib import import_module
 from itertools import chain
 from typing import Any, NamedTuple
 
-from chaintag.formats.scripts import may_have_particle, splits_letter, splits_word
+from chaintag.formats.scripts import ASTRAL, may_have_particle, splits_letter, splits_word
 from chaintag.formats.source import Source
 
 Edges = tuple[int, int]
 
-ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 # doccano's clusters, from before Unicode 15.1 joined the consonants of an Indic conjunct.
 _OLD_CLUSTER = r"\r\n|\p{RI}{2}|.(?:\u200d\p{ExtPict}|\p{GCB=Extend}|\p{GCB=SpacingMark}|\u200d)+"
 _ADDRESS = re.compile(r"[a-z][\w+-]*://\S+|/data/.+|[^\s/\\]*[/\\]\S+\.[a-z]{2,5}")

@@ -8,10 +8,10 @@ from typing import Any
 
 from chaintag.document import Document
 from chaintag.errors import UsageError, warn
-from chaintag.files import StrPath
+from chaintag.files import StrPath, is_folder
 from chaintag.formats import brat
 from chaintag.formats.checks import sound_documents, warn_of_oddities, with_new_types
-from chaintag.formats.detection import FORMATS, detect, files_read, is_folder
+from chaintag.formats.detection import FORMATS, detect, files_read
 from chaintag.formats.options import OffsetUnit, ReadOptions, TagNames, TypeMap
 from chaintag.formats.records import frames
 from chaintag.formats.source import Source

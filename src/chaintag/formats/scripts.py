@@ -1,6 +1,9 @@
 """Where words begin and end, in scripts that show it and in those that do not."""
 
+import re
 import unicodedata
+
+ASTRAL = re.compile("[\U00010000-\U0010ffff]")  # characters that are two units in UTF-16
 
 _UNSPACED = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
 # Korean joins particles to the end of a name; Arabic and Hebrew join them to its start.

@@ -2,8 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from itertools import islice
 
 from chaintag.document import Document
@@ -11,9 +10,10 @@ from chaintag.files import StrPath
 from chaintag.formats import raw_text
 from chaintag.formats.checks import sound_documents, with_new_types
 from chaintag.formats.detection import FORMATS, detect
+from chaintag.formats.input import Input
 from chaintag.formats.options import ReadOptions
 from chaintag.formats.records import text_rows
-from chaintag.formats.rewriting import Rewrite, rewritable
+from chaintag.formats.rewriting import rewritable
 from chaintag.formats.source import Source
 from chaintag.formats.tables import conll, conllu
 from chaintag.formats.writers.echo import Echo
@@ -25,19 +25,6 @@ _TABLES = dict.fromkeys(["conll", "conllu", "csv", "ontonotes"], "a table with a
     "piped": "tokens joined to their tags",
     "enamex": "text with marked entities",
 }
-
-
-@dataclass(frozen=True)
-class Input:
-    """An open input. A column file has an `echo`, to be called before any document is read."""
-
-    format: str
-    documents: Iterator[Document]
-    echo: Callable[[Iterable[Document]], Iterator[str]] | None = None
-    # Whether the input may pause after this document, which then must not wait for company.
-    is_latest: Callable[[Document], bool] = lambda document: False
-    source: Source | None = None
-    rewrite: Rewrite | None = None
 
 
 def open_input(

@@ -5,17 +5,10 @@ from dataclasses import asdict, dataclass, field, replace
 from itertools import chain, groupby
 from typing import Any
 
+from chaintag import formats
 from chaintag.document import Document
 from chaintag.errors import DataError
-from chaintag.formats import (
-    WRITERS,
-    Input,
-    ReadOptions,
-    expand_inputs,
-    files_read,
-    open_input,
-    read_corpus,
-)
+from chaintag.formats import WRITERS, Input, ReadOptions
 from chaintag.formats.writers.entity_rows import (
     ENTITY_COLUMNS,
     free_name,
@@ -48,10 +41,10 @@ class Job:
     threads: int | None = None
 
     def open(self, path: str) -> Input:
-        if self.fixed and len(files_read(path)) > 1:  # a brat pair
-            corpus = read_corpus(path, self.reading, labelled=False)
+        if self.fixed and len(formats.files_read(path)) > 1:  # a brat pair
+            corpus = formats.read_corpus(path, self.reading, labelled=False)
             return Input(corpus.format, iter(corpus.documents))
-        opened = open_input(
+        opened = formats.open_input(
             path, self.reading, lines=self.lines, labels=self.fixed, rewrites=self.to == "redacted"
         )
         if self.names_files and opened.format == "text" and self.to in WRITERS:
@@ -134,7 +127,7 @@ class Job:
 def identities_in(paths: Iterable[str], reading: ReadOptions) -> tuple[str, ...]:
     """Those of the texts in some files, and of the lines and sentences that may be texts."""
     found = set()
-    for path in expand_inputs(paths):
+    for path in formats.expand_inputs(paths):
         for text in _texts_in(path, reading):
             found |= {identity(text), *map(identity, text.splitlines())}
     return tuple(sorted(found))
@@ -144,9 +137,9 @@ def _texts_in(path: str, reading: ReadOptions) -> list[str]:
     """The reader flags describe the text to be tagged, so they may not fit a tool's export."""
     try:
         own = ReadOptions(text_field=reading.text_field, encoding=reading.encoding)
-        return [document.text for document in open_input(path, own).documents]
+        return [document.text for document in formats.open_input(path, own).documents]
     except DataError:
-        return [document.text for document in open_input(path, ReadOptions()).documents]
+        return [document.text for document in formats.open_input(path, ReadOptions()).documents]
 
 
 def _renamed(meta: Mapping[str, Any], own: set[str], known: dict[str, str]) -> dict[str, str]:

@@ -7,14 +7,14 @@ from chaintag.document import Document
 from chaintag.errors import DataError
 from chaintag.formats.names import role_of
 from chaintag.formats.source import Source
+from chaintag.formats.tables import DOCUMENT_MARK, SENTENCE_MARK
 from chaintag.formats.tables.documents import read_rows
 from chaintag.formats.tables.header import find_header
 from chaintag.formats.tables.plain_lines import UNUSUAL, Block, OnBlock, scan
-from chaintag.formats.tables.rows import DOCUMENT_MARK, Break, Row, Rows, Run, fitted_to
+from chaintag.formats.tables.rows import Break, Row, Rows, Run, fitted_to
 from chaintag.formats.tables.signature import even_columns, has_tags, is_blind_table, usual_width
 from chaintag.formats.tags import is_sure_tag, is_tag
 
-SENTENCE_MARK = "-X-"  # conlleval's
 _MOST_SPACED_COLUMNS = 200
 _EXTENSIONS = (".conll", ".conllu", ".iob", ".iob2", ".bio")
 _DOCUMENT_COMMENT = re.compile(r"# ?(newdoc|begin document)\b")

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from chaintag.document import Document
 from chaintag.errors import DataError
 from chaintag.formats.source import Source
+from chaintag.formats.tables import DOCUMENT_MARK
 from chaintag.formats.tables.conll import split_at_spaces
 from chaintag.formats.tables.documents import read_rows
-from chaintag.formats.tables.rows import DOCUMENT_MARK, Break, Row, Rows, fitted_to
+from chaintag.formats.tables.rows import Break, Row, Rows, fitted_to
 from chaintag.formats.tables.signature import are_codes
 from chaintag.formats.tags import is_sure_tag
 

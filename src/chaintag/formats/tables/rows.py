@@ -12,7 +12,6 @@ from typing import NamedTuple
 from chaintag.errors import DataError
 from chaintag.formats.source import Source
 
-DOCUMENT_MARK = "-DOCSTART-"
 _MAX_COLUMNS = 1000
 
 

@@ -8,9 +8,10 @@ from typing import NamedTuple
 from chaintag.document import Document
 from chaintag.errors import DataError
 from chaintag.formats.source import Source
+from chaintag.formats.tables import DOCUMENT_MARK
 from chaintag.formats.tables.documents import read_rows
 from chaintag.formats.tables.header import Header, find_header
-from chaintag.formats.tables.rows import DOCUMENT_MARK, Break, Row, Rows, fitted_to
+from chaintag.formats.tables.rows import Break, Row, Rows, fitted_to
 from chaintag.formats.tables.signature import even_columns, has_tags, is_blind_table, usual_width
 from chaintag.formats.tags import is_tag
 

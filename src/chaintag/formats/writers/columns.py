@@ -6,8 +6,7 @@ from itertools import chain
 
 from chaintag.document import Document
 from chaintag.errors import warn
-from chaintag.formats.tables.conll import SENTENCE_MARK
-from chaintag.formats.tables.rows import DOCUMENT_MARK
+from chaintag.formats.tables import DOCUMENT_MARK, SENTENCE_MARK
 from chaintag.nesting import levels_of
 from chaintag.schemes import OUTSIDE
 

@@ -9,7 +9,7 @@ from json.encoder import encode_basestring as _quoted
 from typing import Any
 
 from chaintag.document import Document, Entity, span_record
-from chaintag.formats.offsets import ASTRAL
+from chaintag.formats.scripts import ASTRAL
 
 _ENCODER = json.JSONEncoder(ensure_ascii=False, default=str)
 # Lone surrogates have no UTF-8, and some programs end a line at the other three.

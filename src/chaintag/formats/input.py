@@ -1,0 +1,24 @@
+"""An input that is open for tagging."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from chaintag.document import Document
+
+if TYPE_CHECKING:
+    from chaintag.formats.rewriting import Rewrite
+    from chaintag.formats.source import Source
+
+
+@dataclass(frozen=True)
+class Input:
+    """A column file has an `echo`, to be called before any document is read."""
+
+    format: str
+    documents: Iterator[Document]
+    echo: Callable[[Iterable[Document]], Iterator[str]] | None = None
+    # Whether the input may pause after this document, which then must not wait for company.
+    is_latest: Callable[[Document], bool] = lambda document: False
+    source: "Source | None" = None
+    rewrite: "Rewrite | None" = None

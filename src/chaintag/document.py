@@ -5,7 +5,8 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, chain, pairwise, repeat
+from operator import add
 from typing import Any, TypeVar, cast
 
 from chaintag.containers import is_list_like, plain_string
@@ -215,7 +216,7 @@ def document_of_words(
     """`Document.from_tokens` for values that are already flat and checked."""
     sentences = [(start, stop) for start, stop in pairwise(sentence_offsets) if start < stop]
     text = "\n".join([" ".join(words[start:stop]) for start, stop in sentences])
-    starts = list(accumulate([len(word) + 1 for word in words], initial=0))
+    starts = list(accumulate(map(add, map(len, words), repeat(1)), initial=0))
     spans = [
         (starts[offset + first], starts[offset + end] - 1, label)
         for offset, stop in (sentences if tags else ())

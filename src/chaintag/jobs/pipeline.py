@@ -86,6 +86,7 @@ class Job:
                 self.min_confidence,
                 recall_bias=self.recall_bias,
                 fixed=self.fixed,
+                needs_confidence=self.to != "conll",
             )
             for burst in bursts
         )

@@ -21,7 +21,7 @@ from chaintag.nesting import in_order
 from chaintag.options import check_bias, check_confidence
 from chaintag.parallel import ordered_map, thread_count
 from chaintag.tagger.batches import columns_of, in_batches, tokens_of, with_entities
-from chaintag.tagger.entities import entities_on, spans_on
+from chaintag.tagger.entities import NO_CONFIDENCES, entities_on, spans_on
 from chaintag.tagger.interiors import interiors
 from chaintag.tagger.model import Model
 from chaintag.tagger.pins import (
@@ -128,11 +128,17 @@ class Decoder:
         return self.chain.posterior(scored.emissions, offsets, path, continues)
 
     def entities(
-        self, documents: Sequence[Document], scored: Scored, *, inner: bool = False
+        self,
+        documents: Sequence[Document],
+        scored: Scored,
+        *,
+        inner: bool = False,
+        needs_confidence: bool = True,
     ) -> list[list[Entity]]:
         """Each document's: those on the path, the pinned ones and, if asked, those inside."""
-        confidences = self.posterior(scored, scored.path).span_probabilities
-        labels = self.model.labels
+        labels, confidences = self.model.labels, NO_CONFIDENCES
+        if needs_confidence or self._inner:
+            confidences = self.posterior(scored, scored.path).span_probabilities
         found = entities_on(scored.free_path, labels, documents, scored.batch, confidences)
         more = pinned_entities(scored.pins, documents, scored.batch) if scored.pins else []
         if inner and self._inner:
@@ -188,9 +194,10 @@ class Decoder:
         recall_bias: float = 0,
         fixed: bool = False,
         cached: bool = False,
+        needs_confidence: bool = True,
     ) -> list[Document]:
         scored = self.biased(self.score(documents, fixed=fixed, cached=cached), recall_bias)
-        found = self.entities(documents, scored, inner=True)
+        found = self.entities(documents, scored, inner=True, needs_confidence=needs_confidence)
         return [
             with_entities(document, _confident(entities, min_confidence))
             for document, entities in zip(documents, found, strict=True)
@@ -205,6 +212,7 @@ class Decoder:
         recall_bias: float = 0,
         fixed: bool = False,
         cached: bool = False,
+        needs_confidence: bool = True,
     ) -> Iterator[Document]:
         check_confidence(min_confidence)
         check_bias(recall_bias)
@@ -214,6 +222,7 @@ class Decoder:
             recall_bias=recall_bias,
             fixed=fixed,
             cached=cached,
+            needs_confidence=needs_confidence or min_confidence > 0,
         )
         return chain.from_iterable(self.map_batches(tag, documents, threads))
 

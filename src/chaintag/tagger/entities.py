@@ -11,7 +11,7 @@ from chaintag.jit import objects, python_kernel
 from chaintag.labels import Labels
 from chaintag.token_batch import TokenBatch
 
-_NO_CONFIDENCES: Doubles = np.empty(0)
+NO_CONFIDENCES: Doubles = np.empty(0)
 
 
 class Spans(NamedTuple):
@@ -52,7 +52,7 @@ def entities_on(
     labels: Labels,
     documents: Sequence[Document],
     batch: TokenBatch,
-    confidences: Doubles = _NO_CONFIDENCES,
+    confidences: Doubles = NO_CONFIDENCES,
 ) -> list[list[Entity]]:
     """Each document's entities. `confidences` holds each one's at its last token."""
     spans, texts = spans_on(path, labels, batch), [document.text for document in documents]

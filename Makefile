@@ -33,6 +33,7 @@ lint: .venv/has-dev
 
 bench: .venv/has-bench
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/command_line.py
 
 dev: .venv/has-dev
 

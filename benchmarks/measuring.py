@@ -1,5 +1,6 @@
 """What the benchmarks share: the corpora, whole processes, and tables in the docs."""
 
+import json
 import os
 import platform
 import re
@@ -9,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 from statistics import median
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 HERE = Path(__file__).parent
 CHAINTAG = Path(sys.executable).parent / "chaintag"
@@ -27,11 +28,14 @@ def corpus(name: str) -> Path:
     return Path(os.environ["CHAINTAG_CORPORA"], name)
 
 
-def run(*command: object) -> Usage:
+def run(*command: object, **variables: object) -> Usage:
     """Time a process. Its peak memory counts this one's at the fork, so keep this one small."""
+    environment = os.environ | {name: str(value) for name, value in variables.items()}
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         started = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=errors)
+        process = subprocess.Popen(
+            list(map(str, command)), stdout=output, stderr=errors, env=environment
+        )
         _, status, usage = os.wait4(process.pid, 0)
         seconds, process.returncode = time.perf_counter() - started, status
         output.seek(0)
@@ -40,6 +44,11 @@ def run(*command: object) -> Usage:
             sys.exit(f"{command} failed:\n{errors.read()}")
         unit = 1 if sys.platform == "darwin" else 1024
         return Usage(seconds, usage.ru_maxrss * unit / 1e6, output.read())
+
+
+def measured(*arguments: object) -> Any:
+    """What rates.py measures inside a process of its own."""
+    return json.loads(run(sys.executable, HERE / "rates.py", *arguments).output)
 
 
 def side_by_side(repeats: int, *commands: list[object]) -> list[Usage]:

@@ -1,15 +1,18 @@
 """CRFsuite as people use it, from a column file to a saved model.
 
-python benchmarks/peer.py usual|classic TRAIN MODEL
+python benchmarks/peer.py usual|strong|classic TRAIN MODEL
 """
 
+import re
 import sys
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 import pycrfsuite
 
 Sentence = list[list[str]]
+SETTINGS = {"c1": 0.1, "c2": 0.1, "max_iterations": 100, "all_possible_transitions": True}
 
 
 def read(path: str | Path) -> Iterator[Sentence]:
@@ -59,6 +62,29 @@ def usual(sentence: Sentence) -> list[dict[str, object]]:
     return tokens
 
 
+def short_shape(word: str) -> str:
+    kinds = (
+        "X" if c.isupper() else "x" if c.islower() else "d" if c.isdigit() else c for c in word
+    )
+    return re.sub(r"(.)\1+", r"\1", "".join(kinds))
+
+
+def strong(sentence: Sentence) -> list[list[str]]:
+    """The word, its affixes of 1 to 4, and lower case and short shape at ±2, alone and in pairs."""
+    words, edge = [row[0] for row in sentence], ["<edge>"] * 2
+    tokens = [
+        [f"w={word}"] + [a for n in (1, 2, 3, 4) for a in (f"p{n}={word[:n]}", f"s{n}={word[-n:]}")]
+        for word in words
+    ]
+    for name, form in [("lower", str.lower), ("shape", short_shape)]:
+        forms = [*edge, *map(form, words), *edge]
+        for position, token in enumerate(tokens):
+            window = forms[position : position + 5]
+            token += [f"{name}{at}={value}" for at, value in enumerate(window)]
+            token += [f"{name}s{at}={a}|{b}" for at, (a, b) in enumerate(pairwise(window))]
+    return tokens
+
+
 def classic(sentence: Sentence) -> list[list[str]]:
     """The features of chaintag's classic preset."""
     rows, tokens = [["<edge>"] * 2, *sentence, ["<edge>"] * 2], []
@@ -77,17 +103,16 @@ def classic(sentence: Sentence) -> list[list[str]]:
     return tokens
 
 
-FEATURES = {"usual": usual, "classic": classic}
+FEATURES = {"usual": usual, "strong": strong, "classic": classic}
 
 
 def train(kind: str, path: str, model: str) -> None:
     sentences = list(read(path))
-    if kind == "usual":
+    if kind != "classic":
         import sklearn_crfsuite
 
-        settings = {"c1": 0.1, "c2": 0.1, "max_iterations": 100, "all_possible_transitions": True}
-        estimator = sklearn_crfsuite.CRF("lbfgs", model_filename=model, **settings)
-        estimator.fit(list(map(usual, sentences)), list(map(iob2, sentences)))
+        estimator = sklearn_crfsuite.CRF("lbfgs", model_filename=model, **SETTINGS)
+        estimator.fit(list(map(FEATURES[kind], sentences)), list(map(iob2, sentences)))
     else:
         # A delta of 0 keeps it from stopping before its 30 epochs.
         trainer = pycrfsuite.Trainer("l2sgd", {"max_iterations": 30, "delta": 0}, verbose=False)

@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import partial
 from typing import Generic, NoReturn, TypeVar
 
@@ -93,3 +94,13 @@ def read_ahead(items: Iterator[Item], threads: int) -> Iterator[Item]:
         while (item := coming.result()) is not None:
             coming = pool.submit(next, items, None)
             yield item
+
+
+@contextmanager
+def meanwhile(work: Callable[[], Result], threads: int) -> Iterator[Callable[[], Result]]:
+    """A function that gives the work's result. With a thread to spare, the work starts at once."""
+    if threads == 1:
+        yield work
+        return
+    with ThreadPoolExecutor(1) as pool:
+        yield pool.submit(work).result

@@ -12,6 +12,7 @@ from chaintag.arrays import Offsets
 from chaintag.document import Document, without_overlaps
 from chaintag.evaluation import score_documents
 from chaintag.learning.problem import Progress
+from chaintag.parallel import meanwhile
 from chaintag.tagger.decoder import warn_of_unknown_types
 from chaintag.tagger.model import Model
 from chaintag.tagger.rules import Rules
@@ -70,8 +71,10 @@ class Trainer:
             )
         epochs, last_stage = student.learn(progress)
         summary = summary_of(examples, self.recipe, last_stage) | notes
-        summary["data_sha256"] = data_digest(chain(self.labelled, *(s.documents for s in silver)))
-        weights, kept = kept_epoch(epochs, summary["epochs"], self.recipe, held_out)
+        documents = chain(self.labelled, *(part.documents for part in silver))
+        with meanwhile(partial(data_digest, documents), self.threads) as digest:
+            weights, kept = kept_epoch(epochs, summary["epochs"], self.recipe, held_out)
+            summary["data_sha256"] = digest()
         model = model_of(examples, weights, self.recipe.temperature, summary | kept)
         model = self._whole(calibrated(model, self.dev) if self.dev else model)
         return with_dev_f1(model, self.dev) if self.dev and (self.rules or self.nested) else model

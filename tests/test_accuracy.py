@@ -91,4 +91,4 @@ def test_a_recall_bias_covers_personal_data():
     test = read("presidio/test.json")
     shares = [tagger.evaluate(test, recall_bias=2).coverage for tagger in on_personal_data()]
     assert mean(share.entities for share in shares) >= 0.98
-    assert mean(share.other_text for share in shares) <= 0.13
+    assert mean(share.other_text for share in shares) <= 0.12

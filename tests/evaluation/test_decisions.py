@@ -82,12 +82,9 @@ def test_no_token_leaves_an_entity_as_the_bias_grows(learner, split):
     assert len(covered(-100)) < len(plain) < len(some) < len(more) < len(covered(100))
 
 
-def test_a_bias_goes_first_to_short_words_names_and_neighbours():
-    sentences = [["Ada", "ab", "ab", "Ab", "Abcdefghi", "-", "Ada"], ["ab", "Ab"], ["ab"]]
-    batch = batch_of_documents([Document.from_tokens(sentences)])
-    is_found = np.isin(np.arange(10), [0, 6])
-    doubtful = doubtful_tokens(batch, is_found, np.full(10, 0.4), 2) & ~is_found
-    assert np.flatnonzero(doubtful).tolist() == [1, 3, 8, 9]
+def test_a_bias_goes_first_to_short_words_that_could_be_names():
+    batch = batch_of_documents([Document.from_tokens([["ab", "Ab", "Abcdefghi", "-"], ["ab"]])])
+    assert np.flatnonzero(doubtful_tokens(batch, np.full(5, 0.4), 2)).tolist() == [1, 4]
 
 
 def test_a_rule_wins_over_a_recall_bias(split):

@@ -116,10 +116,10 @@ class Decoder:
         if recall_bias < 0:
             emissions[:, 0] -= float(recall_bias)
         else:
-            is_found, marginals = scored.path > 0, self.posterior(scored).marginals
+            marginals = self.posterior(scored).marginals
             in_entity = marginals[:, 1 : len(self.model.labels)].sum(axis=1, dtype=np.float64)
-            is_doubtful = doubtful_tokens(batch, is_found, in_entity, float(recall_bias))
-            emissions[is_found | is_doubtful, 0] = -np.inf
+            is_doubtful = doubtful_tokens(batch, in_entity, float(recall_bias))
+            emissions[(scored.path > 0) | is_doubtful, 0] = -np.inf
         return scored._replace(path=self.chain.best_paths(emissions, batch.sentence_offsets))
 
     def posterior(self, scored: Scored, path: Ids | None = None) -> Posterior:

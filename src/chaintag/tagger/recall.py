@@ -15,25 +15,18 @@ from chaintag.token_batch import TokenBatch
 _SCALE = 0.7  # so that a bias of 1 is a small step
 
 
-def doubtful_tokens(
-    batch: TokenBatch, is_found: Flags, probabilities: Doubles, recall_bias: float
-) -> Flags:
+def doubtful_tokens(batch: TokenBatch, probabilities: Doubles, recall_bias: float) -> Flags:
     """Those whose probability of being in an entity, p, is worth the cost of being wrong:
 
-    p / (1 - p) * exp(hints) / sqrt(length) * scale * (exp(bias / 2) - 1) > 1
+    p / (1 - p) * exp(could be a name) / sqrt(length) * scale * (exp(bias / 2) - 1) > 1
     """
-    worth = np.exp(_hints(batch, is_found)) / np.sqrt(batch.ends - batch.starts)
+    worth = np.where(_could_be_names(batch), math.e, 1) / np.sqrt(batch.ends - batch.starts)
     return probabilities * worth * _SCALE * math.expm1(recall_bias / 2) > 1 - probabilities
 
 
-def _hints(batch: TokenBatch, is_found: Flags) -> Doubles:
-    """A word gets one for each neighbour in an entity, and one if its case allows a name."""
+def _could_be_names(batch: TokenBatch) -> Flags:
+    """Every word but one in lower case, in a sentence that has capitalised ones."""
     kinds, offsets = characters().kinds[batch.characters[batch.starts]], batch.sentence_offsets
     capitals = np.repeat(np.diff(offsets_of(kinds == UPPER)[offsets]), np.diff(offsets))
-    hints = ((kinds != LOWER) | (capitals == 0)).astype(np.float64)
-    continues = np.ones(len(is_found) + 1, np.bool_)
-    continues[offsets] = False
-    hints[1:] += is_found[:-1] & continues[1:-1]
-    hints[:-1] += is_found[1:] & continues[1:-1]
-    hints[kinds >= PUNCTUATION] = 0
-    return hints
+    could_be: Flags = (kinds < PUNCTUATION) & ((kinds != LOWER) | (capitals == 0))
+    return could_be

@@ -24,7 +24,6 @@ from chaintag.features.space import FeatureSpace
 from chaintag.features.spelling import OTHER, make_spelling, spell
 from chaintag.features.tables import KeyTable, first_positions, hash_slices
 from chaintag.features.templates import SPACING
-from chaintag.jit.memory import reserve
 from chaintag.token_batch import TokenBatch
 
 
@@ -97,7 +96,7 @@ def _own_features(
 
 def make_words(count: int, attributes: int) -> Words:
     """Room for some words, of which the first is EDGE."""
-    table = reserve(count * attributes, np.int32).reshape(count, attributes)
+    table = np.empty((count, attributes), np.int32)
     words = Words(table, *np.empty((2, count), np.int32))
     words.attributes[EDGE], words.cases[EDGE], words.identities[EDGE] = EDGE, OTHER, EDGE
     return words

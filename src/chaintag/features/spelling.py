@@ -20,7 +20,6 @@ from chaintag.characters import (
     Characters,
 )
 from chaintag.jit import int64, kernel, routine
-from chaintag.jit.memory import reserve
 
 FORMS = (
     "word",  # composed, with plain quotes and without invisible characters
@@ -55,8 +54,8 @@ class Spelling(NamedTuple):
 def make_spelling(words: int, characters: int, cuts: int) -> Spelling:
     """Room for words with this many characters in all."""
     room = _ROOM_PER_CHARACTER * characters + _ROOM_PER_WORD * words
-    starts, ends = reserve(words * cuts, np.int64), reserve(words * cuts, np.int64)
-    return Spelling(reserve(room, np.uint32), starts, ends, np.empty((len(FORMS), 2), np.int64))
+    starts, ends = np.empty(words * cuts, np.int64), np.empty(words * cuts, np.int64)
+    return Spelling(np.empty(room, np.uint32), starts, ends, np.empty((len(FORMS), 2), np.int64))
 
 
 @kernel

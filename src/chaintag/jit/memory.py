@@ -33,14 +33,6 @@ def aligned_zeros(*shape: int, dtype: DTypeLike = np.float32) -> NDArray[Any]:
     return buffer[skip : skip + size].view(dtype).reshape(shape)
 
 
-def reserve(size: int, dtype: DTypeLike) -> NDArray[Any]:
-    """Room for a worst case that seldom comes, which takes memory a small page at a time."""
-    size_in_bytes = size * np.dtype(dtype).itemsize
-    if size_in_bytes < 2 * _HUGE_PAGE:  # from there on, NumPy would ask for huge pages
-        return np.empty(size, dtype)
-    return np.frombuffer(_fresh_pages(size_in_bytes), dtype)
-
-
 def _fresh_pages(size: int) -> mmap.mmap:
     try:
         return mmap.mmap(-1, size, access=mmap.ACCESS_COPY)

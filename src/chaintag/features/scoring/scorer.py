@@ -17,7 +17,6 @@ from chaintag.features.spelling import make_spelling
 from chaintag.features.tables import HashTable, look_up
 from chaintag.features.templates import scope_offsets
 from chaintag.jit import boolean, direct_kernel, int64
-from chaintag.jit.memory import reserve
 from chaintag.token_batch import TokenBatch
 
 # Scratch space is kept in two sizes, of tokens and of characters.
@@ -91,8 +90,8 @@ class Scorer:
     def _new_scratch(self, tokens: int, size: int) -> tuple[WordScratch, _TokenScratch]:
         layout = self._space.layout
         most_keys = max(len(layout.cuts), len(layout.window_templates), layout.most_token_keys)
-        keys = reserve((tokens + 1) * most_keys, np.int64)
-        ids = reserve((tokens + 1) * max(most_keys, layout.window_reach), np.int32)
+        keys = np.empty((tokens + 1) * most_keys, np.int64)
+        ids = np.empty((tokens + 1) * max(most_keys, layout.window_reach), np.int32)
         offsets = np.empty((tokens + 1) * max(len(layout.windows), 1) + 1, np.int64)
         offsets[0] = 0
         features = Features(offsets, ids, 0)
@@ -106,7 +105,7 @@ class Scorer:
             features,
         )
         places = make_places(layout, tokens, self._cache.room(tokens))
-        return for_words, _TokenScratch(places, keys, reserve(len(keys), np.int32), features)
+        return for_words, _TokenScratch(places, keys, np.empty(len(keys), np.int32), features)
 
 
 def _room_for(tokens: int, characters: int) -> tuple[int, int]:

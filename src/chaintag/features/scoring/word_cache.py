@@ -13,7 +13,7 @@ from chaintag.features.reading import EDGE_KEY, cluster_symbols, make_words
 from chaintag.features.scoring.folding import Folded, WordModel, WordScratch, fold_words, meet_words
 from chaintag.features.space import FeatureSpace
 from chaintag.features.tables import KeyTable
-from chaintag.jit.memory import aligned_zeros, reserve
+from chaintag.jit.memory import aligned_zeros
 from chaintag.token_batch import TokenBatch
 
 CACHE_BYTES = 48 << 20
@@ -85,7 +85,7 @@ class WordCache:
         if active_count() == 1:
             rows = aligned_zeros(room * windows, self._width)
         else:  # a huge page can take milliseconds to come, while the others wait for the lock
-            rows = reserve(room * windows * self._width, np.float32).reshape(-1, self._width)
+            rows = np.empty((room * windows, self._width), np.float32)
         rows[:windows] = 0  # those of EDGE
         numbers, identities = KeyTable(EDGE_KEY).table, KeyTable(EDGE_KEY).table
         words = make_words(room, len(self._model.strips))

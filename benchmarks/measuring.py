@@ -1,5 +1,6 @@
 """What the benchmarks share: the corpora, whole processes, and tables in the docs."""
 
+import gc
 import json
 import os
 import platform
@@ -8,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
@@ -26,6 +28,13 @@ def corpus(name: str) -> Path:
     if "CHAINTAG_CORPORA" not in os.environ:
         sys.exit("Set CHAINTAG_CORPORA to the folder of corpora: see docs/development.md.")
     return Path(os.environ["CHAINTAG_CORPORA"], name)
+
+
+def seconds(work: Callable[[], object]) -> float:
+    gc.collect()
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
 
 
 def run(*command: object, **variables: object) -> Usage:

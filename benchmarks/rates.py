@@ -3,7 +3,6 @@
 python benchmarks/rates.py PART ARGUMENT..., where a part is one of the functions named at the end
 """
 
-import gc
 import json
 import re
 import sys
@@ -15,7 +14,7 @@ from statistics import median
 
 import peer
 import sklearn_crfsuite
-from measuring import corpus
+from measuring import corpus, seconds
 
 import chaintag
 from chaintag import Document, Entity
@@ -37,13 +36,6 @@ def as_raw_text(document: Document) -> Document:
         text += word
     entities = [Entity(moved[e.start], moved[e.end], e.label) for e in document.entities]
     return Document(text, entities)
-
-
-def seconds(work: Callable[[], object]) -> float:
-    gc.collect()
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
 
 
 def tagging(model: str, peer_model: str, strong_model: str) -> dict[str, float]:

@@ -1,21 +1,30 @@
 """What teachers, silver labels and rules give. Writes the tables in docs/teachers.md.
 
-python benchmarks/teachers.py [students] [others] [no_labels]
+python benchmarks/teachers.py [students] [others] [no_labels] [costs] [encoders]
 
-A first run takes about an hour on two cores, nearly all of it in the transformers.
+A first run takes about two hours on two cores, nearly all of it in the transformers.
 """
 
+import gzip
 import random
 import sys
+import tempfile
 import warnings
+from collections.abc import Callable
 from functools import partial
+from pathlib import Path
+from statistics import median
 from typing import Any
 
-from accuracy import BERT, CORPORA, f1, read, trained
-from measuring import corpus, publish
+from accuracy import BERT, CORPORA, f1, read, sentence_by_sentence, trained
+from growth import with_new_words
+from measuring import CHAINTAG, corpus, machine, publish, run, seconds
 
 import chaintag
 from chaintag import Document
+from chaintag.features.dense.encoder import Encoder
+from chaintag.formats import WRITERS
+from chaintag.training.teachers import ClassifierTeacher
 
 ROBERTA, CLASSIFIER = "FacebookAI/roberta-base", "dslim/bert-base-NER"
 NEWS, TWEETS = "unlabelled/news.txt.gz", "unlabelled/tweets.txt.gz"
@@ -99,8 +108,75 @@ def no_labels() -> None:
     publish("teachers.md", "no_labels", rows)
 
 
+def teacher_rate(label: Callable[[list[Any]], object], items: list[Any], tokens: int) -> str:
+    """With the items one at a time, and then all together."""
+    label(items[:1])
+    alone, together = (
+        seconds(lambda: [label([item]) for item in items]),
+        seconds(partial(label, items)),
+    )
+    return f"{tokens / together:,.0f} tokens/s; {alone / together:.2f} × the rate without batches"
+
+
+def peak_of_five_million_tokens(labelled: list[Document], folder: Path) -> str:
+    """The news three times over, each time with new names. The teacher is a model file."""
+    words = gzip.decompress(corpus(NEWS).read_bytes()).decode().replace(" ", " \n")
+    texts = [with_new_words(words, copy).replace(" \n", " ") for copy in range(3)]
+    text, few, teacher = (folder / name for name in ("text.txt", "few.conll", "teacher.chaintag"))
+    text.write_text("".join(texts), "utf-8")
+    few.write_text("".join(WRITERS["conll"](labelled)), "utf-8")
+    chaintag.train(read("conll2003/eng.train")).save(teacher)
+    usage = run(
+        *(CHAINTAG, "train", few, "--unlabelled", text, "--teacher", teacher, "-o", folder / "out"),
+        *("--max-tokens", 5_000_000),
+        CHAINTAG_CACHE_DIR=folder,
+    )
+    tokens = chaintag.load(folder / "out").training["silver_tokens"]
+    return f"{usage.megabytes / 1000:.1f} GB and {usage.seconds:.0f} s for {tokens:,} tokens"
+
+
+def tagging_time(student: chaintag.Tagger, plain: chaintag.Tagger, folder: Path) -> str:
+    texts, paths = [d.text for d in read("conll2003/eng.testb")], [folder / "a", folder / "b"]
+    student.save(paths[0])
+    plain.save(paths[1])
+
+    def first_pass(path: Path) -> float:
+        return seconds(partial(list, chaintag.load(path).tag_many(texts, threads=1)))
+
+    ratio = median(first_pass(paths[0]) / first_pass(paths[1]) for _ in range(31))
+    return f"{ratio:.2f} × that of a model without a teacher"
+
+
+def costs() -> None:
+    (labelled, rest), sample = labelled_and_rest(500), read("conll2003/eng.testa")[:30]
+    words = [d.given_tokens().words for d in sample]
+    tokens, rows = sum(map(len, words)), [["subject", "cost"]]
+    with tempfile.TemporaryDirectory() as name:
+        # First, since a process's peak counts this one's memory at the fork.
+        peak = peak_of_five_million_tokens(labelled, Path(name))
+        student = chaintag.train(labelled, unlabelled=rest, teacher=ROBERTA)
+        slower = tagging_time(student, chaintag.train(labelled), Path(name))
+    sentences = sentence_by_sentence(sample)
+    rows += [
+        [ROBERTA, teacher_rate(Encoder(ROBERTA).encode, words, tokens)],
+        [CLASSIFIER, teacher_rate(ClassifierTeacher(CLASSIFIER).label, sentences, tokens)],
+        ["training a student, with a model file as the teacher", peak],
+        ["the tagging time of the 500-sentence student below", slower],
+    ]
+    publish("teachers.md", "costs", rows, f"Measured on: {machine()}.")
+
+
+def encoders() -> None:
+    train, dev, test = map(read, CORPORA["CoNLL-2003"])
+    rows = [["encoder", "CoNLL-2003 dev F1", "test F1"]]
+    for name in (ROBERTA, "FacebookAI/roberta-large"):
+        taggers = trained(train, encoder=name)
+        rows.append([name, f1(taggers, dev), f1(taggers, test)])
+    publish("knowledge.md", "encoders", rows)
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore", chaintag.ChaintagWarning)
-    parts = {part.__name__: part for part in (students, others, no_labels)}
+    parts = {part.__name__: part for part in (students, others, no_labels, costs, encoders)}
     for part in sys.argv[1:] or parts:
         parts[part]()

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from chaintag.arrays import Flags, Floats, Ids, Matrix, Offsets, gather_ranges
 from chaintag.jit import int64, kernel, python_kernel, routine
-from chaintag.jit.memory import copy, prefetch
+from chaintag.jit.memory import prefetch
 from chaintag.jit.simd import (
     BAND,
     LANES,
@@ -149,8 +149,10 @@ def _copy_features(
                 ends[t - first] = size
         else:
             start, end = source.offsets[first], source.offsets[stop]
-            copy(source.ids[start:end], taken.ids[size:])
-            copy(source.values[start:end], taken.values[size:])
+            for k in range(start, end):
+                taken.ids[size + k - start] = source.ids[k]
+            for k in range(start, end if len(source.values) else start):
+                taken.values[size + k - start] = source.values[k]
             for t in range(first, stop):
                 ends[t - first] = source.offsets[t + 1] - start + size
             size += end - start

@@ -1,4 +1,4 @@
-"""Memory for kernels: placing large arrays, fetching rows early, and copying."""
+"""Memory for kernels: placing large arrays, and fetching rows early."""
 
 import math
 import mmap
@@ -61,16 +61,6 @@ def _prefetch(_: Any, array: Any, row: Any) -> Any:
     return types.void(array, types.intp), generate
 
 
-def _copy(_: Any, source: Any, target: Any) -> Any:
-    def generate(context: Any, builder: Any, _signature: Any, operands: Any) -> None:
-        old, new = (context.make_array(source)(context, builder, array) for array in operands)
-        cgutils.raw_memcpy(builder, new.data, old.data, old.nitems, old.itemsize)
-
-    return (types.void(source, source), generate) if source.layout == "C" else None
-
-
 # prefetch(array, row) starts to bring both ends of array[row] into the processor's cache.
 # It saves 30 to 45% of the time of training and of tagging.
 prefetch: Callable[[Any, Any], None] = intrinsic(_prefetch)
-# copy(source, target) is target[: len(source)] = source.
-copy: Callable[[Any, Any], None] = intrinsic(_copy)

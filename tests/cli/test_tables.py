@@ -3,7 +3,8 @@
 import csv
 import io
 import json
-from datetime import datetime
+import math
+from datetime import datetime, timedelta
 from decimal import Decimal
 
 import pytest
@@ -81,6 +82,49 @@ def test_the_column_of_text_is_found(tag, table, name, delimiter):
 def test_an_unclear_table_is_refused_with_its_columns(tag, table, field, cause):
     with pytest.raises(ChaintagError, match=f"{cause}.*columns: {', '.join(table)}.*--text-field"):
         tag(as_csv(table), text_field=field)
+
+
+@pytest.mark.parametrize("delimiter", [",", "\t"])
+def test_a_header_shows_a_table_whatever_the_file_is_called(tag, delimiter):
+    table = as_csv({"id": "abcde", "Customer note": TEXTS}, delimiter)
+    assert found(rows_of(tag(table, "export.txt"))) == FOUND
+
+
+@pytest.mark.parametrize("first", ["Dear Ann, hello", "Hello, world", "Well,then it rained."])
+def test_prose_with_a_comma_on_each_line_is_no_table(tag, first):
+    prose = f"{first}\nIt rained all day, so we left.\nWe came back late, and slept.\n"
+    assert json.loads(tag(prose, "letter.txt", to="jsonl"))["text"] == prose
+
+
+@pytest.mark.parametrize("name", ["text", "note"])
+@pytest.mark.parametrize("codes", [["O", "O", "B"], ["B-12", "B-44", "S-XL"]])
+def test_codes_beside_the_texts_are_no_tags(tag, name, codes):
+    rows = rows_of(tag(as_csv({name: filter(None, TEXTS), "code": codes})))
+    assert [row["entity"] for row in rows] == ["Ada Lovelace", "London", "Paris"]
+    assert rows[-1]["code"] == codes[-1]
+
+
+def test_a_line_of_spaces_is_no_row(tag):
+    table = as_csv({"id": "abcde", "note": TEXTS}).replace("\nb", "\n  \r\nb")
+    assert found(rows_of(tag(table))) == FOUND
+
+
+def test_a_second_text_field_is_refused(model):
+    flags = "--text", "Ada", "--text-field", "a", "--text-field", "b"
+    assert "takes one field" in run("tag", model, *flags, status=2).stderr
+
+
+def test_a_doubtful_text_has_a_row_even_without_entities(model, tmp_path):
+    (tmp_path / "in.csv").write_text(as_csv({"id": "abcde", "note": TEXTS}))
+    done = run("tag", model, tmp_path / "in.csv", "--least-confident", "5", "--to", "csv")
+    [row] = [row for row in rows_of(done.stdout) if not row["entity"]]
+    assert (row["id"], row["row"], row["doubtful_sentence"]) == ("d", "3", TEXTS[3])
+
+
+def test_values_of_other_types_are_no_formulas():
+    cells = {"a": timedelta(days=-1), "b": -math.inf, "c": -2.5e-09, "d": Decimal("-1.50")}
+    [row] = rows_of("".join(write_csv([cells], cells)))
+    assert list(row.values()) == ["'-1 day, 0:00:00", "'-inf", "-2.5e-09", "-1.50"]
 
 
 def test_no_column_is_lost_to_one_of_the_same_name(tag):
@@ -198,3 +242,17 @@ def test_only_frames_are_frames(tagger):
     pytest.importorskip("narwhals")
     with pytest.raises(ChaintagError, match="call tag_many"):
         tagger.tag_frame(TEXTS)
+
+
+def test_the_key_of_a_pandas_frame_is_kept(tagger):
+    pytest.importorskip("narwhals")
+    frame = pytest.importorskip("pandas").DataFrame({"id": list("abcde"), "note": TEXTS})
+    assert tagger.tag_frame(frame.set_index("id")).equals(tagger.tag_frame(frame))
+    frame.columns = [("ticket", "id"), ("ticket", "note")]
+    assert tagger.tag_frame(frame)["ticket", "id"].tolist() == ["a", "a", "e"]
+
+
+def test_nan_in_parquet_is_null_in_json(tag, arrow):
+    file = io.BytesIO()
+    arrow.parquet.write_table(arrow.table({"text": TEXTS[:1], "amount": [math.nan]}), file)
+    assert json.loads(tag(file.getvalue(), "in.parquet", to="jsonl"))["amount"] is None

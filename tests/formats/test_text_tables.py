@@ -84,8 +84,8 @@ def test_a_damaged_cell_is_not_taken_for_no_entity(load, table, cause):
 
 
 def test_rows_keep_the_limits(load):
-    with pytest.raises(DataError, match=r"line 3: .*limit \(131072\)"):
-        load(written({"text": [TEXTS[0], "a " * 70_000], "label": TRIPLES[:2]}))
+    long = TEXTS[1] + " a" * 70_000
+    assert load(written({"text": [TEXTS[0], long], "label": TRIPLES[:2]}))[1].text == long
     with pytest.raises(DataError, match="past the limit of 1,000"):
         load(written({"text": TEXTS, "label": TRIPLES} | {f"c{n}": "abc" for n in range(1000)}))
 

@@ -9,6 +9,8 @@ from typing import Any
 
 from click import Choice, FloatRange, IntRange, argument, option
 
+from chaintag.errors import UsageError
+
 model_file_argument = argument("model", help="A file that train wrote.")
 moved_encoder_option = option(
     "--encoder", metavar="NAME_OR_FOLDER", help="The model's encoder, if it has moved."
@@ -50,6 +52,13 @@ def typed_text(context: object, parameter: object, typed: str | None) -> str | N
     return os.fsencode(typed).decode("utf-8", "surrogateescape")
 
 
+def _one_field(context: object, parameter: object, names: tuple[str, ...]) -> str | None:
+    """If the last name won, a field that was meant to be redacted would stay as it is."""
+    if len(set(names)) > 1:
+        raise UsageError("--text-field takes one field. For each other one, run the command again")
+    return names[0] if names else None
+
+
 _READER_FLAGS = [
     option("--format", metavar="NAME", help="The input's format.  [default: by content]"),
     option("--encoding", metavar="NAME", help="The input's encoding, such as euc-jp."),
@@ -68,7 +77,13 @@ _READER_FLAGS = [
         "inclusive (of the end), tokens or tokens-inclusive.",
     ),
     option("--skip-unlabelled", is_flag=True, help="Drop records that have no span."),
-    option("--text-field", metavar="NAME", help="A record's text or tokens, as in data.body."),
+    option(
+        "--text-field",
+        multiple=True,
+        callback=_one_field,
+        metavar="NAME",
+        help="A record's text or tokens, as in data.body.",
+    ),
     option("--spans-field", metavar="NAME", help="A record's spans or tags, as in gold.entities."),
     option(
         "--map-type",

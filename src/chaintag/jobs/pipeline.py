@@ -62,7 +62,8 @@ class Job:
         elif self.to in ("csv", "parquet"):
             types: dict[str, Any] = {}
             rows = (replace(each, documents=self._as_rows(each, types)) for each in inputs)
-            yield from write_entity_rows(self.tagged(tagger, rows), self.to, types)
+            tagged, keeps_all = self.tagged(tagger, rows), bool(self.least_confident)
+            yield from write_entity_rows(tagged, self.to, types, keeps_all=keeps_all)
         elif self.to != "conll" or self.least_confident:
             yield from self._written(tagger, inputs)
         else:

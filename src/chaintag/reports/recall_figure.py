@@ -27,5 +27,7 @@ def recall_figure(curve: Mapping[float, Scores], chosen: float) -> bytes:
             groups.append([bias])
     for first, *others in groups:
         label = " to ".join(f"{bias:g}" for bias in [first, *others[-1:]]).replace("-", "−")
-        axes.annotate(label, points[first], (6, 5), textcoords="offset points", fontsize=9)
+        # The curve turns back on itself, so the labels keep to its outer side.
+        offset = (8, 3) if first == 0 or 0 in others else (-6, 7) if first < 0 else (6, -11)
+        axes.annotate(label, points[first], offset, textcoords="offset points", fontsize=9)
     return png(figure)

@@ -20,7 +20,7 @@ def entity_frame(
     except ImportError:
         raise missing_extra("frames", "tag_frame") from None
     try:
-        frame = narwhals.from_native(native, eager_only=True)
+        frame = narwhals.from_native(_with_named_index(native), eager_only=True)
     except (TypeError, ValueError) as error:
         raise UsageError(
             "tag_frame takes a pandas or Polars DataFrame or an Arrow Table, whose columns have "
@@ -34,6 +34,7 @@ def entity_frame(
 
     source = Source("the frame", [], ReadOptions(text_field=text_field), reads_labels=False)
     names = {str(name): name for name in frame.columns}
+    source.column_types = dict(zip(names, frame.schema.values(), strict=True))
     head = [cells(frame.head(SAMPLE_ROWS).get_column(name)) for name in names.values()]
     sample = [dict(zip(names, row, strict=True)) for row in zip(*head, strict=True)]
     column = text_column(list(names), sample, source)
@@ -46,7 +47,7 @@ def entity_frame(
         {name: types[kind]() for name, kind in ENTITY_COLUMNS.items()},
         backend=frame.implementation,
     )
-    others = frame.drop(names.pop(column))
+    others = frame.drop([names.pop(column)])
     if not names:
         return entities.to_native()
     taken = {
@@ -54,3 +55,11 @@ def entity_frame(
     }
     others = narwhals.maybe_reset_index(others[entities["row"].to_list(), :].rename(taken))
     return narwhals.concat([others, entities], how="horizontal").to_native()
+
+
+def _with_named_index(frame: Any) -> Any:
+    """In pandas an index with a name is the rows' key, so it becomes a column."""
+    if not hasattr(frame, "iterrows"):
+        return frame
+    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    return frame.reset_index(levels) if levels else frame

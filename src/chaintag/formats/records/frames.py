@@ -1,6 +1,7 @@
 """Parquet files, and data frames and Hugging Face data sets, which are known by their methods."""
 
 import json
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import chain, islice
@@ -132,5 +133,7 @@ def _plain(value: Any, feature: Any) -> Any:
         return {str(key): _plain(item, details.get(key)) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(item, feature) for item in value]
+    if isinstance(value, float) and math.isnan(value):  # a null, which JSON could not spell
+        return None
     names = details.get("names") if details.get("_type") == "ClassLabel" else None
     return names[value] if names and isinstance(value, int) and 0 <= value < len(names) else value

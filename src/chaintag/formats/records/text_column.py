@@ -87,7 +87,8 @@ def _unclear(cause: str, names: Sequence[str], likely: Sequence[str], source: So
     example = shlex.quote(likely[-1]) if likely else "NAME"
     return source.error(
         f"{cause} (its columns: {', '.join(names)[:1000]})",
-        f"Name the one to tag, as in --text-field {example}, or use --format text for plain text",
+        f"Name the one to tag, as in --text-field {example} (text_field= in Python)"
+        + ", or use --format text for plain text" * (not source.column_types),
     )
 
 

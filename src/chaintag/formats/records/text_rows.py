@@ -20,7 +20,7 @@ from chaintag.formats.records.fields import (
 )
 from chaintag.formats.records.span_lists import holds_spans
 from chaintag.formats.records.text_column import SAMPLE_ROWS, read_table
-from chaintag.formats.source import Source
+from chaintag.formats.source import MAX_RECORD, Source
 from chaintag.formats.tables.rows import check_width, fitted_to
 from chaintag.formats.tables.signature import is_running_text, usual_width
 from chaintag.formats.tags import is_tag
@@ -89,7 +89,14 @@ def sniff(source: Source) -> bool:
     is_header = sheet.top and not re.search("[,;] ", source.sample[sheet.top - 1])
     is_named = bool(is_header and (given or spelled_like(TEXT_FIELDS + TOKEN_FIELDS, sheet.names)))
     signs = [is_named, len(sheet.names) > 1, source.extension in (".csv", ".tsv")]
-    return sum(signs) > 1 or _has_label_cells(sheet.rows)
+    has_names = bool(is_header) and _has_column_names(sheet)
+    return sum(signs) > 1 or has_names or _has_label_cells(sheet.rows)
+
+
+def _has_column_names(sheet: Sheet) -> bool:
+    """Whether a header names several columns, as only a table's would: "id,Customer note"."""
+    are_names = all(re.fullmatch(r"[^\W\d]\w*(?:[ .-]\w+)?", name) for name in sheet.names)
+    return sheet.top == 1 and len(sheet.names) > 1 and len(sheet.rows) > 1 and are_names
 
 
 def is_named_as_table(source: Source) -> bool:
@@ -105,19 +112,22 @@ def holds_texts(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> bool:
     """Whether a table has a text a row, and not a token."""
     cells = zip(*rows, strict=True)
     columns = [[str(cell) for cell in column if cell not in (None, "")] for column in cells]
+    words = named("word", names) if columns else []
+    # Beside texts that differ from row to row, a column like tags has grades or product codes.
+    could_be_tokens = [columns[words[0]]] if words else columns
+    if any(len(set(filter(is_running_text, c))) > 0.6 * len(rows) for c in could_be_tokens):
+        return True
     for column in columns:
         has_several = any(" " in cell and holds_tags(cell) for cell in column)
         if not has_several and sum(is_tag(c) and "," not in c for c in column) > 0.6 * len(rows):
             return False
     if _has_label_cells(rows):
         return True
-    if columns and (words := named("word", names)):
-        columns = [columns[words[0]]]
-        # A token may hold a space, but hardly under these names.
-        if names[words[0]].casefold() in ("text", "tokens", "words"):
-            spaced = sum(" " in cell or is_running_text(cell) for cell in columns[0])
-            return spaced * 3 >= len(columns[0])
-    return any(sum(map(is_running_text, column)) * 3 >= len(rows) for column in columns)
+    # A token may hold a space, but hardly under these names.
+    if words and names[words[0]].casefold() in ("text", "tokens", "words"):
+        spaced = sum(" " in cell or is_running_text(cell) for cell in could_be_tokens[0])
+        return spaced * 3 >= len(could_be_tokens[0])
+    return any(sum(map(is_running_text, column)) * 3 >= len(rows) for column in could_be_tokens)
 
 
 def _has_label_cells(rows: Iterable[Sequence[Any]]) -> bool:
@@ -138,6 +148,8 @@ def read(source: Source) -> Iterator[Document]:
 
 def find_sheet(source: Source) -> Sheet:
     """The dialect that cuts the most of the first rows evenly, and the header among them."""
+    # The limit is the whole process's, so it is never lowered. Its default is a short report.
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD))
     lines = [line + "\n" for line in source.sample]
     # A header shows whether a space follows each delimiter, and so is no part of the text.
     padding = {"skipinitialspace": bool(re.fullmatch(r"\w+([,;] \w+)+\n", lines[0]))}
@@ -190,7 +202,7 @@ def written_rows(sheet: Sheet, source: Source) -> Iterator[WrittenRow]:
         for number, cells in enumerate(reader, 1):
             written = "".join(islice(held, reader.line_num + 1 - line))
             # An empty row has no labels to read, but it counts among the rows that are tagged.
-            is_filled = "".join(cells).strip() if source.reads_labels else cells
+            is_filled = "".join(cells).strip() if source.reads_labels else written.strip(" \r\n")
             if number <= sheet.top or not is_filled or cells == sheet.names:
                 yield WrittenRow(line, written, {})
             elif any(cells[len(names) :]):
@@ -201,5 +213,4 @@ def written_rows(sheet: Sheet, source: Source) -> Iterator[WrittenRow]:
                 yield WrittenRow(line, written, fields)
             line = reader.line_num + 1
     except csv.Error as error:
-        remedy = "Save it as JSONL or Parquet" if "limit" in str(error) else _QUOTING
-        raise source.error(f"this is not valid CSV ({error})", remedy, line) from error
+        raise source.error(f"this is not valid CSV ({error})", _QUOTING, line) from error

@@ -36,9 +36,12 @@ def entity_cells(row: int, document: Document) -> Iterator[Row]:
 
 
 def write_entity_rows(
-    documents: Iterable[Document], to: str, types: Mapping[str, Any]
+    documents: Iterable[Document], to: str, types: Mapping[str, Any], *, keeps_all: bool = False
 ) -> Iterator[str | bytes]:
-    """Each document's `meta` has its "row" and its other cells. `types` has any known types."""
+    """Each document's `meta` has its "row" and its other cells. `types` has any known types.
+
+    With `keeps_all`, a document without entities has a row too.
+    """
     columns: dict[str, Any] = dict(ENTITY_COLUMNS)
 
     def rows() -> Iterator[Row]:
@@ -48,5 +51,7 @@ def write_entity_rows(
                 columns.update({name: columns.pop(name) for name in ENTITY_COLUMNS})  # they go last
             for cells in entity_cells(document.meta["row"], document):
                 yield {**document.meta, **cells}
+            if keeps_all and not document.entities:
+                yield document.meta
 
     return TABLE_WRITERS[to](rows(), columns)

@@ -50,9 +50,10 @@ def _csv_lines(rows: Iterable[Iterable[Any]], delimiter: str) -> str:
 
 
 def _inert(cell: Any) -> Any:
-    if isinstance(cell, str):
-        return f"'{cell}" if _FORMULA.match(cell) else cell
-    return to_json(cell) if isinstance(cell, list | dict) else cell
+    if cell is None or isinstance(cell, int):
+        return cell
+    text = to_json(cell) if isinstance(cell, list | dict) else str(cell)
+    return f"'{text}" if _FORMULA.match(text) else text
 
 
 def arrow() -> Any:

@@ -1,10 +1,20 @@
 """Entities inside entities, as levels: the outer ones, those directly inside them, and so on."""
 
 from array import array
-from collections.abc import Iterable
-from itertools import chain
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain, pairwise
+from typing import NamedTuple
 
-from chaintag.document import Entity
+from chaintag.document import Document, Entity, without_overlaps
+
+
+class Piece(NamedTuple):
+    """Some text, and the entity that opens or closes after it."""
+
+    text: str
+    opens: Entity | None = None
+    closes: Entity | None = None
 
 
 def levels_of(entities: Iterable[Entity]) -> list[list[Entity]]:
@@ -29,6 +39,11 @@ def levels_of(entities: Iterable[Entity]) -> list[list[Entity]]:
     return [sorted(level, key=lambda entity: entity.start) for level in levels]
 
 
+def outer_level(documents: Iterable[Document]) -> list[Document]:
+    """The documents without their inner entities."""
+    return [replace(d, entities=without_overlaps(d.entities)) for d in documents]
+
+
 def in_order(entities: Iterable[Entity]) -> list[Entity]:
     """By start, the longer first. Of repeats, the first stays."""
     distinct: dict[tuple[int, int, str], Entity] = {}
@@ -40,3 +55,24 @@ def in_order(entities: Iterable[Entity]) -> list[Entity]:
 def without_crossings(entities: Iterable[Entity]) -> list[Entity]:
     """In order, those that cross no longer one."""
     return in_order(chain.from_iterable(levels_of(entities)))
+
+
+def overlap(entities: Iterable[Entity]) -> bool:
+    """Whether any two share a character."""
+    edges = sorted((entity.start, entity.end) for entity in entities)
+    return any(start < end for (_, end), (start, _) in pairwise(edges))
+
+
+def pieces(text: str, entities: Iterable[Entity], start: int, end: int) -> Iterator[Piece]:
+    """`text[start:end]`, cut at the edges of its entities. Of two that cross, the first is kept."""
+    around: list[Entity] = []
+    shown = [entity for entity in in_order(entities) if start <= entity.start < end]
+    for entity in [*shown, None]:
+        while around and (entity is None or around[-1].end <= entity.start):
+            done, start = start, min(around[-1].end, end)
+            yield Piece(text[done:start], closes=around.pop())
+        if entity and (not around or entity.end <= around[-1].end):
+            yield Piece(text[start : entity.start], opens=entity)
+            start = entity.start
+            around.append(entity)
+    yield Piece(text[start:end])

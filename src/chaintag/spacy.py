@@ -33,20 +33,26 @@ if TYPE_CHECKING:
 ErrorHandler = Callable[[str, Any, list[Doc], Exception], Any]
 
 _MODEL_FILE = "model.chaintag"
+_SPANS_KEY = "sc"  # where spaCy's own tools look for spans that overlap
 _INSIDE, _BEGINS = 1, 3  # values of Token.ent_iob
 
 
 @Language.factory(
     "chaintag",
-    default_config={"model": None, "encoder": None, "min_confidence": 0.0},
-    assigns=["doc.ents", "token.ent_iob", "token.ent_type"],
+    default_config={"model": None, "encoder": None, "min_confidence": 0.0, "spans_key": _SPANS_KEY},
+    assigns=["doc.ents", "doc.spans", "token.ent_iob", "token.ent_type"],
     default_score_weights={"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None},
 )
 def make_component(
-    nlp: Language, name: str, model: str | None, encoder: str | None, min_confidence: float
+    nlp: Language,
+    name: str,
+    model: str | None,
+    encoder: str | None,
+    min_confidence: float,
+    spans_key: str = _SPANS_KEY,
 ) -> "Component":
     component = Component(model, encoder, min_confidence)
-    component.name = name
+    component.name, component._spans_key = name, spans_key
     component.set_error_handler(nlp.default_error_handler)
     return component
 
@@ -55,6 +61,7 @@ class Component:
     """Adds a model's entities to those that a Doc already has."""
 
     name = "chaintag"
+    _spans_key = _SPANS_KEY
     _error_handler: ErrorHandler | None = None
 
     def __init__(self, path: str | None, encoder: str | None, min_confidence: float) -> None:
@@ -124,9 +131,12 @@ class Component:
         documents = list(map(self._document, docs))
         fixed, least = [document.entities for document in documents], self._min_confidence
         tagged = list(self._tagger.tag_many(documents, fixed=fixed, min_confidence=least))
-        lost = [
-            e for doc, d in zip(docs, tagged, strict=True) for e in _add_entities(doc, d.entities)
-        ]
+        lost = []
+        for doc, document in zip(docs, tagged, strict=True):
+            if self._model.inner:
+                _add_nested(doc, document.entities, self._spans_key)
+            else:
+                lost += _add_entities(doc, document.entities)
         if lost:
             warn(
                 "entities left out for sharing a spaCy token with another: "
@@ -187,6 +197,16 @@ def _covering(doc: Doc, start: int, end: int, label: str = "") -> Span:
     span = doc.char_span(start, end, label, alignment_mode="expand")
     assert span is not None  # only spaces lie outside spaCy's tokens, and ours hold none
     return span
+
+
+def _add_nested(doc: Doc, entities: list[Entity], key: str) -> None:
+    """All go into a group of spans, and the outermost that have room into doc.ents too."""
+    spans = [*doc.spans.get(key, ()), *(_covering(doc, e.start, e.end, e.label) for e in entities)]
+    distinct: dict[tuple[int, int, int], Span] = {}
+    for span in spans:
+        distinct.setdefault((span.start, span.end, span.label), span)
+    doc.spans[key] = list(distinct.values())
+    _add_entities(doc, entities)
 
 
 def _add_entities(doc: Doc, entities: Iterable[Entity]) -> list[Entity]:

@@ -1,6 +1,7 @@
 """chaintag evaluate."""
 
 import sys
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from click import command, option
@@ -63,14 +64,15 @@ def evaluate(
     from chaintag.evaluation.findings import Findings
     from chaintag.formats import read_corpus
     from chaintag.jobs.evaluation import Evaluation
-    from chaintag.tagger import load
+    from chaintag.tagger.tagger import is_nested, load
 
     if fail_if_worse and against is None:
         raise UsageError("--fail-if-worse needs a model to compare with. Add --against OLD_MODEL")
     check_bias(recall_bias)
     check_outputs(html, errors, [gold], reading, model, against)
     taggers = {name: load(name, encoder=encoder) for name in (model, against) if name is not None}
-    documents = read_corpus(gold, reading).documents
+    nested = reading.nested or any(map(is_nested, taggers.values()))
+    documents = read_corpus(gold, replace(reading, nested=nested)).documents
     run = Evaluation(gold=documents, strict=strict, threads=threads, min_confidence=min_confidence)
     for name, tagger in taggers.items():
         run.warn_if_learned(tagger, name)

@@ -38,7 +38,14 @@ def _show_model(record: dict[str, Any], top: int) -> None:
     facts = record["training"] | {
         name: value for name, value in record["knowledge"].items() if value
     }
-    facts |= {name: record[name] for name in ("temperature", "features", "labels")}
+    _show_chain(record, facts, top)
+    if "inner" in record:
+        show("\nThe inner chain, which runs inside each entity")
+        _show_chain(record["inner"], {}, top)
+
+
+def _show_chain(record: dict[str, Any], facts: dict[str, Any], top: int) -> None:
+    facts = facts | {name: record[name] for name in ("temperature", "features", "labels")}
     for name, value in facts.items():
         shown = ", ".join(map(str, value)) if isinstance(value, list) else value
         show(f"{name.replace('_', ' ')}: {shown}")

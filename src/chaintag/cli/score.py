@@ -97,7 +97,7 @@ def check_outputs(
 
 def report(findings: "Findings", *, as_json: bool, html: str | None, errors: str | None) -> None:
     """Write the files that are wanted, and print the scores."""
-    from chaintag.evaluation.mistakes import ERROR_COLUMNS, error_rows
+    from chaintag.evaluation.mistakes import error_columns, error_rows
 
     scores = findings.scores
     if html is not None:
@@ -105,7 +105,8 @@ def report(findings: "Findings", *, as_json: bool, html: str | None, errors: str
 
         write(score_page(findings), html)
     if errors is not None:
-        write(table_writer(errors)(error_rows(findings.pairs), ERROR_COLUMNS), errors)
+        rows, columns = error_rows(findings.pairs), error_columns(findings.pairs)
+        write(table_writer(errors)(rows, columns), errors)
     if as_json:
         write([json.dumps(scores.to_dict()) + "\n"])
     else:

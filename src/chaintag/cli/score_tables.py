@@ -2,7 +2,7 @@
 
 from collections import Counter
 from itertools import chain
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from chaintag.cli.console import show, show_table
 
@@ -23,9 +23,14 @@ def show_scores(scores: "Scores") -> None:
             [label]
             + [f"{100 * fraction:.2f}" for fraction in (row.precision, row.recall, row.f1)]
             + [f"{count:,}" for count in (row.gold, row.predicted, row.correct)]
-            for label, row in [*scores.types.items(), ("overall", scores)]
+            for label, row in [*scores.types.items(), *_levels(scores), ("overall", scores)]
         ],
     )
+
+
+def _levels(whole: "Scores | Difference") -> list[tuple[str, Any]]:
+    rows = [("outer entities", whole.outer), ("inner entities", whole.inner)]
+    return rows if whole.outer else []
 
 
 def show_findings(findings: "Findings") -> None:
@@ -76,7 +81,7 @@ def _show_difference(against: "Difference") -> None:
                 " to ".join(f"{100 * end:+.2f}" for end in row.interval or ()) or "none",
                 *(f"{count:,}" for count in (row.fixed, row.broken)),
             ]
-            for label, row in [*against.types.items(), ("overall", against)]
+            for label, row in [*against.types.items(), *_levels(against), ("overall", against)]
         ],
     )
     show()

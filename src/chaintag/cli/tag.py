@@ -5,6 +5,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing
+from dataclasses import replace
 from itertools import cycle
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -22,7 +23,7 @@ from chaintag.cli.options import (
     typed_text,
 )
 from chaintag.cli.outputs import check_binary, chosen_format, protect_inputs, redactable
-from chaintag.errors import UsageError
+from chaintag.errors import UsageError, warn
 from chaintag.files import is_folder
 from chaintag.options import check_bias
 
@@ -147,12 +148,16 @@ def tag(
 
     from chaintag.document import Document
     from chaintag.jobs.pipeline import Job, identities_in
-    from chaintag.tagger import load
     from chaintag.tagger.redaction import Redaction
+    from chaintag.tagger.tagger import is_nested, load
 
     if encoder and Path(encoder).is_dir():
         encoder = str(Path(encoder).resolve())  # workers have their own working folder
     tagger = load(model, encoder=encoder)
+    if is_nested(tagger):
+        reading = replace(reading, nested=True)
+    elif reading.nested:
+        warn(f"{model} is flat, and finds no inner entities. Train a model with --nested for those")
     chosen = [name.strip() for names in types for name in names.split(",")] if types else None
     job = Job(
         to=form,
@@ -212,7 +217,11 @@ def _report(statuses: "Iterable[FileStatus]", total: int) -> None:
 def _highlighted(
     documents: "Iterable[Document]", colours: dict[str, str], shows_doubt: bool
 ) -> Iterator[str]:
-    """Each text with its entities in brackets, as in [Ada Lovelace PER]."""
+    """Each text with its entities in brackets, as in [University of [Oslo LOC] ORG]."""
+    from chaintag.nesting import pieces
+
+    def coloured(text: str, label: str) -> str:
+        return style(text, fg=colours[label], bold=True) if text and label in colours else text
 
     def plain(text: str) -> str:
         return printable(text.replace("\r\n", "\n"))
@@ -221,11 +230,10 @@ def _highlighted(
         if shows_doubt:
             score, sentence = document.meta["score"], document.meta["doubtful_sentence"]
             yield plain(f"# score {score:.3f}, least sure of: {' '.join(sentence.split())}\n")
-        pieces, done = [], 0
-        for entity in document.entities:
-            marked = plain(f"[{entity.text} {entity.label}]")
-            if entity.label in colours:
-                marked = style(marked, fg=colours[entity.label], bold=True)
-            pieces += [plain(document.text[done : entity.start]), marked]
-            done = entity.end
-        yield "".join([*pieces, plain(document.text[done:]).removesuffix("\n"), "\n"])
+        shown, around, bracket = [], [""], ""  # `around` has the types of the open entities
+        for text, opens, closes in pieces(document.text, document.entities, 0, len(document.text)):
+            own = bracket + text + (f" {closes.label}]" if closes else "")
+            shown.append(coloured(plain(own), around.pop() if closes else around[-1]))
+            bracket = "[" if opens else ""
+            around += [opens.label] if opens else []
+        yield "".join(shown).removesuffix("\n") + "\n"

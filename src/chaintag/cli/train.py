@@ -97,8 +97,14 @@ def train(data: tuple[str, ...], output: str, reading: "ReadOptions", **options:
         f1 = 100 * estimate["f1"]
         folds = options["folds"]
         show(f"Cross-validated F1 {f1:.2f} (95% interval {low:.2f} to {high:.2f}; {folds} folds)")
+        if "outer_f1" in estimate:
+            outer, inner = (100 * estimate[key] for key in ("outer_f1", "inner_f1"))
+            show(f"Of the outer entities {outer:.2f}, and of the inner ones {inner:.2f}")
     if options["dev"] and (options["teacher"] or options["silver"]):
-        scores = [(name, tagger.training.get(key)) for name, key in _DEV_SCORES.items()]
-        rows = [[name, f"{100 * f1:.2f}"] for name, f1 in scores if f1 is not None]
-        show_table(["model", "dev F1"], rows)
+        scores = {name: tagger.training.get(key) for name, key in _DEV_SCORES.items()}
+        title = "dev F1"
+        if "dev_outer_f1" in tagger.training:  # the level that a teacher teaches
+            scores["student"], title = tagger.training["dev_outer_f1"], "outer dev F1"
+        rows = [[name, f"{100 * f1:.2f}"] for name, f1 in scores.items() if f1 is not None]
+        show_table(["model", title], rows)
     note(f"Saved {output}")

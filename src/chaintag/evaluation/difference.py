@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from chaintag.document import Document, Entity
 from chaintag.evaluation.bootstrap import Interval, Units, paired_gap_interval
+from chaintag.evaluation.levels import are_nested, by_level
 from chaintag.evaluation.matching import Pair
 from chaintag.evaluation.outcomes import Kind, outcomes
 
@@ -32,9 +33,11 @@ class TypeDifference:
 
 @dataclass(frozen=True)
 class Difference(TypeDifference):
-    """Over all entities, with the same figures for each type in `types`."""
+    """Over all entities, with the same figures for each type, and for each level if any nest."""
 
     types: Mapping[str, TypeDifference] = field(repr=False, hash=False)
+    outer: TypeDifference | None = field(default=None, kw_only=True, repr=False)
+    inner: TypeDifference | None = field(default=None, kw_only=True, repr=False)
 
 
 class Change(NamedTuple):
@@ -60,6 +63,20 @@ def changes(new: Sequence[Pair], old: Sequence[Pair]) -> Iterator[Change]:
 
 def difference(new: Sequence[Pair], old: Sequence[Pair]) -> Difference:
     """Both models are scored on each resample, so what they share adds no doubt."""
+    labels = {e.label for pair in (*new, *old) for e in (*pair.gold, *pair.predicted)}
+    overall, *of_types = _differences(new, old, [None, *sorted(labels)])
+    outer = inner = None
+    if are_nested(new) or are_nested(old):
+        levels = zip(by_level(new).values(), by_level(old).values(), strict=True)
+        [outer], [inner] = (_differences(*sides, [None]) for sides in levels)
+    types = dict(zip(sorted(labels), of_types, strict=True))
+    return Difference(**asdict(overall), types=types, outer=outer, inner=inner)
+
+
+def _differences(
+    new: Sequence[Pair], old: Sequence[Pair], labels: Sequence[str | None]
+) -> list[TypeDifference]:
+    """For each of these types, where None is all."""
     units, changed = (Units(new), Units(old)), list(changes(new, old))
 
     def of_type(label: str | None) -> TypeDifference:
@@ -69,5 +86,4 @@ def difference(new: Sequence[Pair], old: Sequence[Pair]) -> Difference:
         own = [change.is_fixed for change in changed if label in (None, change.gold.label)]
         return TypeDifference(old_f1, f1 - old_f1, interval, own.count(True), own.count(False))
 
-    labels = {e.label for pair in (*new, *old) for e in (*pair.gold, *pair.predicted)}
-    return Difference(**asdict(of_type(None)), types={t: of_type(t) for t in sorted(labels)})
+    return list(map(of_type, labels))

@@ -4,14 +4,18 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 from chaintag.document import Document, Entity, Tokens
-from chaintag.errors import warn
+from chaintag.errors import UsageError, warn
 from chaintag.evaluation.alignment import Alignment
+from chaintag.nesting import overlap
 from chaintag.schemes import Span, scheme_of, spans_from_tags, split_tag
 
 Key = tuple[int, int, str]
+
+_EDGES = attrgetter("start", "end")
 
 
 class Pair(NamedTuple):
@@ -49,6 +53,13 @@ def pair_up(
     ill_formed: list[set[Key]] = [set() for _ in gold]
     needs_ends = _marks_ends(predicted)
     for index, document in enumerate(predicted):
+        if (
+            strict
+            and document.tokens
+            and document.tokens.source_tags
+            and overlap(document.entities)
+        ):
+            raise UsageError("--strict judges one column of tags, so it does not go with --nested")
         for entity in document.entities:
             home, placed = alignment.place(index, entity)
             found[home].append(placed)
@@ -66,8 +77,8 @@ def _pair(document: Document, found: list[Entity], ill_formed: set[Key], strict:
     correct = gold.keys() & predicted.keys()
     return Pair(
         document,
-        [gold[place] for place in sorted(gold)],
-        [predicted[place] for place in sorted(predicted)],
+        sorted(gold.values(), key=_EDGES),  # of two types on one span, the outer stays first
+        sorted(predicted.values(), key=_EDGES),
         correct - ill_formed if strict else correct,
         len(ill_formed & predicted.keys()),
     )

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from chaintag.document import Document
+from chaintag.document import Document, without_overlaps
+from chaintag.evaluation.levels import are_nested
 from chaintag.evaluation.matching import Pair, sentence_starts
 from chaintag.evaluation.outcomes import Kind, Outcome, outcomes
 
@@ -39,11 +40,18 @@ def line_at(document: Document, offset: int) -> int | None:
     return document.line
 
 
+def error_columns(pairs: Sequence[Pair]) -> dict[str, str]:
+    """Where entities nest, `level` is that of the gold one, or else of the predicted one."""
+    return ERROR_COLUMNS | ({"level": "string"} if are_nested(pairs) else {})
+
+
 def error_rows(pairs: Sequence[Pair]) -> Iterator[dict[str, Any]]:
-    """The ERROR_COLUMNS of every error, in the order of the gold."""
+    """The `error_columns` of every error, in the order of the gold."""
+    columns = error_columns(pairs)
     for number, pair in enumerate(pairs, 1):
         document = pair.document
         edges = [*sentence_starts(document), len(document.text)]
+        gold, predicted = (set(without_overlaps(side)) for side in (pair.gold, pair.predicted))
         for error in outcomes(pair):
             if error.kind is Kind.CORRECT:
                 continue
@@ -55,7 +63,10 @@ def error_rows(pairs: Sequence[Pair]) -> Iterator[dict[str, Any]]:
                 error.predicted and error.predicted.confidence,
                 _context(document, edges, error),
             )
-            yield dict(zip(ERROR_COLUMNS, cells, strict=True))
+            if "level" in columns:
+                is_outer = error.gold in gold if error.gold else error.predicted in predicted
+                cells.append("outer" if is_outer else "inner")
+            yield dict(zip(columns, cells, strict=True))
 
 
 def _context(document: Document, edges: list[int], error: Outcome) -> str:

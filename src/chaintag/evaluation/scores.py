@@ -11,6 +11,7 @@ from chaintag.document import Document, sentence_lengths
 from chaintag.errors import DataError, UsageError
 from chaintag.evaluation.coverage import Coverage, coverage
 from chaintag.evaluation.difference import Difference, difference
+from chaintag.evaluation.levels import are_nested, by_level
 from chaintag.evaluation.matching import Pair, pair_up
 
 Tags = Sequence[Sequence[str | None]]
@@ -34,18 +35,24 @@ class Scores(TypeScores):
     """Micro-averaged scores, with the same six figures for each entity type in `types`.
 
     `repairs` counts the predicted entities whose tags were ill-formed. `coverage` is there if text
-    was scored, and `against` if an old model was.
+    was scored, `against` if an old model was, and `outer` and `inner` if any entities nest.
     """
 
     types: Mapping[str, TypeScores] = field(repr=False, hash=False)
     repairs: int
     coverage: Coverage | None = field(default=None, kw_only=True, repr=False, compare=False)
     against: Difference | None = field(default=None, kw_only=True, repr=False, compare=False)
+    outer: TypeScores | None = field(default=None, kw_only=True, repr=False, compare=False)
+    inner: TypeScores | None = field(default=None, kw_only=True, repr=False, compare=False)
 
     def to_dict(self) -> dict[str, Any]:
         """The object that `--json` prints."""
-        given = asdict(self).items()
-        return {name: value for name, value in given if name != "repairs" and value is not None}
+        given = asdict(self, dict_factory=_without_absent)
+        return {name: value for name, value in given.items() if name != "repairs"}
+
+
+def _without_absent(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    return {name: value for name, value in fields if value is not None or name == "interval"}
 
 
 def score(
@@ -84,7 +91,23 @@ def score_documents(
 def all_scores(pairs: Sequence[Pair], old: Sequence[Pair] | None = None) -> Scores:
     """With the figures that take too long for every epoch. `old` has an old model's pairs."""
     against = None if old is None else difference(pairs, old)
-    return replace(score_pairs(pairs), coverage=coverage(pairs), against=against)
+    scores = replace(score_pairs(pairs), coverage=coverage(pairs), against=against)
+    if not (are_nested(pairs) or are_nested(old or ())):
+        return scores
+    outer, inner = map(score_pairs, by_level(pairs).values())
+    return replace(
+        scores,
+        outer=_from_counts(outer.gold, outer.predicted, outer.correct),
+        inner=_from_counts(inner.gold, inner.predicted, inner.correct),
+    )
+
+
+def f1_by_level(gold: Iterable[Document], predicted: Iterable[Document]) -> dict[str, float]:
+    """`f1`, and if any entities nest, `outer_f1` and `inner_f1`."""
+    pairs = pair_up(gold, predicted)
+    levels = by_level(pairs) if are_nested(pairs) else {}
+    apart = {f"{name}_f1": score_pairs(own).f1 for name, own in levels.items()}
+    return {"f1": score_pairs(pairs).f1, **apart}
 
 
 def score_pairs(pairs: Sequence[Pair]) -> Scores:

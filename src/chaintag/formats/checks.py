@@ -11,6 +11,7 @@ from chaintag.document import Document
 from chaintag.errors import DataError, warn
 from chaintag.formats.options import ReadOptions
 from chaintag.formats.source import Source
+from chaintag.nesting import in_order
 from chaintag.schemes import OUTSIDE, split_tag
 
 _HUGE_SENTENCE = 1000  # tokens
@@ -46,7 +47,10 @@ def with_new_types(documents: list[Document], options: ReadOptions, name: str) -
         warn(f"{name}: --map-type names types that no entity has: {', '.join(absent)}")
     if dropped := sum(counts[old] for old, new in new_types.items() if new == OUTSIDE):
         warn(f"{name}: entities left out by --map-type: {dropped:,}")
-    return [_retyped(document, new_types) for document in documents]
+    retyped = [_retyped(document, new_types) for document in documents]
+    if options.nested:  # two types on one span may have become one
+        return [replace(document, entities=in_order(document.entities)) for document in retyped]
+    return retyped
 
 
 def _retyped(document: Document, new_types: dict[str, str]) -> Document:

@@ -1,6 +1,6 @@
 """An input that is open for tagging."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -9,6 +9,7 @@ from chaintag.document import Document
 if TYPE_CHECKING:
     from chaintag.formats.rewriting import Rewrite
     from chaintag.formats.source import Source
+    from chaintag.formats.writers.echo import Echo
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,7 @@ class Input:
 
     format: str
     documents: Iterator[Document]
-    echo: Callable[[Iterable[Document]], Iterator[str]] | None = None
+    echo: "Echo | None" = None
     # Whether the input may pause after this document, which then must not wait for company.
     is_latest: Callable[[Document], bool] = lambda document: False
     source: "Source | None" = None

@@ -14,7 +14,8 @@ from chaintag.formats.checks import sound_documents, warn_of_oddities, with_new_
 from chaintag.formats.detection import FORMATS, detect, files_read
 from chaintag.formats.options import OffsetUnit, ReadOptions, TagNames, TypeMap
 from chaintag.formats.records import frames
-from chaintag.formats.source import Source
+from chaintag.formats.source import Source, TagColumns
+from chaintag.formats.spans import nested_entities
 from chaintag.formats.tables import conll, conllu, spreadsheet
 from chaintag.formats.tables.documents import read_two_taggings
 
@@ -31,6 +32,7 @@ class Corpus:
     description: str = ""  # the columns or fields that were used
     has_labels: bool = True
     passed_over: int | None = None
+    tag_columns: TagColumns | None = None
 
 
 def read(
@@ -91,6 +93,8 @@ def read_corpus(source: Data, options: ReadOptions, *, labelled: bool = True) ->
     for are_documents, group in groupby(items, lambda item: isinstance(item, Document)):
         if are_documents:
             retyped = with_new_types(list(group), options, "the documents")
+            if options.nested:
+                retyped = _without_crossings(retyped, options)
             documents = [d for d in retyped if d.entities or not options.skip_unlabelled]
             parts.append(Corpus(documents, "the documents", "Documents"))
             continue
@@ -99,6 +103,13 @@ def read_corpus(source: Data, options: ReadOptions, *, labelled: bool = True) ->
                 raise _wrong_source(item)
             parts.append(read_corpus(item, options, labelled=labelled))
     return _joined(parts)
+
+
+def _without_crossings(documents: list[Document], options: ReadOptions) -> list[Document]:
+    source = Source("the documents", [], options, reads_labels=True)
+    kept = [replace(d, entities=nested_entities(d.entities, source, d.line)) for d in documents]
+    source.report()
+    return kept
 
 
 def read_predictions(path: str, options: ReadOptions, gold: Corpus) -> list[Document]:
@@ -149,6 +160,7 @@ def _read_path(
     opened = Source.open(path, options, reads_labels=True)
     if gold:
         opened.holds_predictions, opened.passed_over = True, gold.passed_over
+        opened.tag_columns = gold.tag_columns
     name = detect(opened)
     return _corpus(FORMATS[name].read(opened), opened, name, labelled)
 
@@ -163,7 +175,13 @@ def _corpus(found: Iterable[Document], source: Source, format: str, labelled: bo
         raise source.error(f"no labels were found in it, read as {seen}", source.advice)
     source.report()
     return Corpus(
-        documents, source.name, format, source.description, source.has_labels, source.passed_over
+        documents,
+        source.name,
+        format,
+        source.description,
+        source.has_labels,
+        source.passed_over,
+        source.tag_columns,
     )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import chain
 from pathlib import Path, PurePath
-from typing import IO, Any, ParamSpec, TypeVar
+from typing import IO, Any, NamedTuple, ParamSpec, TypeVar
 
 from chaintag.errors import DataError, warn
 from chaintag.formats.decoding import decode, read_bytes
@@ -20,6 +20,14 @@ MAX_DEPTH = 100  # levels of nesting in a record
 MAX_UNPACKED = 1 << 30  # bytes in a zip or a DocBin
 _HEAD = 200_000  # characters that signatures are sought in
 _LINE_END = re.compile("\r\r?\n|\r")  # CR CR LF is what Python's csv module writes on Windows
+
+
+class TagColumns(NamedTuple):
+    """A table's tags, by which a copy of it is known when a tagger has added its own columns."""
+
+    width: int
+    positions: list[int]
+    digest: int
 
 
 class Source:
@@ -53,6 +61,7 @@ class Source:
         self.description = ""
         self.advice = ""  # how labels might be read, if none were found
         self.passed_over: int | None = None  # a later column of tags than the one that was used
+        self.tag_columns: TagColumns | None = None
         self.column_types: dict[str, Any] = {}  # in Arrow, where the file states them
         self.first_fault: DataError | None = None
         self.faults = 0

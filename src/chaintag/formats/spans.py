@@ -62,6 +62,10 @@ def _outermost(entities: list[Entity], source: Source, line: int | None) -> list
 def nested_entities(entities: list[Entity], source: Source, line: int | None) -> list[Entity]:
     """All but those that cross a longer one, or repeat another."""
     kept = without_crossings(entities)
+    if len(kept) < len(entities):
+        new_types = source.options.new_types()  # a type that the user drops hides no other
+        entities = [e for e in entities if new_types.get(e.label) != OUTSIDE]
+        kept = without_crossings(entities)
     if lost := len(entities) - len(kept):
         source.count("spans left out for crossing a longer one, or repeating another", line, lost)
     return kept

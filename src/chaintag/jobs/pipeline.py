@@ -9,6 +9,7 @@ from chaintag import formats
 from chaintag.document import Document
 from chaintag.errors import DataError
 from chaintag.formats import WRITERS, Input, ReadOptions
+from chaintag.formats.writers.columns import write_conll
 from chaintag.formats.writers.entity_rows import (
     ENTITY_COLUMNS,
     free_name,
@@ -70,7 +71,10 @@ class Job:
             # Each echo is a part, and so is each run of other inputs. Blank lines keep them apart.
             for number, (echo, run) in enumerate(groupby(inputs, lambda opened: opened.echo)):
                 yield "\n" * bool(number)
-                yield from echo(self.tagged(tagger, run)) if echo else self._written(tagger, run)
+                if echo:
+                    yield from echo(self.tagged(tagger, run), decoder_of(tagger).model.levels)
+                else:
+                    yield from self._written(tagger, run)
 
     def tagged(self, tagger: Tagger, inputs: Iterable[Input]) -> Iterator[Document]:
         """The inputs' documents with their entities. Nothing is read until one is asked for."""
@@ -107,7 +111,9 @@ class Job:
 
             return highlighted_page(documents, shows_doubt=bool(self.least_confident))
         if self.to == "conll":
-            documents = align(documents, decoder_of(tagger).model.tokenizer)
+            model = decoder_of(tagger).model
+            aligned = align(documents, model.tokenizer, nested=bool(model.inner))
+            return write_conll(aligned, model.levels)
         return WRITERS[self.to](documents)
 
     def _as_rows(self, opened: Input, types: dict[str, Any]) -> Iterator[Document]:

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-from chaintag.document import Document, Entity
+from chaintag.document import Document
+from chaintag.nesting import Piece, pieces
 from chaintag.reports.pages import render
 
 _COLOURS = 7  # the classes c0 to c6 in marks.css
-
-Piece = tuple[str, Entity | None]
 
 
 class Palette(dict[str, str]):
@@ -30,13 +29,3 @@ def notebook_view(document: Document) -> str:
 
 def _whole(document: Document) -> Iterator[Piece]:
     return pieces(document.text, document.entities, 0, len(document.text))
-
-
-def pieces(text: str, entities: Iterable[Entity], start: int, end: int) -> Iterator[Piece]:
-    """Cut `text[start:end]` into entities and what lies between. Of overlaps, the first is kept."""
-    for entity in sorted(entities, key=lambda entity: (entity.start, -entity.end)):
-        if start <= entity.start < end:
-            yield text[start : entity.start], None
-            start = min(entity.end, end)
-            yield text[entity.start : start], entity
-    yield text[start:end], None

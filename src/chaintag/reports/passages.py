@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from chaintag.document import Document, Entity
 from chaintag.evaluation.matching import sentence_starts
 from chaintag.evaluation.outcomes import Kind, Outcome
-from chaintag.reports.highlight import Piece, pieces
+from chaintag.nesting import Piece, pieces
 
 PASSAGES_OF_A_KIND = 400
 # In characters: how far apart a passage's entities may be, and the text shown on each side.
@@ -49,7 +49,7 @@ class Passage:
     def _pieces(self, side: str) -> list[Piece]:
         entities = filter(None, (getattr(outcome, side) for outcome in self.outcomes))
         shown = pieces(self.document.text, entities, self.start, self.end)
-        return [("…" * self.is_cut_before, None), *shown, ("…" * self.is_cut_after, None)]
+        return [Piece("…" * self.is_cut_before), *shown, Piece("…" * self.is_cut_after)]
 
 
 def passages(document: Document, number: int, outcomes: Sequence[Outcome]) -> Iterator[Passage]:

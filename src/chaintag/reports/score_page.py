@@ -6,6 +6,7 @@ from itertools import chain
 
 from chaintag.evaluation.bootstrap import RESAMPLES, Interval, Units, f1_interval
 from chaintag.evaluation.findings import Findings
+from chaintag.evaluation.levels import by_level
 from chaintag.evaluation.mistakes import line_at, most_often
 from chaintag.evaluation.outcomes import ERRORS, Kind, confusion
 from chaintag.evaluation.scores import Scores
@@ -22,7 +23,7 @@ CHANGES_OF_A_KIND = 200
 def score_page(findings: Findings) -> Iterator[str]:
     """A page of bounded size, which says what it leaves out."""
     pairs, scores, by_document = findings.pairs, findings.scores, findings.outcomes
-    units = Units(pairs)
+    units, levels = Units(pairs), by_level(pairs) if scores.outer else {}
     matrix = confusion(chain.from_iterable(by_document))
     candidates = [
         passage
@@ -44,6 +45,7 @@ def score_page(findings: Findings) -> Iterator[str]:
         scores=scores,
         table_types=table_types,
         intervals={label: _interval(units, label) for label in [None, *table_types]},
+        level_intervals={name: _interval(Units(own), None) for name, own in levels.items()},
         units=units.count,
         resamples=RESAMPLES,
         Kind=Kind,

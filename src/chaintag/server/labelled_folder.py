@@ -7,7 +7,7 @@ from chaintag.formats import ReadOptions, files_read, read_corpus
 from chaintag.formats.detection import NoFiles, expand_inputs
 from chaintag.server.file_stamps import Stamp, stamp
 
-_FileVersion = tuple[str, tuple[Stamp | None, ...]]  # a brat text has two stamps
+_FileVersion = tuple[str, tuple[Stamp | None, ...], ReadOptions]  # a brat text has two stamps
 
 
 class LabelledFolder:
@@ -15,15 +15,16 @@ class LabelledFolder:
         self._path = path
         self._read: dict[_FileVersion, list[Document]] = {}
 
-    def documents(self) -> list[Document]:
+    def documents(self, *, nested: bool) -> list[Document]:
         """Those of every file. Only files that have changed are read again."""
         try:
             files = expand_inputs([self._path])
         except NoFiles:
             files = []
-        versions = [(file, tuple(map(stamp, files_read(file)))) for file in files]
+        options = ReadOptions(nested=nested)
+        versions = [(file, tuple(map(stamp, files_read(file))), options) for file in files]
         self._read = {
-            version: self._read.get(version) or read_corpus(version[0], ReadOptions()).documents
+            version: self._read.get(version) or read_corpus(version[0], options).documents
             for version in versions
         }
         return [document for documents in self._read.values() for document in documents]

@@ -15,7 +15,7 @@ from chaintag.server.labelled_folder import LabelledFolder
 from chaintag.server.learning_curve import CurvePoint, LearningCurve
 from chaintag.server.log import log, log_crash
 from chaintag.server.served_model import WARM_UP, ServedModel
-from chaintag.tagger import Tagger, load
+from chaintag.tagger.tagger import Tagger, is_nested, load
 from chaintag.text import TokenizerSettings
 from chaintag.training.rule_sources import model_without_weights
 from chaintag.training.train import train
@@ -87,7 +87,8 @@ class Learner:
     def _learn(self) -> None:
         """Swap in a model of the folder's data. On any failure, the old one stays."""
         try:
-            documents = self._data.documents()
+            start = self._start
+            documents = self._data.documents(nested=start is not None and is_nested(start.tagger))
             self.served = self._model_of(documents)
         except _Stopped:
             pass

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from chaintag.arrays import Doubles, Floats, Ids, gather_ranges
+from chaintag.arrays import Floats, Ids, gather_ranges
 from chaintag.chain.inference import LinearChain
 from chaintag.chain.posterior import Posterior
 from chaintag.chain.votes import Votes
@@ -16,7 +16,6 @@ from chaintag.document import Document, Entity
 from chaintag.errors import DataError, warn
 from chaintag.features.reading import Coded, Columns
 from chaintag.features.scoring.scorer import Scorer
-from chaintag.labels import Labels
 from chaintag.nesting import in_order
 from chaintag.options import check_bias, check_confidence
 from chaintag.parallel import ordered_map, thread_count
@@ -27,11 +26,12 @@ from chaintag.tagger.model import Model
 from chaintag.tagger.pins import (
     Pin,
     constrain,
+    enclose,
     fixed_spans,
     pin,
-    pinned_entities,
     pinned_tags,
     pinned_tokens,
+    with_pinned,
 )
 from chaintag.tagger.recall import doubtful_tokens
 from chaintag.tagger.word_lists import tag_lists
@@ -50,6 +50,7 @@ class Scored(NamedTuple):
     emissions: Floats
     path: Ids
     pins: Sequence[Pin]
+    inner_pins: Sequence[Pin] = ()  # those inside other entities, with a nested model
 
     @property
     def free_path(self) -> Ids:
@@ -59,6 +60,15 @@ class Scored(NamedTuple):
         path = self.path.copy()
         path[pinned_tokens(self.pins)] = 0
         return path
+
+
+class Level(NamedTuple):
+    """One chain's pass, and the entities that the model itself found there in each document."""
+
+    decoder: "Decoder"
+    scored: Scored
+    columns: Columns | None  # None: the documents' own
+    entities: list[list[Entity]]
 
 
 class Decoder:
@@ -83,14 +93,17 @@ class Decoder:
         votes = Votes(names, self.model.labels.type_numbers, float(self.model.vote_weight))
         offsets = batch.sentence_offsets
         path = self.chain.best_paths(emissions, offsets, votes)
+        inner_pins = list[Pin]()
         if pins:
-            constrain(emissions, pins, self.model.labels)
             sentences = np.unique(offsets.searchsorted([pin.start for pin in pins], "right") - 1)
+            if self._inner:
+                pins, inner_pins = enclose(emissions, pins, self.model.labels, path)
+            constrain(emissions, pins, self.model.labels)
             tokens, own_offsets = gather_ranges(offsets, sentences)
             path[tokens] = self.chain.best_paths(emissions[tokens], own_offsets)
         if len(path) and path[path.argmin()] < 0:
             raise DataError("the model's scores are not finite", "Train it with a smaller step")
-        return Scored(batch, emissions, path, pins)
+        return Scored(batch, emissions, path, pins, inner_pins)
 
     def score(
         self, documents: Sequence[Document], *, fixed: bool = False, cached: bool = False
@@ -101,7 +114,7 @@ class Decoder:
         batch = tokens_of(documents, model.tokenizer)
         if fixed or model.rules:
             is_raw = np.array([document.tokens is None for document in documents])
-            spans = fixed_spans(documents, model.tokenizer) if fixed else []
+            spans = fixed_spans(documents, model.tokenizer, bool(model.inner)) if fixed else []
             batch, pins = pin(batch, is_raw, model.rules, spans)
         return self.score_tokens(batch, columns, pins, cached=cached)
 
@@ -128,52 +141,52 @@ class Decoder:
         return self.chain.posterior(scored.emissions, offsets, path, continues)
 
     def entities(
+        self, documents: Sequence[Document], scored: Scored, needs_confidence: bool = True
+    ) -> list[list[Entity]]:
+        """Each document's at the outer level: those on the path, and the pinned ones."""
+        labels, confidences = self.model.labels, NO_CONFIDENCES
+        if needs_confidence:
+            confidences = self.posterior(scored, scored.path).span_probabilities
+        found = entities_on(scored.free_path, labels, documents, scored.batch, confidences)
+        return with_pinned(found, scored.pins, documents, scored.batch)
+
+    def all_entities(
         self,
         documents: Sequence[Document],
         scored: Scored,
-        *,
-        inner: bool = False,
+        recall_bias: float = 0,
         needs_confidence: bool = True,
     ) -> list[list[Entity]]:
-        """Each document's: those on the path, the pinned ones and, if asked, those inside."""
-        labels, confidences = self.model.labels, NO_CONFIDENCES
-        if needs_confidence or self._inner:
-            confidences = self.posterior(scored, scored.path).span_probabilities
-        found = entities_on(scored.free_path, labels, documents, scored.batch, confidences)
-        more = pinned_entities(scored.pins, documents, scored.batch) if scored.pins else []
-        if inner and self._inner:
-            levels = self._inner._inside(
-                documents, scored, labels, confidences, self.model.levels - 1
-            )
-            more += [
-                (n, entity) for level in levels for n, own in enumerate(level) for entity in own
-            ]
-        for number, entity in more:
-            found[number].append(entity)
-        for number in {number for number, _ in more}:
-            found[number] = in_order(found[number])
-        return found
+        """Each document's at every level, by start and the longer first."""
+        if not self._inner:
+            return self.entities(documents, scored, needs_confidence)
+        levels = [level.entities for level in self.levels(documents, scored, recall_bias)]
+        found = [
+            in_order(chain(*own)) if any(own[1:]) else own[0] for own in zip(*levels, strict=True)
+        ]
+        return with_pinned(found, [*scored.pins, *scored.inner_pins], documents, scored.batch)
 
-    def _inside(
-        self,
-        documents: Sequence[Document],
-        outer: Scored,
-        labels: Labels,
-        confidences: Doubles,
-        levels: int,
-    ) -> Iterator[list[list[Entity]]]:
-        """As an inner chain: the entities within those of `outer`, then within these, and so on.
+    def levels(
+        self, documents: Sequence[Document], scored: Scored, recall_bias: float = 0
+    ) -> Iterator[Level]:
+        """The outer chain's pass, then the inner chain's inside the entities of each pass before.
 
         P(inner entity) = P(outer entity) P(inner entity | outer entity)
         """
-        _, firsts, lasts, _, _, types = spans_on(outer.free_path, labels, outer.batch)
-        if levels and len(firsts):
-            inside = interiors(outer.batch, firsts, lasts + 1, Coded(labels.types, types))
-            scored, labels = self.score_tokens(*inside), self.model.labels
-            around = np.repeat(confidences[lasts], lasts + 1 - firsts)
-            confidences = around * self.posterior(scored, scored.path).span_probabilities
-            yield entities_on(scored.path, labels, documents, scored.batch, confidences)
-            yield from self._inside(documents, scored, labels, confidences, levels - 1)
+        labels = self.model.labels
+        confidences = self.posterior(scored, scored.path).span_probabilities
+        found = entities_on(scored.free_path, labels, documents, scored.batch, confidences)
+        yield Level(self, scored, None, found)
+        for inner in [self._inner] * (self.model.levels - 1) if self._inner else ():
+            _, firsts, lasts, _, _, types = spans_on(scored.path, labels, scored.batch)
+            if not len(firsts):
+                return
+            batch, columns = interiors(scored.batch, firsts, lasts + 1, Coded(labels.types, types))
+            scored = inner.biased(inner.score_tokens(batch, columns), recall_bias)
+            labels, around = inner.model.labels, np.repeat(confidences[lasts], lasts + 1 - firsts)
+            confidences = around * inner.posterior(scored, scored.path).span_probabilities
+            found = entities_on(scored.path, labels, documents, batch, confidences)
+            yield Level(inner, scored, columns, found)
 
     def tags(self, scored: Scored) -> list[list[str]]:
         """The IOB2 tags of each sentence."""
@@ -197,7 +210,7 @@ class Decoder:
         needs_confidence: bool = True,
     ) -> list[Document]:
         scored = self.biased(self.score(documents, fixed=fixed, cached=cached), recall_bias)
-        found = self.entities(documents, scored, inner=True, needs_confidence=needs_confidence)
+        found = self.all_entities(documents, scored, recall_bias, needs_confidence)
         return [
             with_entities(document, _confident(entities, min_confidence))
             for document, entities in zip(documents, found, strict=True)

@@ -57,7 +57,7 @@ def least_confident(
 
 def doubts(decoder: Decoder, documents: list[Document]) -> list[Doubt]:
     """Each document's. One without tokens is certain."""
-    batch, emissions, path, _ = decoder.score(documents)
+    batch, emissions, path, *_ = decoder.score(documents)
     offsets, found = batch.sentence_offsets, []
     certainties = decoder.chain.log_probabilities(emissions, offsets, path)
     for number, (first, stop) in enumerate(pairwise(batch.document_offsets)):

@@ -13,18 +13,44 @@ from chaintag.arrays import Flags, Floats, Ids
 from chaintag.chain.sequences import Features
 from chaintag.chain.weights import blocks
 from chaintag.document import Document
+from chaintag.evaluation.matching import Key, key
 from chaintag.features.extraction import extract
 from chaintag.features.naming import name_feature
 from chaintag.tagger.batches import columns_of
+from chaintag.tagger.decoder import Level
 from chaintag.tagger.doubt import doubts
 from chaintag.tagger.entities import spans_on
 from chaintag.tagger.model import Model
+from chaintag.tagger.pins import pinned_entities
 from chaintag.tagger.tagger import Tagger, decoder_of
 
 
 def describe(tagger: Tagger, top: int) -> dict[str, Any]:
-    """How it was trained, its legal transitions, and the `top` strongest features of each label."""
+    """How it was trained, its legal transitions, and the `top` strongest features of each label.
+
+    A nested model has the same of its inner chain under "inner".
+    """
     model = decoder_of(tagger).model
+    space = model.space
+    knowledge = {
+        "columns": space.input_columns,
+        "lexicons": list(space.lexicons),
+        "patterns": [f"{name}={pattern.source}" for name, pattern in space.patterns.items()],
+        "rules": [rule.name for rule in model.rules.rules],
+        "word_vectors": len(space.vectors.vocabulary) if space.vectors else 0,
+        "encoder": space.encoding and space.encoding.name,
+    }
+    return {
+        "training": dict(model.training),
+        "types": model.types,
+        "tokenizer": asdict(model.tokenizer),
+        "knowledge": knowledge,
+        **_chain(model, top),
+        **({"inner": _chain(model.inner, top)} if model.inner else {}),
+    }
+
+
+def _chain(model: Model, top: int) -> dict[str, Any]:
     space, names = model.space, model.labels.names
     learned, legal = blocks(model.weights, len(names)), blocks(model.labels.legal, len(names))
 
@@ -44,22 +70,10 @@ def describe(tagger: Tagger, top: int) -> dict[str, Any]:
             if weights[feature] > 0
         ]
 
-    knowledge = {
-        "columns": space.input_columns,
-        "lexicons": list(space.lexicons),
-        "patterns": [f"{name}={pattern.source}" for name, pattern in space.patterns.items()],
-        "rules": [rule.name for rule in model.rules.rules],
-        "word_vectors": len(space.vectors.vocabulary) if space.vectors else 0,
-        "encoder": space.encoding and space.encoding.name,
-    }
     return {
-        "training": dict(model.training),
-        "types": model.types,
         "labels": names,
         "temperature": model.temperature,
-        "tokenizer": asdict(model.tokenizer),
         "features": len(space.table),
-        "knowledge": knowledge,
         "transitions": transitions,
         "strongest": {name: strongest(label) for label, name in enumerate(names)},
     }
@@ -89,19 +103,23 @@ def explain(tagger: Tagger, document: Document, recall_bias: float = 0) -> list[
     entity that a rule found has that rule's name instead.
     """
     decoder = decoder_of(tagger)
-    model, scored = decoder.model, decoder.biased(decoder.score([document]), recall_bias)
-    batch, path = scored.batch, scored.path
-    columns = columns_of([document], model.space.input_columns)
+    scored = decoder.biased(decoder.score([document]), recall_bias)
+    reasons: dict[Key, dict[str, Any]] = {}
+    for level in decoder.levels([document], scored, recall_bias):
+        reasons = dict(_reasons(level, document)) | reasons
+    pins = [*scored.pins, *scored.inner_pins]
+    for pin, (_, entity) in zip(pins, pinned_entities(pins, [document], scored.batch), strict=True):
+        reasons[key(entity)] = {"rule": pin.rule, "score": None, "contributions": []}
+    [found] = decoder.all_entities([document], scored, recall_bias)
+    return [asdict(entity) | reasons[key(entity)] for entity in found]
+
+
+def _reasons(level: Level, document: Document) -> Iterator[tuple[Key, dict[str, Any]]]:
+    decoder, scored, columns, [entities] = level
+    model, batch, path = decoder.model, scored.batch, scored.path
+    columns = columns or columns_of([document], model.space.input_columns)
     features, _ = extract(model.space, batch, columns, cached=False)
     votes = scored.emissions - decoder.without_votes(batch, columns)[0]
-    rules = {int(batch.starts[pin.start]): pin.rule for pin in scored.pins}
-    [found] = decoder.entities([document], scored)
-    explained: list[dict[str, Any]] = [
-        asdict(entity) | {"rule": rules[entity.start], "score": None, "contributions": []}
-        for entity in found
-        if entity.start in rules
-    ]
-    entities = [entity for entity in found if entity.start not in rules]
     spans = spans_on(scored.free_path, model.labels, batch)
     for entity, first, last in zip(entities, spans.firsts, spans.lasts, strict=True):
         is_first, is_last = np.isin([first, last + 1], batch.sentence_offsets)
@@ -121,8 +139,7 @@ def explain(tagger: Tagger, document: Document, recall_bias: float = 0) -> list[
             for word, name, amount in sorted(parts, key=lambda part: -abs(part[2]))
             if amount
         ]
-        explained.append(asdict(entity) | {"score": score, "contributions": contributions})
-    return sorted(explained, key=lambda entity: entity["start"])
+        yield key(entity), {"score": score, "contributions": contributions}
 
 
 def _transitions(model: Model, before: int | None, path: Ids, after: int | None) -> float:

@@ -1,7 +1,7 @@
 """Everything that a trained tagger is, and its record in the model file."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -68,7 +68,8 @@ class Model:
             record.put_text(f"rule.{number}", rule.content)
         if self.inner:
             record.settings["levels"] = self.levels
-            record.put_part("inner", self.inner.to_record())
+            bare = replace(self.inner.space, lexicons={}, vectors=None, patterns={})
+            record.put_part("inner", replace(self.inner, space=bare).to_record())
         return record
 
 
@@ -81,7 +82,8 @@ def open_model(source: StrPath | bytes, *, encoder: StrPath | None = None) -> Mo
     return model
 
 
-def _model(record: Record) -> Model:
+def _model(record: Record, outer: FeatureSpace | None = None) -> Model:
+    """An inner chain has the word lists, patterns and vectors of its `outer` one."""
     settings = record.settings
     types, scheme = settings["types"], settings["scheme"]
     require(scheme in ("bio", "bioes"), "its scheme is not known")
@@ -89,13 +91,15 @@ def _model(record: Record) -> Model:
     require(all(isinstance(name, str) and name for name in types), "its types are wrong")
     require(1e-6 < settings["temperature"] < 1e6, "its temperature is wrong")
     require(0 <= settings["vote_weight"] < 1e6, "its vote weight is wrong")
-    labels, space = Labels(types, scheme), _space(record)
+    labels, space = Labels(types, scheme), _space(record, outer)
     tokenizer = TokenizerSettings.from_record(settings["tokenizer"])
     inner, levels = None, settings.get("levels", 1)
     if "inner" in settings:
-        inner = _model(record.part("inner"))
+        require(outer is None, "its inner chain has another")
+        inner = _model(record.part("inner"), space)
         require(set(inner.space.input_columns) <= set(INNER_COLUMNS), "its inner chain is wrong")
-    require(levels in range(1, MAX_LEVELS + 1), "its levels are wrong")
+    allowed = range(2, MAX_LEVELS + 1) if inner else [1]
+    require(type(levels) is int and levels in allowed, "its levels are wrong")
     weights = zero_weights(space.rows, len(labels))
     return Model(
         labels,
@@ -142,9 +146,9 @@ def _put_space(record: Record, space: FeatureSpace) -> None:
         record.arrays |= {"encoder.mean": encoding.mean, "encoder.scale": encoding.scale}
 
 
-def _space(record: Record) -> FeatureSpace:
+def _space(record: Record, outer: FeatureSpace | None) -> FeatureSpace:
     settings = record.settings
-    vectors = _vectors(record) if "vectors" in settings else None
+    vectors = outer.vectors if outer else _vectors(record) if "vectors" in settings else None
     layout = Layout(settings["templates"], vectors.clusters.shape[1] if vectors else 0)
     has_windows = all((offset, offset) in layout.window_numbers for offset in VECTOR_OFFSETS)
     require(has_windows or not vectors, "its vectors have no windows")
@@ -152,6 +156,8 @@ def _space(record: Record) -> FeatureSpace:
         name: record.text(f"lexicon.{number}") for number, name in enumerate(settings["lexicons"])
     }
     patterns = {name: Pattern(source) for name, source in settings.get("patterns", ())}
+    if outer:
+        lexicons, patterns = dict(outer.lexicons), dict(outer.patterns)
     require(set(layout.names_of("lexicon")) <= set(lexicons), "a lexicon is missing")
     require(set(layout.names_of("pattern")) <= set(patterns), "a pattern is missing")
     symbols, keys = _symbols(record, "symbols"), record.array("features", np.int64, None)

@@ -1,16 +1,18 @@
 """Pins: spans whose labels are settled before decoding, by the caller or by a rule."""
 
-from collections.abc import Sequence
-from itertools import pairwise
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import Flags, Floats, Offsets
+from chaintag.arrays import Flags, Floats, Ids, Offsets
 from chaintag.document import Document, Entity
 from chaintag.errors import UsageError
 from chaintag.features.patterns import touched_tokens
 from chaintag.labels import Labels
+from chaintag.nesting import in_order
 from chaintag.schemes import OUTSIDE, Span
 from chaintag.tagger.rules import Rules
 from chaintag.text import TokenizerSettings
@@ -27,13 +29,13 @@ class Pin(NamedTuple):
     rule: str | None  # its name; None for a span that the caller fixed
 
 
-def fixed_spans(documents: Sequence[Document], settings: TokenizerSettings) -> list[list[Entity]]:
+def fixed_spans(
+    documents: Sequence[Document], settings: TokenizerSettings, may_nest: bool
+) -> list[list[Entity]]:
     """Each document's own entities, checked as spans to keep."""
-    kept = [sorted(trimmed(document, settings), key=lambda e: e.start) for document in documents]
+    kept = [sorted(trimmed(d, settings), key=lambda e: (e.start, -e.end)) for d in documents]
     for document, entities in zip(documents, kept, strict=True):
-        for first, second in pairwise(entities):
-            if second.start < first.end:
-                raise UsageError(f"the fixed spans {first.text!r} and {second.text!r} overlap")
+        _check_overlaps(entities, may_nest)
         for entity in entities if document.tokens else ():
             if not document.given_tokens().holds(entity):
                 raise UsageError(
@@ -41,6 +43,21 @@ def fixed_spans(documents: Sequence[Document], settings: TokenizerSettings) -> l
                     "because given tokens are always kept"
                 )
     return kept
+
+
+def _check_overlaps(entities: list[Entity], may_nest: bool) -> None:
+    around: list[Entity] = []
+    for entity in entities:
+        while around and around[-1].end <= entity.start:
+            around.pop()
+        for outer in around[-1:]:
+            nests = entity.end <= outer.end and outer.label != OUTSIDE
+            if not (nests and may_nest):
+                raise UsageError(
+                    f"the fixed spans {outer.text!r} and {entity.text!r} overlap"
+                    + ", which needs a model trained with --nested" * nests
+                )
+        around.append(entity)
 
 
 def pin(
@@ -66,7 +83,7 @@ def pin(
                 spans.append((start, end, rules.rules[number].label, rules.rules[number].name))
     if not spans:
         return batch, []
-    starts, ends, labels, names = zip(*sorted(spans), strict=True)
+    starts, ends, labels, names = zip(*sorted(spans, key=lambda s: (s[0], -s[1])), strict=True)
     edges = np.array([starts, ends])
     batch = fit_to_spans(batch, *edges).batch
     return batch, list(map(Pin, *batch.starts.searchsorted(edges).tolist(), labels, names))
@@ -89,6 +106,31 @@ def pinned_tokens(pins: Sequence[Pin]) -> Offsets:
     return np.array([token for start, end, _, _ in pins for token in range(start, end)], np.int64)
 
 
+def enclose(
+    emissions: Floats, pins: Sequence[Pin], labels: Labels, path: Ids
+) -> tuple[list[Pin], list[Pin]]:
+    """For a nested model: the outer pins, and those inside another or inside an entity of `path`.
+
+    A rule for towns must not break up "University of Oslo". Such a pin only has to stay in one
+    entity, which the emissions are made to ensure.
+    """
+    continues = np.append(labels.continues[path], False)
+    outer, inner, reach = list[Pin](), list[Pin](), 0
+    for pin in pins:
+        start, end, label, _ = pin
+        if start < reach:
+            inner.append(pin)
+            continue
+        reach, is_part = end, continues[start] or continues[end]
+        if label != OUTSIDE and is_part and path[start] > 0 and continues[start + 1 : end].all():
+            emissions[start, 0] = -np.inf
+            emissions[start + 1 : end, np.flatnonzero(~labels.continues)] = -np.inf
+            inner.append(pin)
+        else:
+            outer.append(pin)
+    return outer, inner
+
+
 def constrain(emissions: Floats, pins: Sequence[Pin], labels: Labels) -> None:
     """Leave each pin's tokens one label. A type that the model lacks counts as O."""
     known = set(labels.types)
@@ -100,11 +142,37 @@ def constrain(emissions: Floats, pins: Sequence[Pin], labels: Labels) -> None:
     emissions[tokens, path[tokens]] = 0
 
 
+def with_pinned(
+    found: list[list[Entity]], pins: Sequence[Pin], documents: Sequence[Document], batch: TokenBatch
+) -> list[list[Entity]]:
+    """Add the pins to each document's entities, in place of those that contradict them."""
+    by_document = defaultdict[int, list[Entity]](list)
+    for number, entity in pinned_entities(pins, documents, batch) if pins else ():
+        by_document[number].append(entity)
+    for number, pinned in by_document.items():
+        kept = _clear_of(in_order(pinned), found[number])
+        found[number] = in_order([*(e for e in pinned if e.label != OUTSIDE), *kept])
+    return found
+
+
+def _clear_of(pinned: list[Entity], entities: list[Entity]) -> Iterator[Entity]:
+    """Those that cross no pin, have no pin's span, and touch none that is O."""
+    starts, longest = [p.start for p in pinned], max(p.end - p.start for p in pinned)
+    for e in entities:
+        near = pinned[bisect_left(starts, e.start - longest) : bisect_left(starts, e.end)]
+        if not any(
+            p.label == OUTSIDE
+            or (p.start <= e.start and e.end <= p.end) == (e.start <= p.start and p.end <= e.end)
+            for p in near
+            if e.start < p.end
+        ):
+            yield e
+
+
 def pinned_entities(
     pins: Sequence[Pin], documents: Sequence[Document], batch: TokenBatch
 ) -> list[tuple[int, Entity]]:
-    """The pins that are entities, each with its document's number."""
-    pins = [pin for pin in pins if pin.label != OUTSIDE]
+    """The pins as entities, those of O too, each with its document's number."""
     starts, ends = batch.starts[[p.start for p in pins]], batch.ends[[p.end - 1 for p in pins]]
     numbers = batch.text_offsets.searchsorted(starts, "right") - 1
     origins = batch.text_offsets[numbers]

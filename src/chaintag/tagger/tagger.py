@@ -153,7 +153,7 @@ class Tagger:
         columns: Mapping[str, Sequence[Sequence[str]]] | None = None,
         recall_bias: float = 0,
     ) -> list[list[str]]:
-        """IOB2 tags for the tokenised sentences of one document.
+        """IOB2 tags for the tokenised sentences of one document, at the outer level.
 
         `columns` has the other columns that the model needs, as in `{"pos": [["NNP", "VBZ"]]}`.
         """
@@ -171,11 +171,11 @@ class Tagger:
         return self._decoder.tags(self._decoder.biased(scored, recall_bias))
 
     def marginals(self, text: str | Document) -> list[TokenMarginals]:
-        """Each token, with the probability of each IOB2 tag."""
+        """Each token, with the probability of each IOB2 tag at the outer level."""
         return alternatives.marginals(self._decoder, as_document(text))
 
     def nbest(self, text: str | Document, n: int = 5) -> list[Labelling]:
-        """The n most probable labellings of the whole text, best first."""
+        """The n most probable labellings of the whole text's outer level, best first."""
         return alternatives.best_labellings(self._decoder, as_document(text), n)
 
     def evaluate(
@@ -191,7 +191,8 @@ class Tagger:
     ) -> "Scores":
         """Tag labelled data and score the result. It takes what `chaintag.read` takes.
 
-        `against` is an old model, or its file, to compare with.
+        `against` is an old model, or its file, to compare with. If either model is nested, the
+        gold is read with its inner entities.
         """
         from chaintag.evaluation.matching import pair_up
         from chaintag.evaluation.scores import all_scores
@@ -199,6 +200,8 @@ class Tagger:
 
         old = [] if against is None else [against if isinstance(against, Tagger) else load(against)]
         decoders = [tagger._decoder for tagger in (self, *old)]
+        if any(decoder.model.inner for decoder in decoders):
+            reading["nested"] = True
         documents = read_corpus(gold, ReadOptions(**reading)).documents
         found = (
             d.predictions_for(documents, threads, min_confidence, recall_bias) for d in decoders
@@ -237,6 +240,11 @@ def load(path: StrPath | bytes, *, encoder: StrPath | None = None) -> Tagger:
 
 
 load.__module__ = "chaintag.tagger"  # the name that pickles keep
+
+
+def is_nested(tagger: Tagger) -> bool:
+    """Whether it finds entities inside entities."""
+    return tagger._model.inner is not None
 
 
 def decoder_of(tagger: Tagger) -> Decoder:

@@ -93,7 +93,8 @@ def _aligned(
     entities = without_crossings(shortened) if nested else without_overlaps(shortened)
     changes["dropped as only white space"] += len(document.entities) - len(shortened)
     changes["trimmed of white space"] += len(set(shortened) - set(document.entities))
-    changes["dropped for overlapping another"] += len(shortened) - len(entities)
+    hint = "" if nested else " (--nested keeps those inside it)"
+    changes[f"dropped for overlapping another{hint}"] += len(shortened) - len(entities)
     batch = segment([text], settings)
     if entities:
         edges = np.array([(entity.start, entity.end) for entity in entities], np.int64)

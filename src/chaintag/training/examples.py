@@ -215,7 +215,7 @@ def _spans(documents: Sequence[Document], batch: TokenBatch) -> list[Span]:
         raise documents[number].error(
             f"the entity {entity.text!r} overlaps another, or does not lie on the "
             "given tokens of one sentence",
-            "Correct it, or give the document as text and spans alone",
+            "Correct it, give the document as text and spans alone, or train with --nested",
         )
     labels = [entities[number][1].label for number in order.tolist()]
     return list(map(Span, firsts.tolist(), stops.tolist(), labels))

@@ -9,12 +9,14 @@ import numpy as np
 from chaintag.arrays import Offsets
 from chaintag.document import Document
 from chaintag.errors import DataError
-from chaintag.evaluation import f1_interval, score_documents, unit_counts
+from chaintag.evaluation import f1_interval, unit_counts
+from chaintag.evaluation.scores import f1_by_level
 from chaintag.parallel import ordered_map
 from chaintag.tagger.decoder import Decoder
 from chaintag.tagger.model import Model
 from chaintag.training.checks import sentences
 from chaintag.training.examples import Examples
+from chaintag.training.results import in_percent
 
 
 def split_documents(documents: Sequence[Document], folds: int, seed: int) -> list[list[int]]:
@@ -85,8 +87,8 @@ def cross_validate(
     log, gold, predicted = logging.getLogger("chaintag"), [], []
     for number, found in enumerate(ordered_map(predict, parts, threads)):
         truth = [given[document] for document in parts[number]]
-        log.info(f"Fold {number + 1}/{folds}: F1 {100 * score_documents(truth, found).f1:.2f}")
+        log.info(f"Fold {number + 1}/{folds}: F1 {in_percent(f1_by_level(truth, found))}")
         gold += truth
         predicted += found
     interval = f1_interval(unit_counts(gold, predicted))
-    return {"folds": folds, "f1": score_documents(gold, predicted).f1, "interval": list(interval)}
+    return {"folds": folds, **f1_by_level(gold, predicted), "interval": list(interval)}

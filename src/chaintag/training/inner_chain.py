@@ -1,6 +1,5 @@
 """Training a nested model's inner chain, which finds the entities directly inside an entity."""
 
-import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -8,7 +7,6 @@ from itertools import chain
 import numpy as np
 
 from chaintag.document import Document, Entity, Tokens
-from chaintag.errors import warn
 from chaintag.features.reading import Coded
 from chaintag.nesting import levels_of
 from chaintag.tagger.given_tokens import batch_of_documents
@@ -17,7 +15,7 @@ from chaintag.tagger.model import MAX_LEVELS, Model
 from chaintag.training.examples import prepare
 from chaintag.training.fitting import final_weights
 from chaintag.training.knowledge import Knowledge
-from chaintag.training.presets import recipe_for
+from chaintag.training.presets import Recipe
 from chaintag.training.results import model_of
 
 _TYPE, _START, _END = (f"column:{name}[0]" for name in (OUTER_TYPE, FROM_START, FROM_END))
@@ -31,28 +29,32 @@ _TEMPLATES = (
 
 
 def with_inner_chain(
-    model: Model, documents: Sequence[Document], learner: str, seed: int, min_documents: int
+    model: Model,
+    documents: Sequence[Document],
+    recipe: Recipe,
+    init: Model | None,
+    min_documents: int,
 ) -> Model:
-    """The documents have tokens. Without any inner entity among them, the model stays flat."""
+    """The documents have tokens. If nothing in them nests, any inner chain of `init` is kept."""
     levels = [levels_of(document.entities) for document in documents]
-    depth = max(map(len, levels), default=0)
+    depth = min(max(map(len, levels), default=0), MAX_LEVELS)
+    inner, known_depth = (init.inner, init.levels) if init else (None, 1)
     if depth < 2:
-        warn("no entity lies inside another, so the model is flat")
-        return model
-    if deeper := sum(len(level) for own in levels for level in own[MAX_LEVELS:]):
-        warn(
-            f"entities deeper than {MAX_LEVELS} levels are learned from, but not found: {deeper:,}"
-        )
+        return replace(model, inner=inner, levels=known_depth)
     inside = list(chain.from_iterable(map(_interiors, documents, levels)))
-    recipe, knowledge = recipe_for(learner, seed=seed), Knowledge(templates=_TEMPLATES)
-    examples = prepare(
-        inside, recipe, knowledge, tokenizer=model.tokenizer, min_documents=min_documents
+    outer = model.space
+    knowledge = Knowledge(
+        lexicons=outer.lexicons,
+        vectors=outer.vectors,
+        patterns=outer.patterns,
+        templates=_TEMPLATES,
     )
-    count = sum(len(document.entities) for document in inside)
-    logging.getLogger("chaintag").info(f"Training the inner chain on {count:,} inner entities")
+    examples = prepare(
+        inside, recipe, knowledge, inner, tokenizer=model.tokenizer, min_documents=min_documents
+    )
     weights = final_weights(examples, recipe, np.arange(examples.sentences))
     inner = model_of(examples, weights, recipe.temperature, {})
-    return replace(model, inner=inner, levels=min(depth, MAX_LEVELS))
+    return replace(model, inner=inner, levels=max(depth, known_depth))
 
 
 def _interiors(document: Document, levels: list[list[Entity]]) -> Iterator[Document]:

@@ -1,7 +1,7 @@
 """From the epochs of a run to a model, and what it records of its training."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -10,6 +10,8 @@ import numpy as np
 from chaintag.arrays import Floats
 from chaintag.document import Document
 from chaintag.evaluation import score_documents
+from chaintag.evaluation.levels import LEVELS
+from chaintag.evaluation.scores import f1_by_level
 from chaintag.jit.memory import aligned_zeros
 from chaintag.learning.problem import Epoch, diverged
 from chaintag.tagger.decoder import Decoder
@@ -82,6 +84,17 @@ def model_of(
 
 def with_dev_f1(model: Model, dev: Sequence[Document]) -> Model:
     """Record the score of a model with its rules and inner chain, which the epochs leave out."""
-    f1 = score_documents(dev, Decoder(model).tag_stream(dev, cached=True)).f1
-    _log.info(f"The whole model: dev F1 {100 * f1:.2f}")
-    return replace(model, training={**model.training, "dev_f1": f1})
+    scores = f1_by_level(dev, Decoder(model).tag_stream(dev, cached=True))
+    _log.info(f"The whole model: dev F1 {in_percent(scores)}")
+    kept = {k: v for k, v in model.training.items() if k not in ("dev_outer_f1", "dev_inner_f1")}
+    return replace(model, training=kept | {f"dev_{name}": f1 for name, f1 in scores.items()})
+
+
+def in_percent(scores: Mapping[str, float]) -> str:
+    """What `f1_by_level` gives, for a person."""
+    apart = "".join(
+        f", {level} {100 * scores[f'{level}_f1']:.2f}"
+        for level in LEVELS
+        if f"{level}_f1" in scores
+    )
+    return f"{100 * scores['f1']:.2f}{apart}"

@@ -9,6 +9,7 @@ from chaintag.errors import DataError, UsageError, warn
 from chaintag.files import StrPath
 from chaintag.formats import ReadOptions
 from chaintag.learning.problem import Progress
+from chaintag.nesting import outer_level
 from chaintag.options import whole_number
 from chaintag.parallel import thread_count
 from chaintag.tagger.model import Model, open_model
@@ -96,8 +97,16 @@ def train(
         )
     if folds and not has_data and (is_taught or rules):
         raise UsageError("folds are made of labelled data. Give some, or leave them out")
-    if options.nested and (not has_data or recipe.learner == "hmm" or recipe.preset == "classic"):
-        raise UsageError("--nested needs labelled data, crf or ssvm, and the default preset")
+    inner_recipe = None
+    if options.nested or (earlier and earlier.inner):
+        options = replace(options, nested=True)
+        has_vectors = bool(vectors or (earlier and earlier.space.vectors))
+        inner_recipe = _inner_recipe(recipe, has_vectors, tuning)
+        if not (has_data or (earlier and earlier.inner)):
+            raise UsageError(
+                "--nested learns inner entities from labelled data, not from --teacher, --silver "
+                "or --rule. Give some"
+            )
     is_only_rules = bool(rules) and not (has_data or is_taught)
     if is_only_rules and adds_knowledge:
         raise UsageError("features are learned from labels. Give some, or give only rules")
@@ -116,7 +125,7 @@ def train(
         model = replace(base, rules=Rules(rules, by_character=base.tokenizer.by_character))
         return Tagger(with_dev_f1(model, dev_documents) if dev_documents else model)
     checks.warn_of_unlabelled_runs(documents)
-    files = _read_silver(silver, replace(options, nested=False))
+    files = _read_silver(silver, options)
     source = None if teacher is None else _teacher(teacher, bool(documents))
     if folds and (earlier or isinstance(source, ModelTeacher)):
         warn("folds flatter the score wherever the init model or teacher has already seen the data")
@@ -139,7 +148,7 @@ def train(
             source,
             texts,
             files,
-            documents,
+            outer_level(documents) if options.nested else documents,
             dev_documents or [],
             tokenizer,
             knowledge,
@@ -158,7 +167,7 @@ def train(
         teaching=teaching,
         rules=Rules(rules, by_character=tokenizer.by_character),
         min_documents=min_documents,
-        nested=options.nested,
+        inner_recipe=inner_recipe,
     )
     return Tagger(trainer.train(folds, progress or (lambda fraction: None)))
 
@@ -185,6 +194,14 @@ def _recipe(
     if earlier and recipe.preset != before.get("preset"):
         raise UsageError("init keeps its model's preset and outside knowledge. Leave those out")
     return recipe
+
+
+def _inner_recipe(outer: Recipe, has_vectors: bool, tuning: dict[str, Any]) -> Recipe:
+    if outer.learner == "hmm":
+        raise UsageError("--nested does not go with --learner hmm. Use crf or ssvm")
+    if outer.preset == "classic":
+        raise UsageError("--nested does not go with --preset classic. Use the default preset")
+    return recipe_for(outer.learner, dense="vectors" if has_vectors else "", **tuning)
 
 
 def _tokenizer(
@@ -214,15 +231,20 @@ def _read_silver(silver: Any, options: ReadOptions) -> dict[str, list[Document]]
     if silver is None:
         return {}
     sources = {path: path for path in paths_in(silver)} or {"the silver documents": silver}
-    return {name: read_labelled(source, options) for name, source in sources.items()}
+    files = {name: read_labelled(source, options) for name, source in sources.items()}
+    for name, documents in files.items() if options.nested else ():
+        files[name] = outer_level(documents)
+        if lost := sum(len(d.entities) for d in documents) - sum(
+            len(d.entities) for d in files[name]
+        ):
+            warn(f"{name}: --silver teaches the outer level. Inner entities left out: {lost:,}")
+    return files
 
 
 def _earlier_model(init: StrPath | Tagger, encoder: StrPath | None) -> Model:
     model = (
         decoder_of(init).model if isinstance(init, Tagger) else open_model(init, encoder=encoder)
     )
-    if model.inner:
-        raise UsageError("--init cannot train a nested model further. Train again on all the data")
     if encoder and model.labels.types and not model.space.encoding:
         raise UsageError("init keeps its model's outside knowledge, which has no encoder")
     return model

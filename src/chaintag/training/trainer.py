@@ -1,7 +1,9 @@
 """One call of `train`, once its options are checked and its files are read."""
 
+import logging
+from bisect import bisect_right
 from collections import deque
-from collections.abc import Container, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import chain
@@ -9,12 +11,14 @@ from itertools import chain
 import numpy as np
 
 from chaintag.arrays import Offsets
-from chaintag.document import Document, without_overlaps
+from chaintag.document import Document
+from chaintag.errors import warn
 from chaintag.evaluation import score_documents
 from chaintag.learning.problem import Progress
+from chaintag.nesting import levels_of, outer_level
 from chaintag.parallel import meanwhile
 from chaintag.tagger.decoder import warn_of_unknown_types
-from chaintag.tagger.model import Model
+from chaintag.tagger.model import MAX_LEVELS, Model
 from chaintag.tagger.rules import Rules
 from chaintag.text import TokenizerSettings, align
 from chaintag.training import checks
@@ -45,10 +49,11 @@ class Trainer:
     teaching: Teaching | None
     rules: Rules
     min_documents: int
-    nested: bool
+    inner_recipe: Recipe | None  # for a nested model
 
     def train(self, folds: int | None, progress: Progress) -> Model:
-        silver, notes = self.teaching.silver(self.dev) if self.teaching else ([], {})
+        outer_dev = self._outer(self.dev or [])
+        silver, notes = self.teaching.silver(outer_dev) if self.teaching else ([], {})
         if self.teaching and not folds:
             self.teaching.dismiss_teacher()
         if self.min_documents > 1:
@@ -57,13 +62,16 @@ class Trainer:
         examples, held_out = student.examples, None
         checks.warn_of_conflicts(examples)
         if self.dev:
-            held_out = HeldOut.of(self._outer(self.dev), examples)
+            held_out = HeldOut.of(outer_dev, examples)
             checks.warn_of_overlap(examples, held_out)
-            warn_of_unknown_types(
-                self.dev, [*examples.labels.types, *(r.label for r in self.rules.rules)]
-            )
+            known = [
+                *examples.labels.types,
+                *self._inner_types(),
+                *(r.label for r in self.rules.rules),
+            ]
+            warn_of_unknown_types(self.dev, list(dict.fromkeys(known)))
             if silver and self.labelled:
-                notes["dev_f1_without_teacher"] = self._f1_without_silver(self._outer(self.dev))
+                notes["dev_f1_without_teacher"] = self._f1_without_silver(outer_dev)
         if folds:
             learn, threads = partial(self._fold, student), 1 if silver else self.threads
             notes["cross_validation"] = cross_validate(
@@ -76,28 +84,65 @@ class Trainer:
             weights, kept = kept_epoch(epochs, summary["epochs"], self.recipe, held_out)
             summary["data_sha256"] = digest()
         model = model_of(examples, weights, self.recipe.temperature, summary | kept)
-        model = self._whole(calibrated(model, self.dev) if self.dev else model)
-        return with_dev_f1(model, self.dev) if self.dev and (self.rules or self.nested) else model
+        model = self._whole(calibrated(model, self.dev) if self.dev else model, self._aligned)
+        if self.inner_recipe:
+            model = self._with_nesting_noted(model)
+        is_more = self.rules or self.inner_recipe
+        return with_dev_f1(model, self.dev) if self.dev and is_more else model
 
     @cached_property
     def _aligned(self) -> list[Document]:
         """Nested data gets its tokens here, since its inner entities need them too."""
-        if not self.nested:
+        if not self.inner_recipe:
             return self.labelled
         return list(align(self.labelled, self.tokenizer, nested=True))
 
     def _outer(self, documents: list[Document]) -> list[Document]:
-        if not self.nested:
-            return documents
-        return [replace(d, entities=without_overlaps(d.entities)) for d in documents]
+        return outer_level(documents) if self.inner_recipe else documents
 
-    def _whole(self, model: Model, held_out: Container[int] = ()) -> Model:
-        """With its rules, and with an inner chain that has not seen the held-out documents."""
-        if self.nested:
-            documents = [d for number, d in enumerate(self._aligned) if number not in held_out]
-            learner, seed = self.recipe.learner, self.recipe.seed
-            model = with_inner_chain(model, documents, learner, seed, self.min_documents)
+    def _inner_types(self) -> list[str]:
+        labelled = self._aligned if self.inner_recipe else []
+        earlier = self.init.inner.types if self.init and self.init.inner else []
+        return sorted({e.label for document in labelled for e in document.entities}.union(earlier))
+
+    def _whole(self, model: Model, documents: Iterable[Document]) -> Model:
+        """With its rules, and with any inner chain, which learns from these documents."""
+        if recipe := self.inner_recipe:
+            model = with_inner_chain(model, list(documents), recipe, self.init, self.min_documents)
         return replace(model, rules=self.rules)
+
+    def _with_nesting_noted(self, model: Model) -> Model:
+        depths = [
+            depth
+            for document in self._aligned
+            for depth, level in enumerate(levels_of(document.entities), 1)
+            for _ in level
+        ]
+        if count := sum(depth > 1 for depth in depths):
+            logging.getLogger("chaintag").info(f"The inner chain learned from {count:,} entities")
+        else:
+            outcome = "the inner chain stays as it was" if model.inner else "the model is flat"
+            warn(f"no entity lies inside another, so {outcome}")
+        if deeper := sum(depth > MAX_LEVELS for depth in depths):
+            warn(
+                f"entities deeper than {MAX_LEVELS} levels, which the model cannot find: {deeper:,}"
+            )
+        counts = {"entities": len(depths), "inner_entities": count, "levels": model.levels}
+        return replace(model, training={**model.training, **counts})
+
+    def _labelled_in(self, sentences: Offsets) -> Iterator[Document]:
+        """The documents with the entities of these sentences alone."""
+        kept, first = set(sentences.tolist()), 0
+        for document in self._aligned:
+            tokens = document.given_tokens()
+            bounds = tokens.sentence_offsets
+            entities = [
+                entity
+                for entity in document.entities
+                if first + bisect_right(bounds, tokens.span(entity).start) - 1 in kept
+            ]
+            yield replace(document, entities=entities)
+            first += len(bounds) - 1
 
     def _f1_without_silver(self, dev: list[Document]) -> float:
         examples = self._student([]).examples
@@ -130,4 +175,4 @@ class Trainer:
         gold = sentences_without(student.examples, held_out)
         epochs, _ = replace(student, gold=gold, threads=1).learn(lambda fraction: None)
         weights = deque(epochs, maxlen=1)[0].weights()
-        return self._whole(model_of(student.examples, weights, 1.0, {}), set(held_out))
+        return self._whole(model_of(student.examples, weights, 1.0, {}), self._labelled_in(gold))

@@ -21,6 +21,7 @@ from chaintag.formats.records.fields import (
 from chaintag.formats.records.span_lists import holds_spans, read_spans, span_items
 from chaintag.formats.records.tokens import (
     TokenRecord,
+    nested_documents,
     tag_field,
     tagged_documents,
     token_document,
@@ -89,7 +90,8 @@ def _with_tags(entries: list[Entry], source: Source) -> Found:
         for place, record in records.items()
         if key in record.lists or (record.is_text in kinds and not span_fields(record.fields))
     }
-    return dict(zip(tagged, tagged_documents(list(tagged.values()), key, source), strict=True))
+    read = nested_documents if source.options.nested else tagged_documents
+    return dict(zip(tagged, read(list(tagged.values()), key, source), strict=True))
 
 
 def _spans_key(fields: Fields, source: Source) -> str | None:

@@ -77,7 +77,8 @@ def _spans(regions: list[Fields], source: Source, line: int | None) -> list[Fiel
         if control and region.get("from_name") != control:
             continue
         if labels := value.get("labels") or value.get("hypertextlabels"):
-            known.insert(0, span | {"labels": labels})
+            # Of two types on one span, nesting takes the first as the outer.
+            known.insert(len(known) if source.options.nested else 0, span | {"labels": labels})
         elif leaves:
             known.append(span | {"labels": leaves})
     source.count("spans without a type left out", line, sum(not known for known in spans.values()))

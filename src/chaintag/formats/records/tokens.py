@@ -13,6 +13,7 @@ from chaintag.formats.names import named
 from chaintag.formats.records.fields import Fields, holds_tags, tags_in, text_field
 from chaintag.formats.records.span_lists import flat, holds_spans
 from chaintag.formats.source import Source
+from chaintag.formats.spans import nested_entities
 from chaintag.formats.tags import are_prefixed, is_tag, read_tags
 from chaintag.schemes import OUTSIDE
 
@@ -133,6 +134,32 @@ def tagged_documents(
         return token_document(replace(record, fields=rest), source, own)
 
     return [source.attempt(document, *pair) for pair in enumerate(records)]
+
+
+def nested_documents(
+    records: Sequence[TokenRecord], key: str, source: Source
+) -> list[Document | None]:
+    """With the entities of the other levels too: lists whose key says "nested" or "inner"."""
+    lists = dict.fromkeys(name for record in records for name in record.lists)
+    inner = [name for name in lists if "nested" in name.lower() or "inner" in name.lower()]
+    if key in inner:
+        outer = [
+            replace(r, fields={k: r.fields[k] for k in r.fields if k not in inner}) for r in records
+        ]
+        key = tag_field(outer, source) or key
+    keys = list(dict.fromkeys([key, *inner]))
+    levels = [tagged_documents(records, name, source) for name in keys]
+    joined_keys = '" and "'.join(keys)
+    source.description = f'tokens in "{records[0].words}", tags in "{joined_keys}"'
+
+    def joined(documents: tuple[Document | None, ...]) -> Document | None:
+        sound = [document for document in documents if document]
+        if len(sound) < len(documents):
+            return None
+        entities = [entity for document in sound for entity in document.entities]
+        return replace(sound[0], entities=nested_entities(entities, source, sound[0].line))
+
+    return list(map(joined, zip(*levels, strict=True)))
 
 
 def token_document(

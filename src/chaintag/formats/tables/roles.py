@@ -3,12 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from chaintag.errors import UsageError
 from chaintag.formats.names import named, role_of
-from chaintag.formats.source import Source
+from chaintag.formats.source import Source, TagColumns
 from chaintag.formats.tables.levels import are_levels
 from chaintag.formats.tables.signature import are_codes
 from chaintag.formats.tags import are_integers, are_prefixed, is_tag
@@ -57,8 +57,34 @@ def find_roles(
 
     `sentences` is the number of stretches that blank rows cut the table into.
     """
-    if given := source.options.column_names():
-        return _given_roles(given, len(columns), source)
+    given = source.options.column_names()
+    if given:
+        roles = _given_roles(given, len(columns), source)
+    else:
+        roles = _detected_roles(columns, header, sentences, source)
+    if source.reads_labels and (given or source.options.nested):
+        roles = replace(roles, tags=_own_tags(roles.tags, columns, source))
+    return roles
+
+
+def _own_tags(tags: list[int], columns: Sequence[Column], source: Source) -> list[int]:
+    """Where predictions repeat the gold file, the columns that were added to it."""
+
+    def digest(positions: list[int]) -> int:
+        return hash(tuple(tuple(columns[at]) for at in positions))
+
+    gold = source.tag_columns
+    if not source.holds_predictions:
+        source.tag_columns = TagColumns(len(columns), tags, digest(tags))
+    elif gold and gold.width < len(columns) and digest(gold.positions) == gold.digest:
+        added = range(gold.width, len(columns))
+        return [at for at in added if all(map(is_tag, set(columns[at])))] or tags
+    return tags
+
+
+def _detected_roles(
+    columns: Sequence[Column], header: Sequence[str], sentences: int, source: Source
+) -> ColumnRoles:
     heads = [column[:_SAMPLE] for column in columns]
     names = [*header, *[""] * len(columns)][: len(columns)]
     word = _word_column(heads, names, source)
@@ -101,6 +127,11 @@ def _given_roles(names: list[str], width: int, source: Source) -> ColumnRoles:
         cause = f"--columns names {len(names)} columns, but there are {width}"
         raise source.error(cause, "Name the columns in order, with _ for one to skip")
     word, tags = named("word", names)[0], named("tag", names)[:1]
+    levels = [at for at, name in enumerate(names) if role_of(name) == "tag"]
+    if source.options.nested:
+        tags = levels
+    elif source.reads_labels and tags and names.count(names[tags[0]]) > 1:
+        source.warn(f"only column {tags[0] + 1} is read as tags. --nested reads each as a level")
     ids = {role: at for role in ("sentence", "document") for at in named(role, names)[:1]}
     others = {
         "pos" if role_of(name) == "pos" else name: at
@@ -178,6 +209,13 @@ def _prefixed_columns(
     # Chunks count only if there is no other column of tags, not even one that holds only O.
     names = [at for at in prefixed if not _CHUNK_TYPES & {split_tag(t)[1] for t in counts[at]}]
     if source.options.nested and names:
+        pairs = pairwise(columns[at] for at in names)
+        is_gold = source.reads_labels and not source.holds_predictions
+        if is_gold and not all(are_levels(*pair) for pair in pairs):
+            source.warn(
+                f"read columns {'+'.join(str(at + 1) for at in names)} as levels of nested "
+                "entities, though they do not look it. To choose, use --columns"
+            )
         return names
     if source.holds_predictions and prefixed and last != source.passed_over:
         return [last]

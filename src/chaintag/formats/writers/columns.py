@@ -7,7 +7,7 @@ from itertools import chain
 from chaintag.document import Document
 from chaintag.errors import warn
 from chaintag.formats.tables import DOCUMENT_MARK, SENTENCE_MARK
-from chaintag.nesting import levels_of
+from chaintag.nesting import levels_of, overlap
 from chaintag.schemes import OUTSIDE
 
 _BREAKS_COLUMNS = re.compile("[\x00-\x1f\x85\u2028\u2029]")
@@ -19,7 +19,7 @@ def write_conll(documents: Iterable[Document], levels: int = 1) -> Iterator[str]
 
     The documents must have tokens.
     """
-    previous, has_pos, changed, unknown = None, False, 0, 0
+    previous, has_pos, changed, unknown, deeper = None, False, 0, 0, 0
     for document in documents:
         tokens = document.given_tokens()
         if not tokens.words:
@@ -29,7 +29,9 @@ def write_conll(documents: Iterable[Document], levels: int = 1) -> Iterator[str]
         elif not (previous.artificial and document.artificial):
             yield DOCUMENT_MARK + "\t-X-" * has_pos + f"\t{OUTSIDE}" * levels + "\n\n"
         pos = tokens.columns.get("pos") or ["_"] * len(tokens.words)
-        tags = map(tokens.tags, [*levels_of(document.entities), *[[]] * levels][:levels])
+        own = levels_of(document.entities) if overlap(document.entities) else [document.entities]
+        tags = map(tokens.tags, [*own, *[[]] * levels][:levels])
+        deeper += sum(map(len, own[levels:]))
         columns = [document.sentences, *[tokens.by_sentence(pos)] * has_pos, *tags]
         cells = {value: _cell(value) for column in columns for value in set(chain(*column))}
         changed += sum(cells[word] != word for word in tokens.words)
@@ -47,6 +49,13 @@ def write_conll(documents: Iterable[Document], levels: int = 1) -> Iterator[str]
         warn(f"tokens changed because columns cannot hold some of their characters: {changed:,}")
     if unknown:
         warn(f"tokens whose label is not known, written as O: {unknown:,}")
+    warn_of_deeper(deeper, levels)
+
+
+def warn_of_deeper(count: int, levels: int) -> None:
+    """Fixed spans and rules may lie deeper than the model's own entities do."""
+    if count:
+        warn(f"entities deeper than {levels} levels left out (JSONL holds all): {count:,}")
 
 
 def _cell(value: str) -> str:

@@ -14,24 +14,28 @@ from chaintag.formats.tables.conll import ConllDialect
 from chaintag.formats.tables.documents import read_rows_with_lines
 from chaintag.formats.tables.plain_lines import BLANK, PLAIN, UNUSUAL, Block, OnBlock
 from chaintag.formats.tables.rows import Rows
+from chaintag.formats.writers.columns import warn_of_deeper
+from chaintag.nesting import levels_of
 from chaintag.schemes import OUTSIDE
 
 
 class Echo:
     """Reads a column file, and holds the lines of the documents that are away being tagged.
 
-    A line's *ending* is what is added to it: a separator, its tag and the line break.
+    A line's *ending* is what is added to it: a separator and a tag for each level of
+    nesting, and the line break.
     """
 
     def __init__(self, source: Source, rows: Callable[[Source, OnBlock], Rows]) -> None:
         self._source, self._dialect = source, ConllDialect(source)
         self._is_holding = self._has_begun = False
+        self._levels, self._deeper = 1, 0
         self._blocks: deque[Block] = deque()
         self._token_lines: deque[list[int]] = deque()
         # For each line of the held blocks. An unusual line has "" until it proves to be a token.
         self._endings: list[str] = []
         self._unusual_lines: deque[int] = deque()
-        self._ending = cache(self._ending_for)
+        self._outside, self._with_tag = "", cache(self._ending_with)
         self._rows = rows(source, self._hold)
 
     def documents(self) -> Iterator[Document]:
@@ -41,11 +45,12 @@ class Echo:
                 self._token_lines.append(lines)
             yield document
 
-    def __call__(self, tagged: Iterable[Document]) -> Iterator[str]:
+    def __call__(self, tagged: Iterable[Document], levels: int = 1) -> Iterator[str]:
         """The file's lines with the tags of these documents, which are `documents()` tagged."""
         if self._has_begun:
             raise UsageError("ask for the echo before reading documents: lines are held only then")
-        self._is_holding = True
+        self._is_holding, self._levels = True, levels
+        self._outside = self._ending([OUTSIDE] * levels)
         return self._echo(tagged)
 
     def _hold(self, block: Block) -> None:
@@ -53,7 +58,7 @@ class Echo:
         if self._is_holding:
             self._blocks.append(block)
             by_kind = np.full(3, "", object)
-            by_kind[BLANK], by_kind[PLAIN] = "\n", self._ending(OUTSIDE)
+            by_kind[BLANK], by_kind[PLAIN] = "\n", self._outside
             self._endings += by_kind[block.kinds].tolist()
             self._unusual_lines += _unusual_lines(block)
 
@@ -66,23 +71,33 @@ class Echo:
                 yield self._written(blocks.popleft())
         while blocks:
             yield self._written(blocks.popleft())
+        warn_of_deeper(self._deeper, self._levels)
 
     def _put_tags(self, document: Document, lines: list[int]) -> None:
         endings, first_line = self._endings, self._blocks[0].first_line
         while self._unusual_lines and self._unusual_lines[0] <= lines[-1]:
             line = self._unusual_lines.popleft()
             if lines[bisect_left(lines, line)] == line:
-                endings[line - first_line] = self._ending(OUTSIDE)
+                endings[line - first_line] = self._outside
         starts = document.given_tokens().starts
-        for entity in document.entities:
-            token, ending = bisect_left(starts, entity.start), self._ending("B-", entity.label)
-            while token < len(starts) and starts[token] < entity.end:
-                endings[lines[token] - first_line] = ending
-                token, ending = token + 1, self._ending("I-", entity.label)
+        levels = levels_of(document.entities) if self._levels > 1 else [document.entities]
+        self._deeper += sum(map(len, levels[self._levels :]))
+        for level, entities in enumerate(levels[: self._levels]):
+            for entity in entities:
+                token, prefix = bisect_left(starts, entity.start), "B-"
+                while token < len(starts) and starts[token] < entity.end:
+                    at = lines[token] - first_line
+                    endings[at] = self._with_tag(endings[at], level, prefix, entity.label)
+                    token, prefix = token + 1, "I-"
 
-    def _ending_for(self, prefix: str, label: str = "") -> str:
+    def _ending_with(self, ending: str, level: int, prefix: str, label: str) -> str:
         separator = self._dialect.separator
-        return separator + (" " if separator == "\t" else "_").join((prefix + label).split()) + "\n"
+        cells = ending[:-1].split(separator)
+        cells[1 + level] = (" " if separator == "\t" else "_").join((prefix + label).split())
+        return separator.join(cells) + "\n"
+
+    def _ending(self, cells: Iterable[str]) -> str:
+        return self._dialect.separator.join(["", *cells]) + "\n"
 
     def _written(self, block: Block) -> str:
         count = len(block.kinds)
@@ -100,11 +115,12 @@ class Echo:
         dialect, filler = self._dialect, ""
         if not ending:
             if number == dialect.header.line:
-                ending = self._ending("predicted")
+                deeper = (f"predicted_{level}" for level in range(2, self._levels + 1))
+                ending = self._ending(["predicted", *deeper])
             elif not line.strip() or line.startswith("#") or number < dialect.header.line:
                 return line, "\n"
             else:  # conlleval wants every column on -DOCSTART- lines too
-                ending, filler = self._ending(OUTSIDE), OUTSIDE
+                ending, filler = self._outside, OUTSIDE
         line = line.rstrip(" \t")
         missing = max(dialect.width - len(dialect.split(line)), 0) if dialect.width > 1 else 0
         return dialect.separator.join([line, *[filler] * missing]), ending

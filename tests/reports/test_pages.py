@@ -168,8 +168,9 @@ def test_documents_are_streamed():
 
 
 def test_overlapping_entities_repeat_no_text(open_page):
-    page = open_page(highlighted_page([Document("Bank of Ghana", [(8, 13, "L"), (0, 13, "O")])]))
-    assert page.inner_text(".text") == "Bank of GhanaO"
+    spans = [(8, 13, "L"), (0, 13, "O"), (10, 19, "CROSSING")]
+    page = open_page(highlighted_page([Document("Bank of Ghana today", spans)]))
+    assert page.inner_text(".text") == "Bank of GhanaLO today"
 
 
 def test_a_big_input_keeps_every_kind_and_says_what_is_left_out():

@@ -104,7 +104,14 @@ def test_a_failed_save_leaves_the_earlier_file(tiny, tmp_path, monkeypatch, fail
 
 
 @pytest.mark.parametrize(
-    "name", ["format-1-default", "format-1-classic", "format-1-knowledge", "format-2-rules"]
+    "name",
+    [
+        "format-1-default",
+        "format-1-classic",
+        "format-1-knowledge",
+        "format-2-rules",
+        "format-2-nested",
+    ],
 )
 def test_released_models_predict_as_they_did(name):
     """These files are never regenerated: a failure here is a broken promise."""

@@ -62,3 +62,20 @@ def browser():
         pytest.skip("Chromium is not on the PATH")
     with playwright.sync_playwright() as driver:
         yield driver.chromium.launch(executable_path=program)
+
+
+@pytest.fixture(scope="session")
+def tiny_transformer(tmp_path_factory):
+    """Saves a model of a kind of `transformers` with random weights, and returns its folder."""
+    transformers = pytest.importorskip("transformers")
+    tokenizer = transformers.AutoTokenizer.from_pretrained("sentence-transformers/all-MiniLM-L6-v2")
+
+    def make(kind, **settings):
+        folder, model_class = tmp_path_factory.mktemp(kind), getattr(transformers, kind)
+        config = model_class.config_class(vocab_size=len(tokenizer), **settings)
+        transformers.set_seed(0)
+        model_class(config).save_pretrained(folder)
+        tokenizer.save_pretrained(folder)
+        return folder
+
+    return make

@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -16,23 +17,49 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXTRAS = {"sklearn.md": "sklearn", "spacy.md": "spacy", "tables.md": "pandas"}
 
 
+SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+HUB_NAME = re.compile(r"\b(?:FacebookAI|google-bert|dslim)/[\w-]+")
+
+
 def blocks(page):
     return re.findall(r"^```(sh|python)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
 
 
+def with_small_models(commands, request):
+    """Small models stand in for the hub's. Without transformers, their lines are left out."""
+    if not find_spec("transformers"):
+        return "\n".join(line for line in commands.splitlines() if not HUB_NAME.search(line))
+
+    def stand_in(match):
+        if not match[0].endswith("-NER"):
+            return SMALL_ENCODER
+        sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+        make, tags = request.getfixturevalue("tiny_transformer"), ["O", "B-PER", "I-PER"]
+        return str(make("BertForTokenClassification", id2label=dict(enumerate(tags)), **sizes))
+
+    return HUB_NAME.sub(stand_in, commands)
+
+
 @pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=lambda page: page.name)
-def test_examples_run(page, split, model, tmp_path):
+def test_examples_run(page, split, model, tmp_path, request):
     if page.name in EXTRAS:
         pytest.importorskip(EXTRAS[page.name])
     for name, documents in zip(["train.conll", "dev.conll"], split, strict=True):
         (tmp_path / name).write_text("".join(WRITERS["conll"](documents)), "utf-8")
+    (tmp_path / "few.conll").write_text("".join(WRITERS["conll"](split[0][:5])), "utf-8")
+    (tmp_path / "texts").mkdir()
+    (tmp_path / "texts" / "a.txt").write_text("\n\n".join(d.text for d in split[1]), "utf-8")
+    (tmp_path / "vectors.txt").write_text("london 1 0\nparis 1 0.1\nthe 0 1\n", "utf-8")
     shutil.copy(model, tmp_path / "ner.chaintag")
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     shell, python = (
         "".join(code for kind, code in blocks(page) if kind == wanted)
         for wanted in ("sh", "python")
     )
-    for command in (["bash", "-ec", shell], [sys.executable, "-c", python]):
+    for command in (
+        ["bash", "-ec", with_small_models(shell, request)],
+        [sys.executable, "-c", python],
+    ):
         done = subprocess.run(
             command, cwd=tmp_path, env=os.environ | {"PATH": path}, capture_output=True, text=True
         )
@@ -42,8 +69,7 @@ def test_examples_run(page, split, model, tmp_path):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
-        headings = re.findall(
-            r"^#+ (.*)", (page.parent / (name or page.name)).read_text("utf-8"), re.M
-        )
+        target = (page.parent / (name or page.name)).read_text("utf-8", errors="replace")
+        headings = re.findall(r"^#+ (.*)", target, re.M)
         anchors = [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in headings]
         assert anchor in ["", *anchors], name

@@ -11,6 +11,7 @@ from chaintag.files import atomic_write, make_folder
 
 _SAMPLE = Path(__file__).parent.parent / "data" / "sample.conll"
 _SENTENCE = "Ada Lovelace lived in London."
+_FEW = 8  # documents that keep their labels, for trying a teacher on the others
 _LEARNERS = {"crf": "CRF", "ssvm": "Structured SVM"}
 
 
@@ -29,9 +30,11 @@ def demo(output: str | None) -> None:
     held_out, folder = documents[4::5], None if output is None else Path(output)
     if folder:
         make_folder(folder)
-        for name, part in [("train.conll", training), ("dev.conll", held_out)]:
-            content = "".join(WRITERS["conll"](part)).encode()
-            path = folder / name
+        parts = {"train.conll": training, "dev.conll": held_out, "few.conll": training[:_FEW]}
+        files = {name: "".join(WRITERS["conll"](part)) for name, part in parts.items()}
+        files["raw.txt"] = "".join(f"{document.text}\n\n" for document in training[_FEW:])
+        for name, text in files.items():
+            path, content = folder / name, text.encode()
             if path.exists() and path.read_bytes() != content:
                 raise ChaintagError(f"{path}: the demo would overwrite this. Choose another folder")
             with atomic_write(path) as file:

@@ -6,7 +6,7 @@ import json
 import pytest
 from commands import run
 
-from chaintag import ChaintagError, ChaintagWarning, Entity
+from chaintag import ChaintagError, ChaintagWarning, Document, Entity
 from chaintag.files import encoded
 from chaintag.formats import ReadOptions
 from chaintag.formats.raw_text import MAX_DOCUMENT
@@ -122,3 +122,13 @@ def test_what_does_not_fit_is_refused(model, tmp_path, flags, message):
     (tmp_path / "a.csv").write_text(f"text\n{TEXT}\n")
     assert message in run("tag", model, "a.csv", *flags, cwd=tmp_path, status=2).stderr
     assert [path.name for path in tmp_path.iterdir()] == ["a.csv"]
+
+
+def test_mentions_of_any_length_go_up_to_the_texts_end():
+    names = ["J", "Jo", "Joan", "Joan Li", "Joanna"]
+    text = ", ".join(names)
+    spans = [(at := (text + ",").index(f"{name},"), at + len(name), "PER") for name in names]
+    document = Document(f"{text}; Joann, Joanna, Joan Li, J, Jo", spans)
+    assert Redaction(numbered=True).apply(document.text, document.entities).split("; ")[1] == (
+        "Joann, [PER_5], [PER_4], [PER_1], [PER_2]"
+    )

@@ -10,6 +10,8 @@ from chaintag.document import Entity
 from chaintag.errors import UsageError
 from chaintag.formats.scripts import may_have_particle, splits_letter, splits_word
 
+_PREFIX = 4  # characters, which few names share
+
 
 @dataclass(frozen=True)
 class Redaction:
@@ -53,14 +55,17 @@ class Redaction:
 def _mentions(text: str, entities: Sequence[Entity]) -> Iterator[Entity]:
     """Where the entities' names stand as whole words. One pass, however many names there are."""
     labels = {entity.text: entity.label for entity in reversed(entities)}
-    lengths: dict[str, set[int]] = defaultdict(set)
+    lengths: dict[str, set[int]] = defaultdict(set)  # of the names with each prefix
     for name in labels:
-        lengths[name[0]].add(len(name))
+        lengths[name[:_PREFIX]].add(len(name))
     if not labels:
         return
-    for first in re.finditer(f"[{re.escape(''.join(sorted(lengths)))}]", text):
+    sizes, initials = set(map(len, lengths)), "".join(sorted({name[0] for name in labels}))
+    for first in re.finditer(f"[{re.escape(initials)}]", text):
         start = first.start()
-        for end in (start + length for length in lengths[first[0]]):
+        for end in [
+            start + n for size in sizes for n in lengths.get(text[start : start + size], ())
+        ]:
             if end <= len(text) and text[start:end] in labels and _is_whole(text, start, end):
                 yield Entity(start, end, labels[text[start:end]])
 

@@ -220,3 +220,12 @@ def test_predictions_follow_the_labelling_interface(model, tagger):
 )
 def test_an_interface_that_cannot_be_served_is_refused(service, config, cause):
     assert cause in service.ask("/label-studio/setup", 422, schema=config)["detail"]
+
+
+def test_it_cannot_start_from_the_model_that_it_writes(tagger, tmp_path):
+    learned = tmp_path / ".learned" / "model.chaintag"
+    learned.parent.mkdir()
+    tagger.save(learned)
+    done = run("serve", learned, "--learn", tmp_path, "--port", "0", status=2)
+    assert "Leave it out" in done.stderr
+    assert chaintag.load(learned).types == tagger.types

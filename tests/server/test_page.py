@@ -45,13 +45,13 @@ def test_tagging_the_bias_and_the_reasons(service, tagger, visit, expect, width)
     marks = page.locator("#tagged mark")
     expect(marks).to_have_text(marks_of(tagger.tag(TEXT)))
 
-    page.get_by_label("Recall bias").fill("-4")
-    cautious = marks_of(tagger.tag(TEXT, recall_bias=-4))
-    assert len(cautious) < len(tagger.tag(TEXT).entities)
-    expect(marks).to_have_text(cautious)
+    page.get_by_label("Recall bias").fill("4")
+    eager = marks_of(tagger.tag(TEXT, recall_bias=4))
+    assert eager != marks_of(tagger.tag(TEXT))
+    expect(marks).to_have_text(eager)
 
     marks.first.click()
-    why = service.ask("/explain", text=TEXT, recall_bias=-4)["entities"][0]
+    why = service.ask("/explain", text=TEXT, recall_bias=4)["entities"][0]
     expect(page.locator("#verdict")).to_contain_text(f"{why['score']:+.2f}")
     strongest = page.locator("#reasons tbody tr").first
     expect(strongest).to_contain_text(why["contributions"][0]["feature"])

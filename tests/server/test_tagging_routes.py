@@ -140,3 +140,18 @@ def test_texts_are_never_logged(service):
     service.get("/tag", params={"text": secret})
     service.ask("/label-studio/predict", 422, tasks=[{"data": {"other": secret}}])
     assert "Zaphod" not in service.log
+
+
+def test_an_option_in_the_url_is_not_passed_over(service):
+    assert "JSON body" in service.ask("/redact?recall_bias=2", 422, text="Ada")["detail"]
+    assert service.ask("/tag?trace=7", text="")["entities"] == []
+
+
+def test_health_answers_a_monitors_head(service):
+    assert service.head("/health").status_code == 200
+
+
+def test_a_null_task_does_not_stop_its_batch(service):
+    tasks = [{"data": {"text": text}} for text in (None, "He lived in London.")]
+    results = service.ask("/label-studio/predict", tasks=tasks)["results"]
+    assert [len(prediction["result"]) for prediction in results] == [0, 1]

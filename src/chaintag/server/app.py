@@ -33,6 +33,7 @@ def build_app(updater: ModelUpdater, *, has_token: bool) -> FastAPI:
     TaggingRoutes(updater, queues).add_to(app.router)
     LabelStudioRoutes(updater, queues).add_to(app.router)
 
+    @app.head("/health", include_in_schema=False)  # as many monitors ask
     @app.get("/health", openapi_extra={"security": []})
     @app.get("/label-studio/health", openapi_extra={"security": []})
     async def health() -> dict[str, str]:

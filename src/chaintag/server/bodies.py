@@ -81,3 +81,6 @@ class ExplainBody(_Biased):
 
 class DoccanoBody(Thresholds):
     text: str
+
+
+OPTIONS = frozenset(ManyTexts.model_fields | RedactBody.model_fields)

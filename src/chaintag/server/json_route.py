@@ -11,7 +11,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from chaintag.server.bodies import MAX_BODY_BYTES
+from chaintag.server.bodies import MAX_BODY_BYTES, OPTIONS
 from chaintag.server.errors import EarlyError, HttpError, as_http_error
 from chaintag.server.replies import JsonReply
 
@@ -59,6 +59,8 @@ class JsonShortcut:
 
 async def _json_of(request: Request) -> Any:
     headers = dict(request.scope["headers"])
+    if request.scope["query_string"] and (options := OPTIONS.intersection(request.query_params)):
+        raise EarlyError(422, f"{min(options)} is not read from the URL. Put it in the JSON body")
     if int(headers.get(b"content-length", 0)) > MAX_BODY_BYTES:
         raise EarlyError(413, _TOO_LARGE)
     if headers.get(b"content-type", b"").partition(b";")[0].strip().lower() != b"application/json":

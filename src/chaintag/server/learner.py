@@ -20,6 +20,7 @@ from chaintag.text import TokenizerSettings
 from chaintag.training.rule_sources import model_without_weights
 from chaintag.training.train import train
 
+LEARNED_MODEL = Path(".learned", "model.chaintag")  # hidden, so that no reader takes it for data
 # `init` keeps the other settings. The number of epochs follows the size of the data.
 _TUNING = ("optimizer", "step", "l2", "batch_size", "average", "seed")
 
@@ -42,8 +43,8 @@ class Learner:
     def __init__(self, folder: Path, start: ServedModel | None, encoder: str | None) -> None:
         """Learn what the folder holds already, so that the first request gains by it."""
         self.folder, self._start = folder, _trainable(start)
-        own_files = folder / ".learned"  # hidden, so that no reader takes them for data
-        self._model_path = own_files / "model.chaintag"
+        self._model_path = folder / LEARNED_MODEL
+        own_files = self._model_path.parent
         make_folder(own_files)
         check_output(self._model_path)
         self._data, self._curve = LabelledFolder(folder), LearningCurve(own_files / "held-out.json")

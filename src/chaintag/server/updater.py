@@ -1,13 +1,14 @@
 """Which model serves: that of the model file, or the one that was last learned."""
 
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from chaintag.errors import ChaintagError
+from chaintag.errors import ChaintagError, UsageError
 from chaintag.server.file_stamps import stamp
-from chaintag.server.learner import Learner
+from chaintag.server.learner import LEARNED_MODEL, Learner
 from chaintag.server.log import log, log_crash
 from chaintag.server.served_model import ServedModel
 from chaintag.tagger import load
@@ -22,6 +23,11 @@ class ModelUpdater:
         self._encoder, self._path = encoder, path
         self._stamp = stamp(path) if path else None
         self._from_file: ServedModel | None = None
+        if path and learn and os.path.realpath(path) == os.path.realpath(learn / LEARNED_MODEL):
+            raise UsageError(
+                f"{path} is written anew by each training, so learning cannot start from it. "
+                "Leave it out, and the folder's data is learned again"
+            )
         if path and learn and not self._stamp:
             log.warning(f"warning: {path} does not exist, so learning starts from no model")
         elif path:

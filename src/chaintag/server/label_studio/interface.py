@@ -59,7 +59,8 @@ class LabellingInterface:
         return cls(name, key[1], offered, next(unlisted, None), others)
 
     def text_in(self, data: Mapping[str, Any]) -> str:
-        text = at_path(data, self.data_key)
+        """A null is the empty text, so that one such task does not stop a whole batch."""
+        text = "" if data.get(self.data_key, "") is None else at_path(data, self.data_key)
         if not isinstance(text, str | int | float):
             remedy = "Give it one, or name the right field in the labelling interface"
             raise DataError(f"a task has no text in its field {self.data_key!r}", remedy)

@@ -86,7 +86,7 @@ def test_an_unclear_table_is_refused_with_its_columns(tag, table, field, cause):
 
 @pytest.mark.parametrize("delimiter", [",", "\t"])
 def test_a_header_shows_a_table_whatever_the_file_is_called(tag, delimiter):
-    table = as_csv({"id": "abcde", "Customer note": TEXTS}, delimiter)
+    table = as_csv({"": "01234", "id ": "abcde", "Customer note": TEXTS}, delimiter)
     assert found(rows_of(tag(table, "export.txt"))) == FOUND
 
 

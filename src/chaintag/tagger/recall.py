@@ -20,7 +20,9 @@ def doubtful_tokens(batch: TokenBatch, probabilities: Doubles, recall_bias: floa
 
     p / (1 - p) * exp(could be a name) / sqrt(length) * scale * (exp(bias / 2) - 1) > 1
     """
-    worth = np.where(_could_be_names(batch), math.e, 1) / np.sqrt(batch.ends - batch.starts)
+    worth: Doubles = np.where(_could_be_names(batch), math.e, 1) / np.sqrt(
+        batch.ends - batch.starts
+    )
     return probabilities * worth * _SCALE * math.expm1(recall_bias / 2) > 1 - probabilities
 
 

@@ -95,8 +95,9 @@ def sniff(source: Source) -> bool:
 
 def _has_column_names(sheet: Sheet) -> bool:
     """Whether a header names several columns, as only a table's would: "id,Customer note"."""
-    are_names = all(re.fullmatch(r"[^\W\d]\w*(?:[ .-]\w+)?", name) for name in sheet.names)
-    return sheet.top == 1 and len(sheet.names) > 1 and len(sheet.rows) > 1 and are_names
+    names = list(filter(None, map(str.strip, sheet.names)))  # pandas' index has none
+    are_names = all(re.fullmatch(r"[^\W\d]\w*(?:[ .-]\w+)?", name) for name in names)
+    return sheet.top == 1 and len(names) > 1 and len(sheet.rows) > 1 and are_names
 
 
 def is_named_as_table(source: Source) -> bool:

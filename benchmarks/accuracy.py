@@ -1,4 +1,4 @@
-"""Entity F1 on real corpora. Writes the tables in docs/accuracy.md, knowledge.md and redaction.md.
+"""Entity F1 on real corpora. Writes the tables of accuracy in docs/.
 
 python benchmarks/accuracy.py [PART]..., where a part is a function named at the end of this file
 """
@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import astuple
 from functools import cache
 from pathlib import Path
-from statistics import mean
+from statistics import mean, median
 from typing import Any
 
 from measuring import corpus, machine, publish
@@ -21,6 +21,7 @@ from measuring import corpus, machine, publish
 import chaintag
 from chaintag import Document, Entity, Tagger
 from chaintag.evaluation import calibration_error
+from chaintag.nesting import outer_level
 
 SEEDS = range(3)
 BERT = "google-bert/bert-base-cased"
@@ -35,6 +36,7 @@ CORPORA = {  # train, dev, test
     "Weibo": tuple(f"weibo/weiboNER_2nd_conll.{split}" for split in ("train", "dev", "test")),
     "ATIS": ("atis/train.conll", "atis/valid.conll", "atis/test.conll"),
 }
+NESTED_CORPORA = {"LitBank": "litbank", "GermEval 2014": "germeval2014"}
 
 
 @cache
@@ -131,6 +133,45 @@ def coverage() -> None:
             shares = [astuple(t.evaluate(test, recall_bias=bias).coverage) for t in taggers]
             rows[-1] += [f"{100 * mean(own):.1f}" for own in zip(*shares, strict=True)]
     publish("redaction.md", "coverage", rows)
+
+
+@cache
+def read_nested(name: str) -> list[list[Document]]:
+    """The train and test splits."""
+    files = (corpus(f"{NESTED_CORPORA[name]}/{split}.tsv.gz") for split in ("train", "test"))
+    return [chaintag.read(file, nested=True) for file in files]
+
+
+def relative_times(taggers: list[Tagger], documents: list[Document]) -> list[float]:
+    """The median CPU time of each over the first's. They take turns, after a pass to warm up."""
+
+    def seconds(tagger: Tagger) -> float:
+        started = time.process_time()
+        deque(tagger.tag_many(documents), 0)
+        return time.process_time() - started
+
+    rounds = [list(map(seconds, taggers)) for _ in range(22)][1:]
+    return [median(times[at] / times[0] for times in rounds) for at in range(len(taggers))]
+
+
+def nested() -> None:
+    rows = [["corpus", "model", "all spans", "outer", "inner", "time"]]
+    for name in NESTED_CORPORA:
+        train, test = read_nested(name)
+        models = {
+            "flat": trained(outer_level(train)),
+            "`--nested`": trained(train, nested=True),
+            "`--nested --learner ssvm`": trained(train, nested=True, learner="ssvm"),
+            "`--nested --vectors`": trained(train, nested=True, vectors=BERT),
+        }
+        times = relative_times([taggers[0] for taggers in models.values()], test)
+        for (title, taggers), ratio in zip(models.items(), times, strict=True):
+            scores = (tagger.evaluate(test, nested=True) for tagger in taggers)
+            levels = zip(*((s.f1, s.outer.f1, s.inner.f1) for s in scores), strict=True)
+            rows.append(
+                [name, title, *(f"{100 * mean(own):.2f}" for own in levels), f"{ratio:.2f}"]
+            )
+    publish("nested.md", "nested", rows)
 
 
 def calibration() -> None:
@@ -233,6 +274,7 @@ if __name__ == "__main__":
             default,
             letter_case,
             coverage,
+            nested,
             calibration,
             raw_text,
             other_text,

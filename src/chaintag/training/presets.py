@@ -145,6 +145,7 @@ _RECIPES = {
 # Plain SGD needs a smaller step than AdaGrad where there are many features.
 _DEFAULT_PRESET_SGD_STEP = 0.04
 _LBFGS_ITERATIONS = 100
+_OUTER_CHAIN_COST = 4
 _LBFGS_TEMPERATURES = {"default": 1.8, "classic": 0.8}
 # Every token has every dense feature, so the preset's step would be too large.
 _DENSE_STEP_FACTORS = {"": 1, "vectors": 0.6, "encoder": 0.3}
@@ -193,6 +194,19 @@ def suited(recipe: Recipe, kind: str) -> Recipe:
         return recipe
     steps = recipe.least_steps and _EXTRA_LEAST_STEPS
     return replace(recipe, templates=recipe.templates + _EXTRAS[kind], least_steps=steps)
+
+
+def for_outer_chain(recipe: Recipe) -> Recipe:
+    """Entities that hold others are phrases, whose edges show in the neighbours' word endings."""
+    endings = tuple(f"lower.suffix{length}[{at}]" for length in (2, 3) for at in (-1, 1))
+    cost = _OUTER_CHAIN_COST if recipe.learner == "crf" else recipe.cost
+    return replace(recipe, templates=recipe.templates + endings, cost=cost)
+
+
+def for_inner_chain(recipe: Recipe) -> Recipe:
+    """Inside an entity, the rest of the document takes time and adds nothing."""
+    own = (t for t in recipe.templates if "elsewhere:" not in t and "document_start" not in t)
+    return replace(recipe, templates=tuple(own), vote_weight=0.0, context_dropout=0.0)
 
 
 def _check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:

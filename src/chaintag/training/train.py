@@ -18,7 +18,7 @@ from chaintag.tagger.tagger import Tagger, decoder_of
 from chaintag.text import TokenizerSettings
 from chaintag.training import checks
 from chaintag.training.knowledge import Knowledge, Named
-from chaintag.training.presets import Recipe, recipe_for
+from chaintag.training.presets import Recipe, for_inner_chain, for_outer_chain, recipe_for
 from chaintag.training.privacy import without_rare_words
 from chaintag.training.results import with_dev_f1
 from chaintag.training.rule_sources import model_without_weights, read_rules
@@ -101,7 +101,7 @@ def train(
     if options.nested or (earlier and earlier.inner):
         options = replace(options, nested=True)
         has_vectors = bool(vectors or (earlier and earlier.space.vectors))
-        inner_recipe = _inner_recipe(recipe, has_vectors, tuning)
+        recipe, inner_recipe = for_outer_chain(recipe), _inner_recipe(recipe, has_vectors, tuning)
         if not (has_data or (earlier and earlier.inner)):
             raise UsageError(
                 "--nested learns inner entities from labelled data, not from --teacher, --silver "
@@ -201,7 +201,8 @@ def _inner_recipe(outer: Recipe, has_vectors: bool, tuning: dict[str, Any]) -> R
         raise UsageError("--nested does not go with --learner hmm. Use crf or ssvm")
     if outer.preset == "classic":
         raise UsageError("--nested does not go with --preset classic. Use the default preset")
-    return recipe_for(outer.learner, dense="vectors" if has_vectors else "", **tuning)
+    dense = "vectors" if has_vectors else ""
+    return for_inner_chain(recipe_for(outer.learner, dense=dense, **tuning))
 
 
 def _tokenizer(

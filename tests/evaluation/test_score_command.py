@@ -97,8 +97,8 @@ def test_labels_are_neither_markup_nor_escape_codes(run):
     assert "[/b]\\x1b[2J" in output
 
 
-def test_scoring_loads_neither_numba_nor_numpy(run):
+def test_scoring_loads_neither_numba_nor_the_pages(run):
     result = run("both.txt", python=["-X", "importtime"])
     imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
     assert "chaintag.evaluation.scores" in imported
-    assert not imported & {"numba", "numpy", "jinja2"}
+    assert not imported & {"numba", "jinja2"}

@@ -214,7 +214,7 @@ Bob B-PER O O
 def test_levels_give_their_longest_spans(entities, notes):
     assert entities(LEVELS) == [("the room of Ann 's aunt", "FAC"), ("Bob", "PER")]
     assert "read 2+3+4, as levels" in notes()
-    assert "inside one of another level: 2" in notes()
+    assert "inside one of another level (--nested keeps them): 2" in notes()
     assert entities(LEVELS, columns="word,tag") == [("Ann", "PER"), ("Bob", "PER")]
     assert entities(LEVELS, map_type="FAC=O") == [("Ann 's aunt", "PER"), ("Bob", "PER")]
 

@@ -126,7 +126,8 @@ def test_the_longest_of_overlapping_spans_is_kept_and_each_repair_counted(entiti
     spans = [[0, 2, "A"], [1, 6, "B"], [5, 8, "C"], [7, 8, "D"], [8, 9, "E"], [8, 13, "F"]]
     found = entities([{"text": TEXT, "label": spans}], offsets="codepoints")
     assert found == [("nn le", "B"), ("t", "D"), ("Rome", "F")]
-    for note in ("no text left out: 1", "white space: 1", "longer: 2", "inside a word, kept: 2"):
+    overlaps = "longer (--nested keeps those inside it): 2"
+    for note in ("no text left out: 1", "white space: 1", overlaps, "inside a word, kept: 2"):
         assert note in notes()
 
 

@@ -68,7 +68,7 @@ def test_nested_corpora_give_their_outer_entities(corpora, name, outer, inner):
     with pytest.warns() as notes:
         documents = read(corpora / name)
     assert sum(len(document.entities) for document in documents) == outer
-    assert f"another level: {inner} " in str(notes[-1].message)
+    assert f"another level (--nested keeps them): {inner} " in str(notes[-1].message)
 
 
 @pytest.mark.parametrize(("name", "strings"), [("train.xml", 1_513), ("test.xml", 146)])

@@ -132,6 +132,15 @@ def test_a_lone_surrogate_survives_json(save):
     assert read(save(written("jsonl", documents))) == documents
 
 
+@given(st.text(min_size=1), st.text(min_size=1), st.none() | st.floats(0, 1) | st.integers(0, 1))
+def test_a_line_of_jsonl_is_the_documents_dict(word, label, confidence):
+    document = Document(
+        f"({word})", [Entity(0, len(word) + 2, f"<{label}>", confidence=confidence)]
+    )
+    [line] = written("jsonl", [document]).splitlines()
+    assert list(json.loads(line).items()) == list(document.to_dict().items())
+
+
 def test_extensions_name_formats():
     names = ["a.JSONL", "a.conll", "a.tsv", "a.html", "a.txt", "-"]
     assert list(map(format_for_path, names)) == ["jsonl", "conll", "conll", "html", None, None]

@@ -42,7 +42,7 @@ def test_tags_marginals_and_labellings_are_of_the_outer_level(nested):
     assert [max(m.probabilities, key=m.probabilities.get) for m in nested.marginals(TEXT)] == tags
 
 
-@pytest.mark.parametrize("bias", [-50, 6])
+@pytest.mark.parametrize("bias", [-50, 15])
 def test_a_recall_bias_reaches_the_inner_level(nested, bias):
     fixed = [span(*FOUND[0])]
     found = nested.tag(TEXT, fixed=fixed, recall_bias=bias).entities

@@ -118,7 +118,7 @@ def test_a_bad_value_is_named_with_its_place(value):
         (lambda m: m.predict("Ada"), "X is a list"),
         (lambda m: m.predict(None), "X is a list"),
         (lambda m: m.predict_single(X), "names of features are strings"),
-        (lambda m: m.predict_single(X[0], fixed=["C", None]), "lacks the fixed label 'C'"),
+        (lambda m: m.predict_single(X[0], fixed=["C", None]), "lacks the label 'C'"),
         (lambda m: m.predict_single(X[0], fixed=["A"]), "2 tokens but 1 labels"),
         (lambda m: m.nbest(X[0], 0), "from 1 up"),
         (lambda m: m.fit([], []), "no labelled sentences"),

@@ -49,7 +49,7 @@ def test_online_algorithms_are_as_accurate(algorithm, train, dev):
 def test_every_parameter_and_attribute_is_here():
     assert set(peer.CRF().get_params()) <= set(CRF().get_params())
     public = {name for name in dir(peer.CRF()) if not name.startswith("_")}
-    assert public - set(dir(CRF())) == {"tagger_", "modelfile"}
+    assert public - set(dir(CRF())) == {"modelfile"}
 
 
 @pytest.mark.parametrize("method", ["predict", "predict_marginals"])

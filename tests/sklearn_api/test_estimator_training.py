@@ -16,7 +16,7 @@ from chaintag.sklearn import CRF, StructuredSVM, metrics, scorers, utils
 
 
 def test_threads_never_change_the_weights(train, monkeypatch):
-    monkeypatch.setattr(objective, "_PART_NUMBERS", 3000)
+    monkeypatch.setattr(objective, "_SHARD_NUMBERS", 3000)
     vector = np.random.default_rng(0).normal
     X = [[{**token, "vector": vector(size=3)} for token in sentence] for sentence in train[0]]
     models = [CRF(c1=0.1, max_iterations=20, n_jobs=n).fit(X, train[1]) for n in (1, 2, 5)]
@@ -67,16 +67,16 @@ def test_stopping_rules_stop_early(train, algorithm, rule):
 
 
 def test_ctrl_c_stops_training_and_its_threads(train, monkeypatch):
-    monkeypatch.setattr(objective, "_PART_NUMBERS", 3000)
-    run_part, calls = objective.Objective._run_part, []
+    monkeypatch.setattr(objective, "_SHARD_NUMBERS", 3000)
+    run_shard, calls = objective.Objective._run_shard, []
 
     def interrupted(*arguments):
         calls.append(None)
         if len(calls) == 1:
             _thread.interrupt_main()
-        return run_part(*arguments)
+        return run_shard(*arguments)
 
-    monkeypatch.setattr(objective.Objective, "_run_part", interrupted)
+    monkeypatch.setattr(objective.Objective, "_run_shard", interrupted)
     model, threads = CRF(n_jobs=2), threading.active_count()
     with pytest.raises(KeyboardInterrupt):
         model.fit(*train)

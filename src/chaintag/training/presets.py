@@ -103,6 +103,11 @@ _EXTRAS = {
 }
 _EXTRA_LEAST_STEPS = 45_000
 
+_PHRASE_EDGES = (
+    *(f"lower.suffix{length}[{at}]" for length in (2, 3) for at in (-1, 1)),
+    *("short_shape[-1] lower[0]", "lower[0] short_shape[1]"),
+)
+
 _CLASSIC = Recipe("crf", "classic", _CLASSIC_TEMPLATES, temperature=1.7)
 _DEFAULT = Recipe(
     "crf",
@@ -145,7 +150,6 @@ _RECIPES = {
 # Plain SGD needs a smaller step than AdaGrad where there are many features.
 _DEFAULT_PRESET_SGD_STEP = 0.04
 _LBFGS_ITERATIONS = 100
-_OUTER_CHAIN_COST = 4
 _LBFGS_TEMPERATURES = {"default": 1.8, "classic": 0.8}
 # Every token has every dense feature, so the preset's step would be too large.
 _DENSE_STEP_FACTORS = {"": 1, "vectors": 0.6, "encoder": 0.3}
@@ -175,9 +179,7 @@ def recipe_for(
         recipe = replace(recipe, temperature=_LBFGS_TEMPERATURES[preset])
     elif (preset, optimizer) == ("default", "sgd"):
         recipe = replace(recipe, step=_DEFAULT_PRESET_SGD_STEP)
-    if (
-        dense == "encoder"
-    ):  # which reads lower case well enough, and would have to encode the copies
+    if dense == "encoder":  # which reads lower case well, and would have to encode the copies
         recipe = replace(recipe, lower_case_every=0)
     if "epochs" in given:
         given["least_steps"] = 0
@@ -193,20 +195,21 @@ def suited(recipe: Recipe, kind: str) -> Recipe:
     if not kind or recipe.preset != "default" or recipe.learner == "hmm":
         return recipe
     steps = recipe.least_steps and _EXTRA_LEAST_STEPS
-    return replace(recipe, templates=recipe.templates + _EXTRAS[kind], least_steps=steps)
+    templates = tuple(dict.fromkeys(recipe.templates + _EXTRAS[kind]))
+    return replace(recipe, templates=templates, least_steps=steps)
 
 
 def for_outer_chain(recipe: Recipe) -> Recipe:
-    """Entities that hold others are phrases, whose edges show in the neighbours' word endings."""
-    endings = tuple(f"lower.suffix{length}[{at}]" for length in (2, 3) for at in (-1, 1))
-    cost = _OUTER_CHAIN_COST if recipe.learner == "crf" else recipe.cost
-    return replace(recipe, templates=recipe.templates + endings, cost=cost)
+    """Entities that hold others are phrases, whose edges show in the neighbours and in capitals."""
+    recipe = replace(recipe, templates=recipe.templates + _PHRASE_EDGES, lower_case_every=0)
+    return replace(recipe, cost=4, miss_cost=1) if recipe.learner == "crf" else recipe
 
 
 def for_inner_chain(recipe: Recipe) -> Recipe:
     """Inside an entity, the rest of the document takes time and adds nothing."""
     own = (t for t in recipe.templates if "elsewhere:" not in t and "document_start" not in t)
-    return replace(recipe, templates=tuple(own), vote_weight=0.0, context_dropout=0.0)
+    alone = replace(recipe, templates=tuple(own), vote_weight=0.0, context_dropout=0.0)
+    return replace(alone, lower_case_every=0)
 
 
 def _check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:

@@ -83,8 +83,8 @@ def test_korean_with_no_options():
 
 
 def test_addresses_with_no_options():
-    tagger, test = chaintag.train(read("usaddress/train.xml")), read("usaddress/test.xml")
-    assert mean(is_wholly_right(tagger, gold) for gold in test) >= 0.97
+    taggers, test = trained(read("usaddress/train.xml")), read("usaddress/test.xml")
+    assert mean(is_wholly_right(tagger, gold) for tagger in taggers for gold in test) >= 0.97
 
 
 def test_a_recall_bias_covers_personal_data():

@@ -195,8 +195,7 @@ def suited(recipe: Recipe, kind: str) -> Recipe:
     if not kind or recipe.preset != "default" or recipe.learner == "hmm":
         return recipe
     steps = recipe.least_steps and _EXTRA_LEAST_STEPS
-    templates = tuple(dict.fromkeys(recipe.templates + _EXTRAS[kind]))
-    return replace(recipe, templates=templates, least_steps=steps)
+    return replace(recipe, templates=recipe.templates + _EXTRAS[kind], least_steps=steps)
 
 
 def for_outer_chain(recipe: Recipe) -> Recipe:

@@ -1,4 +1,5 @@
 import json
+import logging
 import os
 import pty
 import select
@@ -8,6 +9,8 @@ import sys
 
 import pytest
 from commands import CHAINTAG, run
+
+from chaintag.cli.console import messages_on_stderr
 
 TEXT = "Ada Lovelace lived in London."
 
@@ -209,3 +212,12 @@ def test_help_and_import_load_nothing_heavy():
     script = "import sys, chaintag.cli; print({'numba', 'numpy', 'rich'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
     assert "train" in run("--help").stdout
+
+
+def test_a_command_leaves_the_log_as_it_found_it(caplog):
+    logger = logging.getLogger("chaintag")
+    with messages_on_stderr():
+        logger.warning("for the terminal")
+    logger.info("too quiet")
+    logger.warning("for the program")
+    assert caplog.messages == ["for the program"]

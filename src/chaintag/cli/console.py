@@ -91,6 +91,7 @@ def messages_on_stderr() -> Iterator[None]:
         note(f"warning: {message}")
 
     logger, handler = logging.getLogger("chaintag"), _NoteHandler()
+    level, propagates = logger.level, logger.propagate
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
     logger.propagate = False
@@ -101,6 +102,8 @@ def messages_on_stderr() -> Iterator[None]:
             yield
     finally:
         logger.removeHandler(handler)
+        logger.setLevel(level)
+        logger.propagate = propagates
 
 
 @contextmanager

@@ -176,7 +176,7 @@ def test_a_text_of_any_name_is_taken_if_the_labels_prove_it(entities, notes):
     [
         ([GOOD, {"text": "Ann", "label": [[0, 9, "PER"]]}, {"label": []}, 7], 2),
         ('{"text": "An\n' * 3 + str(GOOD).replace("'", '"'), 1),
-        ([{"tokens": WORDS, "tags": tags} for tags in (TAGS, TAGS[1:], ["X"] * 2, None)], 2),
+        ([{"tokens": WORDS, "tags": tags} for tags in (TAGS, TAGS[1:], ["X"] * 2, 7)], 2),
         (f"a O\nb O y\nc x\n\n{CONLL}\nd\n\ne x\nf O\n", 2),
         ("sent,word,tag\n1,a,O,x\n1,b,O\n2,Annabel Wu,B-PER\n2,Bergen,B-LOC\n3,c,\n4,d,X\n", 2),
         ("text,tags\na b,O\nAnnabel Wu Bergen,B-PER I-PER B-LOC\nc,O,O\nd e f,O O\n", 2),

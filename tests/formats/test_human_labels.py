@@ -122,3 +122,28 @@ def test_doccanos_zip_gives_each_text_once(entities, load, notes, tmp_path, monk
     monkeypatch.setattr(doccano_zip, "MAX_UNPACKED", 100)
     with pytest.raises(DataError, match="unpacks to more than the limit"):
         load(path.read_bytes())
+
+
+@pytest.mark.parametrize(
+    "export",
+    [
+        lambda spans: {"label": [[0, 3, "OLD"]], "spans": spans, "answer": "accept"},
+        lambda spans: {"spans": [ANN | {"label": "OLD"}], "label": spans, "Comments": []},
+    ],
+    ids=["Prodigy", "doccano"],
+)
+def test_a_tools_own_spans_win_even_if_there_are_none(entities, export):
+    assert entities([{"text": TEXT} | export(spans) for spans in ([ROME], [])]) == [("Rome", "LOC")]
+
+
+def test_null_spans_are_not_annotated(load, notes):
+    spans = {TEXT: [ANN], "Bob came": None, "It rained": []}
+    documents = load([{"text": text, "spans": own} for text, own in spans.items()])
+    assert [document.text for document in documents] == [TEXT, "It rained"]
+    assert "not annotated, or cancelled: 1" in notes()
+
+
+def test_old_entities_do_not_fill_a_blank_cell(load):
+    old = json.dumps(OLD["entities"]).replace('"', '""')
+    content = f'text,entities,label\n{TEXT},"{old}","[[9, 13, ""LOC""]]"\nAnn came home,"{old}",\n'
+    assert [[e.text for e in document.entities] for document in load(content)] == [["Rome"]]

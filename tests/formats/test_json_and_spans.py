@@ -3,7 +3,7 @@ import json
 import pytest
 
 from chaintag.errors import DataError
-from chaintag.formats import ReadOptions, read, read_corpus
+from chaintag.formats import ReadOptions, open_input, read, read_corpus
 from chaintag.formats.records import json_file
 
 TEXT = "Ann left Rome"
@@ -219,3 +219,37 @@ def test_a_bad_brat_span_names_its_file_and_line(save, line):
     save("Ann left", "a.txt")
     with pytest.raises(DataError, match=r"a\.ann, line 2"):
         read(save(f"T1\tPER 0 3\tAnn\n{line}\n", "a.ann"))
+
+
+@pytest.mark.parametrize("others", [{"tokens": [101, 2345]}, {"words": ["Ann"]}, {"data": "2024"}])
+def test_the_text_is_tagged_and_not_a_field_that_is_only_named_like_it(save, others):
+    [document] = open_input(
+        save([others | {"content": "Ann left Rome today"}]), ReadOptions()
+    ).documents
+    assert (document.text, document.meta) == ("Ann left Rome today", others)
+
+
+def test_a_date_called_data_is_no_text(save):
+    with pytest.raises(DataError, match="--text-field texto"):
+        list(
+            open_input(
+                save([{"data": "2024-01-02", "texto": "Ana saiu de Roma"}]), ReadOptions()
+            ).documents
+        )
+
+
+@pytest.mark.parametrize("orient", ["columns", "index", "split"])
+def test_a_frame_that_is_not_saved_by_row_gets_advice_that_works(save, orient):
+    frame = pytest.importorskip("pandas").DataFrame({"text": ["Ann left Rome", "It rained"]})
+    with pytest.raises(DataError, match='orient="records"'):
+        list(open_input(save(frame.to_json(orient=orient)), ReadOptions()).documents)
+    assert (
+        len(list(open_input(save(frame.to_json(orient="records")), ReadOptions()).documents)) == 2
+    )
+
+
+def test_objects_are_spans_and_never_tags(entities):
+    span, fields = {"startOffset": 0, "endOffset": 3}, {"spans_field": "found"}
+    assert entities([{"text": TEXT, "found": [span | {"displayName": "X"}]}]) == [("Ann", "X")]
+    with pytest.raises(DataError, match="is not a span"):
+        entities([{"text": TEXT, "found": [span | {"kind": "X"}]}], **fields)

@@ -126,3 +126,15 @@ def test_docbin(load, entities, monkeypatch):
     monkeypatch.setattr(docbin, "MAX_UNPACKED", 100)
     with pytest.raises(DataError, match="unpacks to more than the limit"):
         load(content)
+
+
+def test_marks_may_have_digits_and_other_elements_are_counted(entities, notes):
+    content = "<PER>Bob</PER> has <ICD10>gout</ICD10> and takes <Drug>aspirin</Drug>.\n"
+    assert entities(content) == [("Bob", "PER"), ("gout", "ICD10")]
+    assert "only names in capitals mark entities: 1" in notes()
+
+
+def test_stand_off_xml_is_refused(load):
+    document = '<doc><text>Ada left</text>\n<entity start="0" end="3" type="PER"/></doc>'
+    with pytest.raises(DataError, match="line 2: <entity> gives offsets"):
+        load(f"<corpus>{document}</corpus>", "data.xml")

@@ -26,6 +26,14 @@ CELLS = {
         "tokens": [str(row).replace("', '", "'\n '") for row in TOKENS],
         "ner_tags": [str(row).replace(",", "") for row in TAGS],
     },
+    "NumPy's spans": {
+        "text": TEXTS,
+        "spans": [
+            "[{'start': 0, 'end': 6, 'label': 'PER'}\n {'start': 0, 'end': 6, 'label': 'PER'}]",
+            "[array([np.int64(0), np.int64(4), np.str_('LOC')], dtype=object)]",
+            "[]",
+        ],
+    },
     "tags and spaces": {"id": [1, 2, 3], "sentence": TEXTS, "labels": map(" ".join, TAGS)},
     "tags and commas": {"tokens": TEXTS, "word_labels": map(",".join, TAGS)},
     "JSON spans": {"label": map(json.dumps, OBJECTS), "text": TEXTS},
@@ -179,3 +187,14 @@ def test_a_datasets_spans_may_have_classes(datasets, by_part):
 def test_minus_100_is_unknown(load):
     [document] = load([{"tokens": TOKENS[1], "labels": [3, -100]}], tag_names=NAMES)
     assert document.tokens.source_tags == ["B-LOC", None]
+
+
+def test_a_row_with_a_stray_quote_can_be_skipped(load, notes):
+    content = 'text,spans\nAda met Bob,"[[0,3,""PER""]]"\n"Ada" met Bob,[]\nBob left us,[]\n'
+    with pytest.raises(DataError, match=r"line 3: this is not valid CSV.*--skip-bad"):
+        load(content, "data.csv")
+    kept = load(content, "data.csv", skip_bad=True)
+    assert [(d.text, d.line) for d in kept] == [("Ada met Bob", 2), ("Bob left us", 4)]
+    assert "bad records left out: 1" in notes()
+    with pytest.raises(DataError, match="line 3: this is not valid CSV"):
+        load(content.replace('"Ada" met', '"Ada met'), "data.csv", skip_bad=True)

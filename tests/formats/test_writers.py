@@ -1,11 +1,12 @@
 import json
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 from chaintag.document import Document, Entity
 from chaintag.formats import WRITERS, format_for_path, read
+from chaintag.formats.tags import is_tag
 from chaintag.text import TokenizerSettings, align
 
 pytestmark = pytest.mark.filterwarnings("ignore::chaintag.errors.ChaintagWarning")
@@ -54,6 +55,11 @@ def spanned(draw):
     return Document(text, entities)
 
 
+def has_a_word(documents):
+    """A file of nothing but tags is refused."""
+    return not all(is_tag(word) for d in documents for words in d.sentences for word in words)
+
+
 def written(name, documents):
     return "".join(WRITERS[name](documents)).encode()
 
@@ -61,6 +67,7 @@ def written(name, documents):
 @reuses_one_file
 @given(st.lists(tokenised(), min_size=1, max_size=3))
 def test_conll_and_back_keeps_tokens_and_entities(save, documents):
+    assume(has_a_word(documents))
     back = read(save(written("conll", documents)))
     assert [(d.sentences, d.entities) for d in back] == [
         (d.sentences, d.entities) for d in documents
@@ -70,7 +77,9 @@ def test_conll_and_back_keeps_tokens_and_entities(save, documents):
 @reuses_one_file
 @given(st.lists(spanned(), min_size=1, max_size=3))
 def test_spans_to_conll_and_back_keeps_every_entity(save, documents):
-    back = read(save(written("conll", align(documents, TokenizerSettings()))))
+    aligned = list(align(documents, TokenizerSettings()))
+    assume(has_a_word(aligned))
+    back = read(save(written("conll", aligned)))
     found = [(e.text.replace(" ", ""), e.label) for d in back for e in d.entities]
     assert found == [(e.text, e.label) for d in documents for e in d.entities]
 

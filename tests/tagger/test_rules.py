@@ -81,8 +81,8 @@ def test_terms_match_in_a_model_of_characters(tmp_path):
         ("email", ["jo@example.org", "zoë.o'neil+x@bücher.example.de"], ["jo@localhost", "@jo"]),
         ("url", ["https://example.org/x_(y)?z=1", "www.example.org/a"], ["example", "http://"]),
         ("ip", ["192.0.2.1", "2001:db8::ff00:42", "::1"], ["999.1.1.1", "1.2.3.4.5", "10:30:45"]),
-        ("phone", ["+44 20 7946 0958", "(202) 555-0143"], ["123-456-7890", "+1 23", "1996-08-22"]),
-        ("phone:GB", ["020 7946 0958", "+1 202-555-0143"], ["020 79", "1996-08-22"]),
+        ("phone", ["+44 20 7946 0958", "(202) 555-0143x12"], ["123-456-7890", "1996-08-22"]),
+        ("phone:GB", ["020 7946 0958", "+1 202-555-0143"], ["020 79", "+1 23", "1996-08-22"]),
         ("card", ["4111 1111 1111 1111", "378282246310005"], ["4111 1111 1111 1112"]),
         ("iban", ["BE68 5390 0754 7034", "DE89370400440532013000"], ["DE89370400440532013001"]),
     ],
@@ -95,6 +95,31 @@ def test_builtin_rules(name, right, wrong):
     texts = [frame.format(item) for item in right + wrong for frame in frames]
     expected = [[item] * (item in right) for item in right + wrong for _ in frames]
     assert [[e.text for e in d.entities] for d in tagger.tag_many(texts)] == expected
+
+
+def test_builtin_rules_match_between_the_commas_of_a_log():
+    pytest.importorskip("phonenumbers")
+    tagger = chaintag.train(rule={name: f"builtin:{name}" for name in ("ip", "card", "phone")})
+    cells = ["10.0.0.1", "10.0.0.2", "4111111111111111", "415-555-2671"]
+    assert [text for text, _ in found(tagger, f"7,{','.join(cells)},123")] == cells
+
+
+@pytest.mark.parametrize(
+    ("term", "text", "matches"),
+    [
+        ("Creutzfeldt–Jakob disease", "Creutzfeldt–Jakob disease", True),
+        ("Help! The Musical", "Help! The Musical", True),
+        ("Straße", "STRASSE", True),
+        ("Οδυσσευς", "ΟΔΥΣΣΕΥΣ", True),
+        ("Paris Hilton", "Paris\n\nHilton", False),
+        ("Paris Hilton", "Paris\tHilton", False),
+    ],
+)
+def test_a_term_matches_in_any_case_anywhere_in_a_line(term, text, matches, tmp_path):
+    (tmp_path / "terms").write_text(term, "utf-8")
+    tagger = chaintag.train(rule={"X": tmp_path / "terms"})
+    assert found(tagger, f"See {text}.") == [(text, "X")] * matches
+    assert not any(d.entities for d in tagger.tag_many(["Paris", "", "Hilton"]))
 
 
 @given(st.lists(st.text("ab1 .\n\u200e\ud800", max_size=20), max_size=6))

@@ -28,15 +28,16 @@ _CANDIDATES = {
         r"(?:\.\d{1,3}){0,3}"
     ),
     "phone": (
-        r"\+\d(?:[ ().-]{0,2}\d){6,16}"
+        r"(?:\+\d(?:[ ().-]{0,2}\d){6,16}"
         r"|(?:\b1[ .-]?)?(?:\(\d{3}\) ?|\b\d{3}[ .-])\d{3}[ .-]\d{4}"  # North America's own way
+        r")(?:x\d{1,6})?"
     ),
     "card": r"\b[1-6]\d{3}(?:\d{8,15}|[ -]\d{4,6}[ -]\d{4,5}(?:[ -]\d{1,4}){0,2})",
     "iban": r"(?i)\b[a-z]{2}\d\d(?: ?[a-z\d]{4}){2,7}(?: ?[a-z\d]{1,4})?",
 }
 _NATIONAL_PHONE = r"|(?:\(|\b)\d(?:[ ()./-]{0,2}\d){6,14}"
 _GROUP_END = re.compile(r"(?<=\w)(?!\w)")
-_GOES_ON = re.compile(rb"\w|[.,]\d")  # after a number, which is then only part of something
+_GOES_ON = re.compile(rb"\w|\.\d")  # after a number, which is then only part of something
 
 
 class Builtin:
@@ -65,7 +66,7 @@ class Builtin:
         if self._is_valid is None:
             return len(_without_closing_marks(candidate))
         before = text[max(start - 2, 0) : start]
-        if before[-1:].isalnum() or (before[:1].isdigit() and before[1:] in (b".", b",")):
+        if before[-1:].isalnum() or (before[:1].isdigit() and before[1:] == b"."):
             return 0
         ends = {len(candidate), *(group.start() for group in _GROUP_END.finditer(candidate))}
         for length in sorted(ends, reverse=True):

@@ -34,7 +34,7 @@ class Rules:
         }
         self._term_rules = np.array(list(of_kind["terms"]), np.int64)
         if of_kind["terms"]:
-            lists = list(of_kind["terms"].values())
+            lists = list(map(_with_folded_case, of_kind["terms"].values()))
             self._terms = Lexicons(lists, keeps_acronyms=True, joins_characters=by_character)
         self._patterns = {number: Pattern(source) for number, source in of_kind["re"].items()}
         self._builtins = {number: Builtin(name) for number, name in of_kind["builtin"].items()}
@@ -49,7 +49,7 @@ class Rules:
         """[matches, 3]: each one's start and end among the batch's characters, and its rule."""
         found = [np.empty((0, 3), np.int64)]
         if len(self._term_rules):
-            firsts, stops, lists = self._terms.matches(batch)
+            firsts, stops, lists = self._terms.matches(_joined_within_lines(batch))
             columns = batch.starts[firsts], batch.ends[stops - 1], self._term_rules[lists]
             found.append(np.stack(columns, axis=1))
         for number, pattern in self._patterns.items():
@@ -66,3 +66,22 @@ class Rules:
                 found.append(np.array(rows, np.int64))
                 found[-1][:, :2] -= separators.searchsorted(found[-1][:, :1])
         return np.concatenate(found)
+
+
+def _with_folded_case(terms: str) -> str:
+    """In capitals, ß and the final sigma become letters whose lower case is another."""
+    if "ß" not in terms and "ς" not in terms:
+        return terms
+    special = (term for term in terms.split("\n") if "ß" in term or "ς" in term)
+    return "\n".join([terms, *map(str.casefold, special)])
+
+
+def _joined_within_lines(batch: TokenBatch) -> TokenBatch:
+    """A term may hold a dash or a full stop at which the tokeniser ended a sentence."""
+    bounds = batch.sentence_offsets
+    inner = bounds[(bounds > 0) & (bounds < len(batch.starts))]
+    ends, starts = batch.ends[inner - 1], batch.starts[inner]
+    has_space = (starts == ends + 1) & (batch.characters[ends] == ord(" "))
+    documents = bounds[batch.document_offsets]
+    kept = np.union1d(documents, inner[(starts > ends) & ~has_space])
+    return batch._replace(sentence_offsets=kept, document_offsets=kept.searchsorted(documents))

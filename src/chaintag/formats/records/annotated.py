@@ -7,7 +7,7 @@ from typing import Any
 from chaintag.formats.names import named
 from chaintag.formats.records import label_studio
 from chaintag.formats.records.entries import Entry
-from chaintag.formats.records.fields import Fields, holds_tags, span_fields
+from chaintag.formats.records.fields import Fields, holds_tags, is_null, span_fields
 from chaintag.formats.source import Source
 
 _OURS = "entities"  # the field that chaintag writes
@@ -17,8 +17,9 @@ _OUR_KEYS = {"start", "end", "label", "text"}
 def annotated(entries: list[Entry], source: Source, *, are_rows: bool) -> list[Entry]:
     """The records whose labels are to be used, without a model's old ones."""
     given = source.options.spans_field
-    columns = ({given} if given else _label_keys(entries)) if are_rows else set()
-    entries = _with_verdicts(entries, columns)
+    may_be_blank = are_rows or any(any(map(is_null, e.fields.values())) for e in entries)
+    columns = ({given} if given else _label_columns(entries, source)) if may_be_blank else set()
+    entries = _with_verdicts(entries, columns, are_rows)
     if all(entry.is_annotated is False for entry in entries):
         return entries  # tasks still to be labelled: a file without labels
     superseded = label_studio.superseded([entry.fields for entry in entries])
@@ -40,7 +41,7 @@ def annotated(entries: list[Entry], source: Source, *, are_rows: bool) -> list[E
     return kept
 
 
-def _with_verdicts(entries: list[Entry], columns: set[str]) -> list[Entry]:
+def _with_verdicts(entries: list[Entry], columns: set[str], are_rows: bool) -> list[Entry]:
     """Label Studio numbers each annotation, Prodigy has an answer, and a table a filled cell."""
     is_numbered = any(entry.fields.get("annotation_id") for entry in entries)
 
@@ -48,12 +49,20 @@ def _with_verdicts(entries: list[Entry], columns: set[str]) -> list[Entry]:
         if fields.get("answer") == "accept" or fields.get("annotation_id"):
             return True
         is_unnumbered = is_numbered and ("annotation_id" in fields or not span_fields(fields))
-        is_blank = columns and all(fields.get(key) in (None, "") for key in columns)
+        cells = [fields.get(key) for key in columns if are_rows or key in fields]
+        is_blank = cells and all(is_null(cell) or (are_rows and cell == "") for cell in cells)
         return False if is_unnumbered or is_blank else None
 
     return [
         e._replace(is_annotated=verdict(e.fields)) if e.is_annotated is None else e for e in entries
     ]
+
+
+def _label_columns(entries: Sequence[Entry], source: Source) -> set[str]:
+    """The keys in which a blank means that nobody labelled the record."""
+    keys = _label_keys(entries)
+    are_old = all(_are_ours(entry.fields.get(_OURS) or []) for entry in entries)
+    return keys - {_OURS} or keys if are_old and not source.holds_predictions else keys
 
 
 def _label_keys(entries: Sequence[Entry]) -> set[str]:

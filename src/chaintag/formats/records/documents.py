@@ -1,11 +1,12 @@
 """Records to Documents, whether they come from JSON, a table or a data set."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import compress
 from typing import Any
 
 from chaintag.document import Document
 from chaintag.formats.given_tokens import token_edges
-from chaintag.formats.names import plain, spelled_like
+from chaintag.formats.names import plain, role_of, spelled_like
 from chaintag.formats.offsets import SpanRecord
 from chaintag.formats.records import prodigy
 from chaintag.formats.records.annotated import annotated
@@ -13,6 +14,7 @@ from chaintag.formats.records.entries import Entry, Value, entries_in
 from chaintag.formats.records.fields import (
     SPAN_FIELDS,
     Fields,
+    holds_tags,
     null_text_field,
     span_fields,
     text_field,
@@ -32,6 +34,10 @@ from chaintag.formats.source import Source
 from chaintag.formats.spans import span_documents
 
 Found = dict[int, Document | None]  # by the record's place in its file; None if it was rejected
+
+# A field that shows the tool (doccano with relations, Prodigy, doccano), and where that tool keeps
+# its spans, even if there are none. Any others were imported with the text.
+_TOOLS_SPANS = {"relations": "entities", "answer": "spans", "Comments": "label"}
 
 
 def read_records(
@@ -57,8 +63,10 @@ def _bare_document(entry: Entry, source: Source) -> Document:
     """The text of a record without its labels, in its tokens if they were the labels' unit."""
     fields, line, _ = entry
     text, tokens = text_field(fields, source), token_field(fields, source)
-    if tokens and not (text and span_fields(fields)):
-        return token_document(TokenRecord(fields, tokens, line), source)
+    if tokens:
+        record = TokenRecord(fields, tokens, line)
+        if text is None or (not span_fields(fields) and _stand_for(record, fields[text], source)):
+            return token_document(record, source)
     if text is None:
         null = null_text_field(fields, source)
         if source.reads_labels or null is None:
@@ -66,6 +74,15 @@ def _bare_document(entry: Entry, source: Source) -> Document:
         return Document("", meta=_without(fields, null), source=source.name, line=line)
     source.description = source.description or f'text in "{text}"'
     return Document(fields[text], meta=_without(fields, text), source=source.name, line=line)
+
+
+def _stand_for(tokens: TokenRecord, text: str, source: Source) -> bool:
+    """Whether tokens spell a text or have tags, unlike a model's ids or a list of keywords."""
+    if "".join("".join(map("".join, tokens.sentences())).split()) == "".join(text.split()):
+        return True
+    are_tags = (role_of(key) == "tag" or holds_tags(tokens.fields[key]) for key in tokens.lists)
+    has_tags = any(map(tokens.has_one_each, compress(tokens.lists, are_tags)))
+    return has_tags and not source.options.text_field
 
 
 def _without(fields: Fields, *keys: str | None) -> dict[str, Any]:
@@ -98,8 +115,8 @@ def _spans_key(fields: Fields, source: Source) -> str | None:
     if given := source.options.spans_field:
         return given if span_items(fields.get(given)) is not None else None
     if keys := span_fields(fields):
-        # A doccano project with relations keeps its spans in "entities", even if there are none.
-        return keys[0] if "relations" in fields else max(keys, key=lambda key: bool(fields[key]))
+        own = (key for sign, key in _TOOLS_SPANS.items() if sign in fields and key in keys)
+        return next(own, None) or max(keys, key=lambda key: bool(fields[key]))
     # Spans that are written wrongly must be an error, and not a record without labels.
     lists = (key for key in spelled_like(SPAN_FIELDS, fields) if isinstance(fields[key], list))
     return next((key for key in lists if isinstance(fields[key][0], list | dict)), None)

@@ -14,7 +14,8 @@ from chaintag.formats.spans import exact_document
 
 _MUC_NAME = re.compile("ENAMEX|TIMEX|NUMEX", re.IGNORECASE)
 _MUC_MARK = re.compile(rf"<(?:{_MUC_NAME.pattern})\s[^<>]*\bTYPE=", re.IGNORECASE)
-_CAPITAL_NAME = re.compile(r"(?!DOC$|TEXT$)[A-Z][A-Z_-]+")
+_CAPITAL_NAME = re.compile(r"(?!DOC$|TEXT$)[A-Z][A-Z0-9_-]+")
+_WRAPPERS = ("DOC", "TEXT", None)  # None is a comment or a declaration
 _CAPITAL_MARK = re.compile(rf"<({_CAPITAL_NAME.pattern})>[^<>\n]+</\1>")
 _ATTRIBUTE = r"""\s++[\w:-]++=(?>"[^<>"]*"|'[^<>']*'|[^\s<>]+)"""
 _ELEMENT = re.compile(rf"<(/?)([A-Za-z][\w.-]*)((?:{_ATTRIBUTE})*+)\s*/?>|<[?!][^<>]*>")
@@ -68,6 +69,8 @@ def _record(markup: str, line: int, names: re.Pattern[str], source: Source) -> S
         length, line = length + len(pieces[-1]), line + markup.count("\n", done, element.end())
         done = element.end()
         if not names.fullmatch(element[2] or ""):
+            if names is _CAPITAL_NAME and not element[1] and element[2] not in _WRAPPERS:
+                source.count("elements taken out, as only names in capitals mark entities", line)
             continue
         if not element[1]:
             stated = _TYPE.search(element[3])

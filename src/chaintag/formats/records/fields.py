@@ -11,6 +11,7 @@ from typing import Any
 from chaintag.formats.names import plain, spelled_like
 from chaintag.formats.records.span_lists import flat, holds_spans, span_items
 from chaintag.formats.source import MAX_DEPTH, Source
+from chaintag.formats.tables.signature import is_running_text
 from chaintag.formats.tags import is_sure_tag, is_tag
 from chaintag.schemes import OUTSIDE
 
@@ -33,6 +34,12 @@ SPAN_FIELDS = ("entities", "spans", "label", "labels", "annotations", "ents", "n
 # An item of a flat list as Python or NumPy prints it. NumPy puts no commas between them.
 _ITEM = r"""(?:'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+"|-?[0-9]++\.?+0?+)"""
 _NUMPY_LIST = re.compile(rf"\[\s*+{_ITEM}(?:\s++{_ITEM})*+\s*+\]")
+# Outside strings: the gaps between an array's objects, and the types that NumPy puts around values.
+_NUMPY_SYNTAX = re.compile(
+    r"""(?P<string>'(?:\\.|[^'\\])*+'?|"(?:\\.|[^"\\])*+"?)|(?P<gap>(?<=[]})])\s++(?=[\[{(a]))"""
+    r"|\b(?:np\.\w++|array)(?=\()|,\s*+dtype=\w++"
+)
+_WORD = re.compile(r"[^\W\d_]{2}")
 
 
 def at_path(value: Any, path: str) -> Any:
@@ -61,13 +68,17 @@ def parsed(value: Any) -> Any:
     """The list or object that a table's cell spells out, as JSON or as Python; else the value."""
     if not isinstance(value, str) or not value.lstrip().startswith(("[", "{")):
         return value
-    code = value.strip()
+    for parse in (json.loads, _from_python):
+        with suppress(SyntaxError, ValueError, TypeError, MemoryError, RecursionError):
+            return value if is_too_deep(found := parse(value.strip())) else found
+    return value
+
+
+def _from_python(code: str) -> Any:
     if _NUMPY_LIST.fullmatch(code):
         code = f"[{','.join(re.findall(_ITEM, code))}]"
-    for parse in (json.loads, lambda code: json.loads(json.dumps(ast.literal_eval(code)))):
-        with suppress(SyntaxError, ValueError, TypeError, MemoryError, RecursionError):
-            return value if is_too_deep(found := parse(code)) else found
-    return value
+    code = _NUMPY_SYNTAX.sub(lambda part: part["string"] or "," * bool(part["gap"]), code)
+    return json.loads(json.dumps(ast.literal_eval(code)))
 
 
 def is_too_deep(value: Any) -> bool:
@@ -98,7 +109,16 @@ def text_field(fields: Fields, source: Source) -> str | None:
     """The key of the record's text."""
     given = source.options.text_field
     keys = [given] if given else spelled_like(TEXT_FIELDS, fields)
-    return next((key for key in keys if isinstance(fields.get(key), str)), None)
+    strings = (key for key in keys if isinstance(fields.get(key), str))
+    return next((key for key in strings if given or not _is_other_data(key, fields)), None)
+
+
+def _is_other_data(key: str, fields: Fields) -> bool:
+    """doccano once called the text "data", which is also a date in several languages."""
+    if plain(key) != "data" or _WORD.search(fields[key]):
+        return False
+    others = (value for name, value in fields.items() if name != key and isinstance(value, str))
+    return any(map(is_running_text, others)) and not span_fields(fields)
 
 
 def token_field(fields: Fields, source: Source) -> str | None:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 _PROLOGUE = r"\s*+(?:(?:<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*+(?:\[.*?\])?\s*>)\s*+)*+"
 _OPENING = re.compile(rf"{_PROLOGUE}<([\w:.-]+)[^<>]*>{_PROLOGUE}(?:<([\w:.-]+))?", re.DOTALL)
 _KNOWN = re.compile(r"\w+Collection \w+|dataset sequence")
+_OFFSETS = {"start", "begin", "offset", "charoffset", "spans"}
 _LINE = " line"  # an attribute of ours, which no XML can have
 
 
@@ -33,7 +34,10 @@ def sniff(source: Source) -> bool:
 
 def read(source: Source) -> Iterator[Document]:
     """A document for each text. With an element a word, a run of one type is one entity."""
-    elements = _texts(_parse(source), source)
+    root = _parse(source)
+    if source.reads_labels:
+        _refuse_stand_off(root, source)
+    elements = _texts(root, source)
     marks = [mark for element in elements for mark in element]
     phrases = sum(len((mark.text or "").split()) > 1 for mark in marks)
     is_by_word = phrases < 0.05 * len(marks) and not any(map(_has_own_words, elements))
@@ -74,6 +78,18 @@ def _parse(source: Source) -> "Element":
         if not (level := [child for parent in level for child in parent]):
             return root
     raise source.too_deep(int(level[0].attrib[_LINE]))
+
+
+def _refuse_stand_off(root: "Element", source: Source) -> None:
+    """Elements that only point into a text would be read as marks of their own."""
+    for parent in root.iter():
+        pointers = [child for child in parent if _OFFSETS & {*map(str.lower, child.attrib)}]
+        if pointers and not _has_own_words(parent) and not len(pointers[0]):
+            raise source.error(
+                f"<{pointers[0].tag}> gives offsets, but only marks inside the text are read",
+                'Convert it to JSONL such as {"text": "Ada left", "label": [[0, 3, "PER"]]}',
+                int(pointers[0].attrib[_LINE]),
+            )
 
 
 def _has_own_words(element: "Element") -> bool:

@@ -198,20 +198,28 @@ def written_rows(sheet: Sheet, source: Source) -> Iterator[WrittenRow]:
     """All but the rejected rows. Cells are kept as they are, since offsets count their spaces."""
     check_width(len(sheet.names), source)
     names, (lines, held) = sheet.keys, tee(source.lines(verbatim=True))
-    reader, line = csv.reader(lines, strict=True, **sheet.dialect), 1
-    try:
-        for number, cells in enumerate(reader, 1):
-            written = "".join(islice(held, reader.line_num + 1 - line))
-            # An empty row has no labels to read, but it counts among the rows that are tagged.
-            is_filled = "".join(cells).strip() if source.reads_labels else written.strip(" \r\n")
-            if number <= sheet.top or not is_filled or cells == sheet.names:
-                yield WrittenRow(line, written, {})
-            elif any(cells[len(names) :]):
-                cause = f"this row has {len(cells)} cells where the others have {len(names)}"
-                source.reject(source.error(cause, _QUOTING, line))
-            else:
-                fields = dict(zip(names, fitted_to(len(names), cells), strict=True))
-                yield WrittenRow(line, written, fields)
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise source.error(f"this is not valid CSV ({error})", _QUOTING, line) from error
+    reader = csv.reader(lines, strict=True, **sheet.dialect)
+    for number in count(1):
+        line = reader.line_num + 1
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            fault = source.error(f"this is not valid CSV ({error})", _QUOTING, line)
+            if reader.line_num > line:  # an open quote may have taken in any number of rows
+                raise fault from error
+            source.reject(fault)
+            next(held)
+            continue
+        written = "".join(islice(held, reader.line_num + 1 - line))
+        # An empty row has no labels to read, but it counts among the rows that are tagged.
+        is_filled = "".join(cells).strip() if source.reads_labels else written.strip(" \r\n")
+        if number <= sheet.top or not is_filled or cells == sheet.names:
+            yield WrittenRow(line, written, {})
+        elif any(cells[len(names) :]):
+            cause = f"this row has {len(cells)} cells where the others have {len(names)}"
+            source.reject(source.error(cause, _QUOTING, line))
+        else:
+            fields = dict(zip(names, fitted_to(len(names), cells), strict=True))
+            yield WrittenRow(line, written, fields)

@@ -57,6 +57,7 @@ class TokenRecord:
             key
             for key, value in self.fields.items()
             if isinstance(value, list) and key != self.words
+            if not (value and isinstance(value[0], dict))
             if not holds_spans(value) or (is_nested and all(type(v) is int for v in flat(value)))
         ]
 

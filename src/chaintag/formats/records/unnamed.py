@@ -85,8 +85,11 @@ def no_text(entry: Entry, source: Source) -> DataError:
     sizes = {path: size for path, value in paths_in(entry.fields) if (size := _size_as_text(value))}
     remedy = 'Give it a string "text" or a list "tokens"'
     if sizes and not source.description:  # or else other records have their text elsewhere
-        likeliest = shlex.quote(max(sizes, key=sizes.__getitem__))
-        remedy = f"Name the field that holds the text, as in --text-field {likeliest}"
+        likeliest = max(sizes, key=sizes.__getitem__)
+        remedy = f"Name the field that holds the text, as in --text-field {shlex.quote(likeliest)}"
+        is_by_row = "." in likeliest and any(map(str.isdecimal, likeliest.split(".")))
+        if is_by_row or entry.fields.keys() >= {"columns", "data"}:
+            remedy = 'Save a record for each row, as pandas\' to_json(orient="records") does'
     cause = f"this record has {lack} (its fields: {', '.join(entry.fields)[:100]})"
     return source.error(cause, remedy, entry.line)
 

@@ -38,6 +38,8 @@ def test_a_log_on_standard_output_keeps_its_lines(model, tmp_path, name):
         (["train", "-"], "piped.conll"),
         (["convert", "piped.conll", "--tag-names", "names.json"], "names.json"),
         (["tag", "MODEL", "piped.conll", "--tag-names", "names.json"], "names.json"),
+        (["train", "piped.conll", "--encoder", "brat"], "brat/a.txt"),
+        (["train", "--unlabelled", "piped.conll", "--teacher", "brat"], "brat/a.txt"),
         (["convert", "piped.conll"], "locked"),
         (["train", "piped.conll"], "locked"),
     ],

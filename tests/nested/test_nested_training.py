@@ -25,7 +25,7 @@ def inner_record(tagger):
         {"learner": "ssvm"},
         {"optimizer": "lbfgs", "epochs": 30},
         {"epochs": 3, "step": 0.3},
-        {"min_documents": 3},
+        {"min_documents": 8},
         {"tokens": "characters"},
         {"pattern": {"bank": "Savings Bank|Oslo"}},
     ],

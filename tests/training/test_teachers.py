@@ -65,6 +65,59 @@ def test_a_teachers_o_says_nothing_of_a_type_that_it_lacks(few, rest, split, lea
     assert taught.f1 > alone.f1 + 0.05
 
 
+def test_harmful_labels_are_left_out(few, rest, split):
+    others = {"PER": "ORG", "ORG": "LOC", "LOC": "MISC", "MISC": "PER"}
+    wrong = [
+        Document(d.text, [(e.start, e.end, others[e.label]) for e in d.entities]) for d in rest
+    ]
+    with pytest.warns(ChaintagWarning, match="make the model worse"):
+        student = chaintag.train(few, silver=wrong)
+    assert student.evaluate(split[1]).f1 > chaintag.train(few).evaluate(split[1]).f1 - 0.02
+
+
+def test_a_weak_teacher_does_not_spoil_an_init_model(few, rest, split):
+    init, teacher = chaintag.train(rest), chaintag.train(few[:2])
+    with pytest.warns(ChaintagWarning, match="left out.*init"):
+        student = chaintag.train(few, init=init, unlabelled=rest, teacher=teacher)
+    alone = chaintag.train(few, init=init)
+    assert student.evaluate(split[1]).f1 > alone.evaluate(split[1]).f1 - 0.02
+
+
+@pytest.mark.parametrize("rule", [None, {"PER": "re:[A-Z][a-z]+son"}])
+def test_the_score_without_a_teacher_is_that_of_the_same_call_without_one(few, rest, split, rule):
+    taught, alone = (chaintag.train(few, dev=split[1], rule=rule, silver=s) for s in (rest, None))
+    assert taught.training["dev_f1_without_teacher"] == alone.training["dev_f1"]
+
+
+def test_dev_text_is_left_out_however_its_sentences_were_cut(tagger):
+    sentences = [["Bob", "wins"], ["Ada", "won", "in", "London", "."]]
+    dev = [Document.from_tokens(sentences, [["B-PER", "O"], ["B-PER", "O", "O", "B-LOC", "O"]])]
+    text = Document("Bob wins\nAda won in London. Eva lives in Paris.")
+    assert chaintag.train(dev=dev, unlabelled=text, teacher=tagger).training["silver_tokens"] == 5
+
+
+def test_a_folder_may_hold_a_model_and_bad_records(few, tagger, tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"text": "Eva lives in Paris."}\n{"text": \n')
+    tagger.save(tmp_path / "ner.chaintag")
+    with pytest.warns(ChaintagWarning, match="bad records left out: 1"):
+        student = chaintag.train(few, unlabelled=tmp_path, teacher=tagger, skip_bad=True)
+    assert student.training["silver_tokens"] == 5
+
+
+def test_a_damaged_store_of_labels_is_named_and_not_used(rest, tagger, own_cache):
+    first = chaintag.train(unlabelled=rest, teacher=tagger)
+    [store] = own_cache.glob("taught/*.sqlite")
+    store.write_bytes(store.read_bytes()[:4096].ljust(store.stat().st_size, b"x"))
+    with pytest.warns(ChaintagWarning, match=f"{store.name}.*Delete it"):
+        assert weights(chaintag.train(unlabelled=rest, teacher=tagger)) == weights(first)
+
+
+def test_a_spacy_pipeline_is_a_teacher():
+    nlp = pytest.importorskip("spacy").blank("en")
+    nlp.add_pipe("entity_ruler").add_patterns([{"label": "PER", "pattern": "Ada"}])
+    assert chaintag.train(unlabelled=Document("Ada lives."), teacher=nlp).types == ["PER"]
+
+
 def test_the_labelled_data_decides_the_types(few, rest):
     with pytest.warns(ChaintagWarning, match="left out: LOC, MISC, ORG"):
         student = chaintag.train(keeping(few, lambda e: e.label == "PER"), silver=rest)

@@ -104,6 +104,15 @@ def test_folds_do_not_leak_through_the_teacher(tiny_transformer):
     assert student.training["cross_validation"]["f1"] < 0.7
 
 
+@pytest.mark.parametrize(
+    "labels", ["0 B-PER I-PER", "[PAD] O B-PER I-PER X", "O PER-B PER-I", "O PER"]
+)
+def test_only_a_classifiers_tags_give_types(tiny_transformer, labels):
+    names = dict(enumerate(labels.split()))
+    folder = tiny_transformer("BertForTokenClassification", **BERT, id2label=names)
+    assert ClassifierTeacher(str(folder)).types == {"PER"}
+
+
 def test_a_token_classifier_needs_no_labels_and_reads_any_length(tiny_transformer):
     labels = {"id2label": {0: "O", 1: "B-PER", 2: "I-PER"}, "max_position_embeddings": 16}
     folder = tiny_transformer("BertForTokenClassification", **BERT, **labels)

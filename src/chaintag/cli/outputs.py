@@ -1,5 +1,6 @@
 """What a command's output is, and whether it may be written."""
 
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import PurePath
@@ -72,4 +73,6 @@ def protect_inputs(
         from chaintag.formats import files_read
 
         files = [str(file) for path in filter(None, data) for file in files_read(path)]
-        check_output(output, [*files, *map(str, filter(None, [reading.tag_names, *others]))])
+        paths = [str(path) for path in (reading.tag_names, *others) if path]
+        weights = [str(file) for path in filter(os.path.isdir, paths) for file in files_read(path)]
+        check_output(output, [*files, *paths, *weights])

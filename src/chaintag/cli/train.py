@@ -83,7 +83,7 @@ def train(data: tuple[str, ...], output: str, reading: "ReadOptions", **options:
     """Train a tagger. Options left out take the preset's values."""
     lists = [given.partition("=")[2] for given in options["lexicon"] + options["rule"]]
     inputs = [*data, options["dev"], *options["unlabelled"], *options["silver"]]
-    others = [options[name] for name in ("init", "teacher", "vectors", "abbreviations")]
+    others = [options[name] for name in ("init", "teacher", "encoder", "vectors", "abbreviations")]
     protect_inputs(output, inputs, reading, *others, *lists)
 
     from chaintag.training import train as training

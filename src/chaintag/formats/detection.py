@@ -80,7 +80,7 @@ def detect(source: Source) -> str:
 
 
 def files_in(folder: StrPath) -> list[Path]:
-    """The files in a folder and below it, sorted, without hidden ones and brat's settings."""
+    """The files in and below a folder, sorted, but for hidden ones, models and brat's settings."""
 
     def refuse(error: OSError) -> None:
         raise DataError(f"cannot be read ({error.strerror})", "Check the path", error.filename)
@@ -89,7 +89,9 @@ def files_in(folder: StrPath) -> list[Path]:
     for parent, folders, names in os.walk(folder, onerror=refuse):
         folders[:] = [name for name in folders if not name.startswith(".")]
         files += [
-            Path(parent, n) for n in names if not n.startswith(".") and not n.endswith(".conf")
+            Path(parent, n)
+            for n in names
+            if not n.startswith(".") and not n.endswith((".conf", ".chaintag"))
         ]
     if not files:
         raise NoFiles("this folder has no files", "Check the path", os.fspath(folder))

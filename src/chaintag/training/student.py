@@ -1,12 +1,15 @@
 """Learning from silver labels beside real ones, without letting poor ones spoil the model.
 
 A good teacher's labels are best mixed with the real ones. A poor teacher's are best learned first
-and then corrected by the real ones. Held-out labelled documents tell which kind this one is.
+and then corrected by the real ones, and a harmful one's left out. Held-out labelled documents tell
+which kind this one is.
 """
 
 import logging
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
@@ -15,12 +18,15 @@ from chaintag.chain.inference import LinearChain
 from chaintag.chain.sequences import emission_scores
 from chaintag.chain.votes import Votes
 from chaintag.document import Document
+from chaintag.errors import warn
 from chaintag.evaluation import score_documents
 from chaintag.learning.problem import Epoch, Progress
 from chaintag.training.examples import Examples, HeldOut
 from chaintag.training.fitting import final_weights, fit
 from chaintag.training.folds import sentences_without, split_documents
 from chaintag.training.presets import Recipe
+
+Use = Literal["mixed in", "corrected", "left out"]
 
 _GOLD_REPEATS = 3  # in an epoch of mixed labels
 _TRUSTED_COST = 2  # times the usual: a wider margin gains up to 0.3 on an encoder's labels
@@ -49,10 +55,10 @@ class Student:
         start, sentences = self.examples.start_from, np.append(self.gold, self.silver)
         self._complete_silver()
         if len(self.gold) and len(self.silver):
-            if self.is_trusted or self._is_best_mixed():
-                sentences = self._mixed(self.gold)
-            else:
-                start, sentences = self._self_trained(), self.gold
+            use = "mixed in" if self.is_trusted else self._best_use()
+            sentences = self._mixed(self.gold) if use == "mixed in" else self.gold
+            if use == "corrected":
+                start = self._self_trained()
         examples, recipe = replace(self.examples, start_from=start), self.recipe
         if self.is_trusted and len(self.silver) and recipe.learner == "crf":
             recipe = replace(recipe, cost=_TRUSTED_COST * recipe.cost)
@@ -80,31 +86,38 @@ class Student:
                 draft = self._weights(self.gold, draft, learner="crf")
             self._relabel_silver(draft, keeps_known=True)
 
-    def _is_best_mixed(self) -> bool:
-        """Compare mixing with correcting, on labelled documents that neither has seen."""
+    def _best_use(self) -> Use:
+        """Compare the uses of silver labels, on labelled documents that no model has seen."""
+        f1 = self._held_out_f1()
+        if not f1:
+            _log.info("One labelled document cannot test the silver labels, so it corrects them")
+            return "corrected"
+        best = max(f1, key=lambda use: f1[use] + _SELF_TRAINING_GAIN * (use == "corrected"))
+        scores = ", ".join(f"{f1[use]:.1f} if {use}" for use in f1)
+        _log.info(f"Held-out F1 with the silver labels is {scores}, so they are {best}")
+        if best == "left out":
+            remedy = "Check that their types mean what yours do"
+            if self.examples.start_from is not None:
+                remedy = "An init model that has seen your labels flatters this: train without it"
+            warn(f"the silver labels make the model worse, so they are left out. {remedy}")
+        return best
+
+    def _held_out_f1(self) -> dict[Use, float]:
         documents, start = self.examples.documents, _TRUST * self._weights(self.silver)
         is_gold = np.isin(self.examples.document_offsets[:-1], self.gold)
-        truth, mixed, corrected = list[Document](), list[Document](), list[Document]()
+        truth, found = list[Document](), defaultdict[Use, list[Document]](list)
         for fold in split_documents(documents, _FOLDS, self.recipe.seed):
             fold = [number for number in fold if is_gold[number]]
             gold = np.intersect1d(self.gold, sentences_without(self.examples, fold))
             if fold and len(gold):
                 held_out = HeldOut.of([documents[number] for number in fold], self.examples)
                 truth += held_out.documents
-                mixed += held_out.predictions(self._weights(self._mixed(gold)))
-                corrected += held_out.predictions(self._weights(gold, start))
+                found["corrected"] += held_out.predictions(self._weights(gold, start))
+                found["mixed in"] += held_out.predictions(self._weights(self._mixed(gold)))
+                found["left out"] += held_out.predictions(self._weights(gold))
             if sum(len(document.entities) for document in truth) >= _ENOUGH_ENTITIES:
                 break
-        if not truth:
-            _log.info("One labelled document cannot test the silver labels, so it corrects them")
-            return False
-        f1 = [100 * score_documents(truth, found).f1 for found in (mixed, corrected)]
-        is_mixed = f1[0] > f1[1] + _SELF_TRAINING_GAIN
-        _log.info(
-            f"Held-out F1 is {f1[0]:.1f} with the silver labels mixed in, and {f1[1]:.1f} with "
-            f"them corrected, so they are {'mixed in' if is_mixed else 'corrected'}"
-        )
-        return is_mixed
+        return {use: 100 * score_documents(truth, own).f1 for use, own in found.items()}
 
     def _self_trained(self) -> Floats:
         """Weights to correct once more, after the corrected model has labelled the text anew."""

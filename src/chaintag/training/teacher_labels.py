@@ -62,6 +62,8 @@ def _open_store(teacher_key: str | None) -> sqlite3.Connection:
 def _connect(path: str) -> sqlite3.Connection:
     store = sqlite3.connect(path, _WAIT_SECONDS)
     store.execute("CREATE TABLE IF NOT EXISTS labels (document BLOB PRIMARY KEY, spans TEXT)")
+    if store.execute("PRAGMA quick_check").fetchall() != [("ok",)]:
+        raise sqlite3.DatabaseError("the file is damaged")
     return store
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from itertools import islice
 from pathlib import Path
@@ -23,6 +24,9 @@ from chaintag.text import TokenizerSettings, align
 
 TeacherSource = StrPath | Tagger | Callable[[list[str]], Iterable[Any]]
 
+# Of an encoder's vectors, kept so that a teacher which is trained again labels them in seconds.
+_CACHED_TOKENS = 1_000_000
+
 
 class Teacher(Protocol):
     """Labels documents, which are raw text or have given tokens."""
@@ -39,7 +43,7 @@ def open_teacher(source: TeacherSource) -> Teacher | str:
     if isinstance(source, Tagger):
         return ModelTeacher(decoder_of(source).model, "a tagger")
     if callable(source):
-        return FunctionTeacher(source)
+        return FunctionTeacher(getattr(source, "pipe", source))  # a spaCy pipeline's batches
     if not isinstance(source, str | os.PathLike):
         raise UsageError(
             f"a teacher is a name, a path, a Tagger or a function, not {brief(source)}"
@@ -57,6 +61,8 @@ class ModelTeacher:
         self.name, self.model, self._decoder = name, model, Decoder(model)
         self.key: str | None = hashlib.sha256(model.to_record().to_bytes()).hexdigest()
         self.types: Set[str] | None = set(model.types)
+        if model.space.encoding:
+            model.space.encoding.encoder().tokens_to_cache = _CACHED_TOKENS
 
     def label(self, documents: Sequence[Document]) -> list[list[Entity]]:
         return [tagged.entities for tagged in self._decoder.tag_batch(documents, cached=True)]
@@ -68,7 +74,7 @@ class ClassifierTeacher:
     def __init__(self, name: str) -> None:
         self._transformer = Transformer(name, "AutoModelForTokenClassification")
         names = self._transformer.config.id2label
-        self._tags = [str(names[number]) for number in range(len(names))]
+        self._tags = _prefixed_tags([str(names[number]) for number in range(len(names))])
         if OUTSIDE not in self._tags and not any(map(has_prefix, self._tags)):
             raise DataError(
                 f"its labels ({', '.join(self._tags[:4])}, ...) are not entity tags",
@@ -103,6 +109,15 @@ class ClassifierTeacher:
             for word, first in zip(*np.unique(subwords.words, return_index=True), strict=True):
                 tags[word] = self._tags[subwords.values[first].argmax()]
             yield tags
+
+
+def _prefixed_tags(labels: list[str]) -> list[str]:
+    """PER-B is B-PER. Beside such tags, labels like 0, X and [PAD] mark no entity."""
+    if not any(map(has_prefix, labels)):
+        labels = [re.sub(r"^(.+)[-_]([BIES])$", r"\2-\1", label) for label in labels]
+    if any(map(has_prefix, labels)):
+        return [label if has_prefix(label) else OUTSIDE for label in labels]
+    return labels
 
 
 class FunctionTeacher:

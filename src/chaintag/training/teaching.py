@@ -18,19 +18,16 @@ from chaintag.features.dense.encoder import Encoder
 from chaintag.schemes import OUTSIDE, Span
 from chaintag.tagger.batches import with_entities
 from chaintag.text import TokenizerSettings, align
-from chaintag.training.checks import sentences
 from chaintag.training.examples import Silver, prepare
 from chaintag.training.fitting import final_weights
 from chaintag.training.folds import sentences_without
 from chaintag.training.knowledge import Knowledge
 from chaintag.training.presets import recipe_for
 from chaintag.training.results import model_of
+from chaintag.training.seen_text import SeenText
 from chaintag.training.teacher_labels import labels_from
 from chaintag.training.teachers import ModelTeacher, Teacher
 from chaintag.training.unlabelled import Text, split_text
-
-# Of an encoder's vectors, kept so that a teacher which is trained again labels them in seconds.
-_CACHED_TOKENS = 1_000_000
 
 _log = logging.getLogger("chaintag")
 
@@ -56,10 +53,8 @@ class Teaching:
     ) -> None:
         self._new_types = new_types
         self._tokenizer, self._wanted = tokenizer, _types(labelled)
-        self._seen = set(_spellings(align([*labelled, *dev], tokenizer, quiet=True)))
-        self._texts = [
-            text for text in texts if not self._seen.issuperset(_spellings([text.split]))
-        ]
+        self._seen = SeenText(*(list(align(d, tokenizer, quiet=True)) for d in (labelled, dev)))
+        self._texts = [text for text in texts if not all(self._seen.holds([text.split]))]
         self._files = [
             _restricted(Silver(name, list(align(own, tokenizer)), _types(own)), self._wanted)
             for name, own in files.items()
@@ -89,8 +84,6 @@ class Teaching:
             notes["teacher"] = teacher.name
         if teacher and dev:
             notes["teacher_dev_f1"] = self._f1(teacher, dev)
-        documents = [document for part in parts for document in part.documents]
-        notes["silver_tokens"] = sum(len(d.given_tokens().words) for d in documents)
         return parts, notes
 
     def _f1(self, teacher: Teacher, dev: Sequence[Document]) -> float:
@@ -105,8 +98,8 @@ class Teaching:
 
     def usable_sentences(self, silver: Sequence[Silver]) -> Offsets:
         """The numbers of those that neither the labelled data nor the dev data holds."""
-        spellings = _spellings(document for part in silver for document in part.documents)
-        return np.flatnonzero([spelling not in self._seen for spelling in spellings])
+        documents = (document for part in silver for document in part.documents)
+        return np.flatnonzero([not is_seen for is_seen in self._seen.holds(documents)])
 
     def dismiss_teacher(self) -> None:
         """Free its memory, once it has no more to label."""
@@ -127,18 +120,17 @@ class _Apprentice:
         knowledge: Knowledge,
         seed: int,
     ) -> None:
-        self._name, self._encoder = name, Encoder(name)
+        self._name, encoder = name, Encoder(name)
         self._recipe = recipe_for(dense="encoder", seed=seed)
         _log.info(f"Training the teacher, {name}, on the labelled data")
         aligned = list(align(labelled, tokenizer, quiet=True))
-        knowledge = replace(knowledge, encoder=self._encoder)
+        knowledge = replace(knowledge, encoder=encoder)
         self._examples = prepare(aligned, self._recipe, knowledge, tokenizer=tokenizer)
 
     def teacher(self, held_out: Sequence[int] = ()) -> Teacher:
         """One that has seen no sentence of the held-out documents."""
         examples, recipe = self._examples, self._recipe
         weights = final_weights(examples, recipe, sentences_without(examples, held_out))
-        self._encoder.tokens_to_cache = _CACHED_TOKENS
         return ModelTeacher(model_of(examples, weights, recipe.temperature, {}), self._name)
 
 
@@ -169,11 +161,6 @@ def _restricted(silver: Silver, wanted: Set[str]) -> Silver:
         for document in silver.documents
     ]
     return Silver(silver.name, documents, silver.types & wanted)
-
-
-def _spellings(documents: Iterable[Document]) -> Iterator[str]:
-    """Each sentence's characters, which are the same however it was cut into tokens."""
-    return map("".join, sentences(documents))
 
 
 def _types(documents: Iterable[Document]) -> set[str]:

@@ -138,7 +138,9 @@ def train(
     teaching = None
     if is_taught:
         # The other reader flags describe the labelled data, where there is some.
-        shared = ReadOptions(encoding=options.encoding, text_field=options.text_field)
+        shared = ReadOptions(
+            encoding=options.encoding, text_field=options.text_field, skip_bad=options.skip_bad
+        )
         texts = (
             read_unlabelled(unlabelled, shared if evidence else options, tokenizer, max_tokens)
             if source

@@ -14,10 +14,11 @@ from chaintag.arrays import Offsets
 from chaintag.document import Document
 from chaintag.errors import warn
 from chaintag.evaluation import score_documents
+from chaintag.evaluation.scores import f1_by_level
 from chaintag.learning.problem import Progress
 from chaintag.nesting import levels_of, outer_level
 from chaintag.parallel import meanwhile
-from chaintag.tagger.decoder import warn_of_unknown_types
+from chaintag.tagger.decoder import Decoder, warn_of_unknown_types
 from chaintag.tagger.model import MAX_LEVELS, Model
 from chaintag.tagger.rules import Rules
 from chaintag.text import TokenizerSettings, align
@@ -60,6 +61,9 @@ class Trainer:
             notes["min_documents"] = self.min_documents
         student = self._student(silver)
         examples, held_out = student.examples, None
+        if silver:
+            lengths = np.diff(examples.sequences.sentence_offsets)
+            notes["silver_tokens"] = int(lengths[student.silver].sum())
         checks.warn_of_conflicts(examples)
         if self.dev:
             held_out = HeldOut.of(outer_dev, examples)
@@ -147,8 +151,13 @@ class Trainer:
     def _f1_without_silver(self, dev: list[Document]) -> float:
         examples = self._student([]).examples
         epochs, held_out = fit(examples, self.recipe), HeldOut.of(dev, examples)
-        scores = [score_documents(dev, held_out.predictions(e.weights())).f1 for e in epochs]
-        return max(scores) if self.recipe.keeps_best else scores[-1]
+        weights = max(
+            (epoch.weights() for epoch in (epochs if self.recipe.keeps_best else deque(epochs, 1))),
+            key=lambda own: score_documents(dev, held_out.predictions(own)).f1,
+        )
+        model = self._whole(model_of(examples, weights, 1.0, {}), self._aligned)
+        whole = self.dev or []
+        return f1_by_level(whole, Decoder(model).tag_stream(whole, cached=True))["f1"]
 
     def _student(self, silver: Sequence[Silver]) -> Student:
         examples = prepare(
@@ -164,7 +173,8 @@ class Trainer:
         usable: Offsets = np.empty(0, np.int64)
         if self.teaching:
             usable = examples.sentences + self.teaching.usable_sentences(silver)
-        is_trusted = self.teaching is not None and self.teaching.is_trusted
+        # An init model may know more than a teacher that has only this data to learn from.
+        is_trusted = bool(self.teaching and self.teaching.is_trusted and not self.init)
         gold = np.arange(examples.sentences)
         return Student(examples, self.recipe, gold, usable, is_trusted, self.threads)
 

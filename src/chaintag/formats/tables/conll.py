@@ -11,7 +11,7 @@ from chaintag.formats.tables import DOCUMENT_MARK, SENTENCE_MARK
 from chaintag.formats.tables.documents import read_rows
 from chaintag.formats.tables.header import find_header
 from chaintag.formats.tables.plain_lines import UNUSUAL, Block, OnBlock, scan
-from chaintag.formats.tables.rows import Break, Row, Rows, Run, fitted_to
+from chaintag.formats.tables.rows import Break, PlainRun, Row, Rows, fitted_to
 from chaintag.formats.tables.signature import even_columns, has_tags, is_blind_table, usual_width
 from chaintag.formats.tags import is_sure_tag, is_tag
 
@@ -141,7 +141,7 @@ class ConllDialect:
             if on_block:
                 on_block(block)
             for part in block.parts(self.separator):
-                if isinstance(part, Run):
+                if isinstance(part, PlainRun):
                     in_sentence = part.lines[-1:] > part.blank_lines[-1:]
                     yield part
                 elif (number := part[0]) > self.header.line:

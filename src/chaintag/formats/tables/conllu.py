@@ -8,7 +8,7 @@ from chaintag.formats.source import Source
 from chaintag.formats.tables.conll import ConllDialect
 from chaintag.formats.tables.documents import read_rows
 from chaintag.formats.tables.plain_lines import OnBlock
-from chaintag.formats.tables.rows import Break, Row, Rows, Run
+from chaintag.formats.tables.rows import Break, PlainRun, Row, Rows
 
 _NAMES = ["id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc"]
 _MISC = _NAMES.index("misc")
@@ -43,15 +43,15 @@ def rows(source: Source, on_block: OnBlock | None = None) -> Rows:
 
 def _words(rows: Iterable[Row], width: int) -> Iterator[Row]:
     for row in rows:
-        if isinstance(row, Run):
+        if isinstance(row, PlainRun):
             yield _word_run(row, width)
         else:
             line, cells = row
-            yield row if isinstance(cells, Break) else _word_run(Run([line], cells, []), width)
+            yield row if isinstance(cells, Break) else _word_run(PlainRun([line], cells, []), width)
 
 
-def _word_run(run: Run, width: int) -> Run:
-    words = Run([], [], run.blank_lines)
+def _word_run(run: PlainRun, width: int) -> PlainRun:
+    words = PlainRun([], [], run.blank_lines)
     for line, start in zip(run.lines, range(0, len(run.cells), width), strict=True):
         row = run.cells[start : start + width]
         if row[0].isdecimal():  # not a range such as 2-3, nor an empty node such as 5.1

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from chaintag.arrays import Bytes, Offsets
-from chaintag.formats.tables.rows import Run
+from chaintag.formats.tables.rows import PlainRun
 
 BLANK, PLAIN, UNUSUAL = range(3)
 
@@ -31,7 +31,7 @@ class Block(NamedTuple):
         """Some of the lines, with their ends."""
         return self.data[self.offsets[start] : self.offsets[stop]].decode("utf-8", "surrogatepass")
 
-    def parts(self, separator: str) -> Iterator[Run | tuple[int, str]]:
+    def parts(self, separator: str) -> Iterator[PlainRun | tuple[int, str]]:
         """In order, the runs of plain and blank lines, and each unusual line with its number."""
         done = 0
         for stop in [*np.flatnonzero(self.kinds == UNUSUAL).tolist(), len(self.kinds)]:
@@ -49,14 +49,14 @@ class Block(NamedTuple):
         blanks = np.flatnonzero(self.kinds[start : start + _LONGEST_RUN] == BLANK)
         return start + (int(blanks[-1]) + 1 if len(blanks) else _LONGEST_RUN)
 
-    def _run(self, start: int, stop: int, separator: str) -> Run:
+    def _run(self, start: int, stop: int, separator: str) -> PlainRun:
         text, kinds, first = self.text(start, stop), self.kinds[start:stop], self.first_line + start
         if text.isascii():
             cells = text.split()
         else:  # where other white space may be part of a token
             cells = list(filter(None, text.replace("\n", separator).split(separator)))
         lines, blanks = (first + (kinds == kind).nonzero()[0] for kind in (PLAIN, BLANK))
-        return Run(lines.tolist(), cells, blanks.tolist())
+        return PlainRun(lines.tolist(), cells, blanks.tolist())
 
 
 OnBlock = Callable[[Block], None]

@@ -22,7 +22,7 @@ class Break(IntEnum):
     DOCUMENT = 2
 
 
-class Run(NamedTuple):
+class PlainRun(NamedTuple):
     """Many rows at once, and the blank lines among them, which end sentences."""
 
     lines: list[int]
@@ -30,7 +30,7 @@ class Run(NamedTuple):
     blank_lines: list[int]
 
 
-Row = tuple[int, list[str] | Break] | Run  # a line's number and what it holds, or many
+Row = tuple[int, list[str] | Break] | PlainRun  # a line's number and what it holds, or many
 
 
 @dataclass
@@ -72,7 +72,7 @@ class HeldRows:
         distinct: dict[str, str] = {}
         width, before = len(self.columns), len(self.lines)
         for row in rows:
-            if isinstance(row, Run):
+            if isinstance(row, PlainRun):
                 lines, cells, breaks, kind = *row, Break.SENTENCE
             elif isinstance(row[1], Break):
                 lines, cells, breaks, kind = [], [], [row[0]], row[1]

@@ -88,16 +88,12 @@ def others() -> None:
 
 def no_labels() -> None:
     wikigold, sentence = read("wikigold/wikigold.conll.txt"), "Ada Lovelace lived in London."
-    taught = {
-        "data": None,
-        "unlabelled": corpus(NEWS),
-        "teacher": CLASSIFIER,
-        "max_tokens": 200_000,
-    }
+    taught = {"data": None, "unlabelled": corpus(NEWS), "teacher": CLASSIFIER}
     models = {
         "CoNLL-2003's labels, no teacher": {"data": read("conll2003/eng.train")},
-        "no labels": taught,
-        "no labels, with `--vectors`": taught | {"vectors": BERT},
+        "no labels, 200,000 tokens": taught | {"max_tokens": 200_000},
+        "no labels, 800,000 tokens": taught | {"max_tokens": 800_000},
+        "the same, with `--vectors`": taught | {"max_tokens": 800_000, "vectors": BERT},
     }
     rows = [["trained on", "WikiGold F1", "Ada Lovelace, for each seed"]]
     for name, options in models.items():

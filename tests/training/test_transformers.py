@@ -182,3 +182,10 @@ def test_modernbert_model2vec_and_shards(tmp_path, name):
     shards = {"another.weight": "absent.safetensors", name: "shard-2.safetensors"}
     (tmp_path / "model.safetensors.index.json").write_text(json.dumps({"weight_map": shards}))
     assert np.array_equal(load_vectors(str(tmp_path)).table, expected)
+
+
+def test_a_wider_margin_is_matched_by_the_temperature(tiny_transformer, split):
+    few, rest = split[0][:3], split[0][3:6]
+    student = chaintag.train(few, unlabelled=rest, teacher=tiny_transformer("BertModel", **BERT))
+    ratio = student._model.temperature / chaintag.train(few)._model.temperature
+    assert ratio == pytest.approx(2**0.5, abs=0.01)

@@ -198,6 +198,15 @@ def suited(recipe: Recipe, kind: str) -> Recipe:
     return replace(recipe, templates=recipe.templates + _EXTRAS[kind], least_steps=steps)
 
 
+def for_trusted_teacher(recipe: Recipe, *, has_real_labels: bool) -> Recipe:
+    """A transformer's labels repay a wider margin, which also makes all scores larger."""
+    if (recipe.preset, recipe.learner) != ("default", "crf"):
+        return recipe
+    factor, miss_cost = (2, recipe.miss_cost) if has_real_labels else (3, 1)
+    temperature = round(recipe.temperature * math.sqrt(factor), 2)
+    return replace(recipe, cost=factor * recipe.cost, miss_cost=miss_cost, temperature=temperature)
+
+
 def for_outer_chain(recipe: Recipe) -> Recipe:
     """Entities that hold others are phrases, whose edges show in the neighbours and in capitals."""
     recipe = replace(recipe, templates=recipe.templates + _PHRASE_EDGES, lower_case_every=0)

@@ -29,7 +29,6 @@ from chaintag.training.presets import Recipe
 Use = Literal["mixed in", "corrected", "left out"]
 
 _GOLD_REPEATS = 3  # in an epoch of mixed labels
-_TRUSTED_COST = 2  # times the usual: a wider margin gains up to 0.3 on an encoder's labels
 _TRUST = 0.5  # the share of the silver weights that correction starts from
 _SELF_TRAINING_ROUNDS = 2
 _FOLDS, _ENOUGH_ENTITIES = 4, 400  # folds are scored until they have held this many
@@ -59,10 +58,8 @@ class Student:
             sentences = self._mixed(self.gold) if use == "mixed in" else self.gold
             if use == "corrected":
                 start = self._self_trained()
-        examples, recipe = replace(self.examples, start_from=start), self.recipe
-        if self.is_trusted and len(self.silver) and recipe.learner == "crf":
-            recipe = replace(recipe, cost=_TRUSTED_COST * recipe.cost)
-        epochs = fit(examples, recipe, sentences, threads=self.threads, progress=progress)
+        examples = replace(self.examples, start_from=start)
+        epochs = fit(examples, self.recipe, sentences, threads=self.threads, progress=progress)
         return epochs, len(sentences)
 
     def _mixed(self, gold: Offsets) -> Offsets:

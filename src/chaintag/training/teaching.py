@@ -26,7 +26,7 @@ from chaintag.training.presets import recipe_for
 from chaintag.training.results import model_of
 from chaintag.training.seen_text import SeenText
 from chaintag.training.teacher_labels import labels_from
-from chaintag.training.teachers import ModelTeacher, Teacher
+from chaintag.training.teachers import ClassifierTeacher, ModelTeacher, Teacher
 from chaintag.training.unlabelled import Text, split_text
 
 _log = logging.getLogger("chaintag")
@@ -60,7 +60,8 @@ class Teaching:
             for name, own in files.items()
         ]
         self.teacher_learns = isinstance(teacher, str)
-        self.is_trusted = self.teacher_learns and not files
+        is_only_source = isinstance(teacher, ClassifierTeacher) and not labelled
+        self.is_trusted = (self.teacher_learns or is_only_source) and not files
         self._teacher = (
             _Apprentice(teacher, labelled, tokenizer, knowledge, seed)
             if isinstance(teacher, str)

@@ -30,7 +30,7 @@ from chaintag.training.fitting import fit
 from chaintag.training.folds import cross_validate, sentences_without
 from chaintag.training.inner_chain import with_inner_chain
 from chaintag.training.knowledge import Knowledge
-from chaintag.training.presets import Recipe
+from chaintag.training.presets import Recipe, for_trusted_teacher
 from chaintag.training.results import kept_epoch, model_of, summary_of, with_dev_f1
 from chaintag.training.student import Student
 from chaintag.training.teaching import Teaching
@@ -87,7 +87,7 @@ class Trainer:
         with meanwhile(partial(data_digest, documents), self.threads) as digest:
             weights, kept = kept_epoch(epochs, summary["epochs"], self.recipe, held_out)
             summary["data_sha256"] = digest()
-        model = model_of(examples, weights, self.recipe.temperature, summary | kept)
+        model = model_of(examples, weights, student.recipe.temperature, summary | kept)
         model = self._whole(calibrated(model, self.dev) if self.dev else model, self._aligned)
         if self.inner_recipe:
             model = self._with_nesting_noted(model)
@@ -173,10 +173,12 @@ class Trainer:
         usable: Offsets = np.empty(0, np.int64)
         if self.teaching:
             usable = examples.sentences + self.teaching.usable_sentences(silver)
-        # An init model may know more than a teacher that has only this data to learn from.
+        # An init model may know more than the teacher.
         is_trusted = bool(self.teaching and self.teaching.is_trusted and not self.init)
-        gold = np.arange(examples.sentences)
-        return Student(examples, self.recipe, gold, usable, is_trusted, self.threads)
+        gold, recipe = np.arange(examples.sentences), self.recipe
+        if is_trusted and len(usable):
+            recipe = for_trusted_teacher(recipe, has_real_labels=bool(len(gold)))
+        return Student(examples, recipe, gold, usable, is_trusted, self.threads)
 
     def _fold(self, student: Student, held_out: list[int]) -> Model:
         """Learn without these documents, from a teacher that has not seen them either."""

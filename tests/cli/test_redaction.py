@@ -132,3 +132,27 @@ def test_mentions_of_any_length_go_up_to_the_texts_end():
     assert Redaction(numbered=True).apply(document.text, document.entities).split("; ")[1] == (
         "Joann, [PER_5], [PER_4], [PER_1], [PER_2]"
     )
+
+
+def test_a_line_break_outside_quotes_leaks_nothing(redact):
+    content = f"id\ttext\n1\tIt rained all day,\n{TEXT}\n2\t{TEXT}\n3\t{TEXT}\n4\n"
+    with pytest.raises(ChaintagError, match='line 3: this row ends before the column "text"'):
+        redact(content, "notes.tsv")
+    with pytest.warns(ChaintagWarning, match="bad records left out: 1|too few cells"):
+        assert b"Ada" not in redact(content, "notes.tsv", skip_bad=True)
+
+
+@pytest.mark.parametrize("reading", [{"columns": "user,text"}, {"text_field": "2"}])
+def test_a_short_first_row_is_no_header_where_flags_name_the_columns(redact, reading):
+    content = f"ann,Ada Lovelace\nbob,{TEXT}\ncy,{TEXT}\n"
+    assert b"Ada" not in redact(content, "notes.csv", **reading)
+
+
+def test_titles_that_stay_are_noted(redact):
+    with pytest.warns(ChaintagWarning, match="lines above the header, copied as they are: 1"):
+        redact(f"Report for Ada Lovelace,,\nid,user,text\n1,a,{TEXT}\n2,b,{TEXT}\n", "notes.csv")
+
+
+def test_records_inside_an_object_are_refused_as_such(redact):
+    with pytest.raises(ChaintagError, match="Save the records alone"):
+        redact(json.dumps({"data": [{"text": TEXT}]}), "notes.json")

@@ -256,3 +256,24 @@ def test_nan_in_parquet_is_null_in_json(tag, arrow):
     file = io.BytesIO()
     arrow.parquet.write_table(arrow.table({"text": TEXTS[:1], "amount": [math.nan]}), file)
     assert json.loads(tag(file.getvalue(), "in.parquet", to="jsonl"))["amount"] is None
+
+
+def test_rows_keep_their_numbers_on_both_sides_of_a_bad_one(model, tmp_path):
+    (tmp_path / "notes.csv").write_text(f"id,text\n0,{TEXTS[4]}\n1,a,b\n2,{TEXTS[4]}\n")
+    output = run("tag", model, tmp_path / "notes.csv", "--to", "csv", "--skip-bad").stdout
+    assert [(r["id"], r["row"]) for r in csv.DictReader(io.StringIO(output))] == [
+        ("0", "0"),
+        ("2", "2"),
+    ]
+
+
+def test_one_text_has_no_column_for_its_file(model):
+    assert run("tag", model, "--text", TEXTS[0], "--to", "csv").stdout.split()[0] == ",".join(OWN)
+
+
+def test_texts_labelled_in_label_studio_are_known_under_another_field(model, tmp_path):
+    (tmp_path / "notes.csv").write_text(f"id,note\n0,{TEXTS[0]}\n1,{TEXTS[4]}\n")
+    (tmp_path / "done.json").write_text(json.dumps([{"data": {"text": TEXTS[0]}, "id": 1}]))
+    flags = "--text-field", "note", "--least-confident", 5, "--already-labelled", "done.json"
+    output = run("tag", model, "notes.csv", *flags, cwd=tmp_path).stdout
+    assert [json.loads(line)["text"] for line in output.splitlines()] == [TEXTS[4]]

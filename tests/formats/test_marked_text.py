@@ -138,3 +138,12 @@ def test_stand_off_xml_is_refused(load):
     document = '<doc><text>Ada left</text>\n<entity start="0" end="3" type="PER"/></doc>'
     with pytest.raises(DataError, match="line 2: <entity> gives offsets"):
         load(f"<corpus>{document}</corpus>", "data.xml")
+
+
+def test_marks_inside_a_text_may_give_their_offsets_too(entities):
+    sentences = '<s start="0">It rained.</s><s start="11"><PER start="0">Ada</PER> left.</s>'
+    assert entities(f"<corpus>{sentences}</corpus>", "data.xml") == [("Ada", "PER")]
+
+
+def test_a_heading_is_no_entity(entities):
+    assert entities("<PER>Ada</PER> left.\n<H1>News</H1>\n") == [("Ada", "PER")]

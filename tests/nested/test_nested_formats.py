@@ -124,3 +124,42 @@ def test_levels_and_pieces_of_any_spans(spans):
                 closed.add(piece.closes)
         assert (done, around) == (text, [])
     assert closed == set(shown)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "The O O\nUniversity ORG O\nof ORG O\nOslo ORG LOC\nopens O O\n. O O\n",
+        "<ORG>University of <LOC>Oslo</LOC></ORG> opens.",
+    ],
+)
+def test_levels_of_bare_types(content, tmp_path):
+    (tmp_path / "data").write_text(content)
+    assert names(chaintag.read(tmp_path / "data", nested=True)[0]) == BOTH
+
+
+def test_of_two_marks_on_one_span_the_first_is_the_outer(tmp_path):
+    (tmp_path / "data").write_text("Then <ORG><LOC>Oslo</LOC></ORG> won.")
+    assert names(chaintag.read(tmp_path / "data", nested=True)[0]) == [
+        ("Oslo", "ORG"),
+        ("Oslo", "LOC"),
+    ]
+
+
+@pytest.mark.parametrize("joint", "|+")
+def test_joined_tags_are_not_taken_for_a_type(joint, tmp_path):
+    (tmp_path / "data").write_text(f"University B-ORG\nOslo I-ORG{joint}B-LOC\nopens O\n")
+    with pytest.raises(chaintag.ChaintagError, match=r"line 2.*several tags"):
+        chaintag.read(tmp_path / "data", nested=True)
+
+
+def test_a_list_of_inner_tags_is_noted_without_the_flag(tmp_path):
+    record = {"tokens": WORDS, "ner_tags": OUTER, "nested_ner_tags": INNER}
+    (tmp_path / "data").write_text(json.dumps(record))
+    with pytest.warns(ChaintagWarning, match="nested_ner_tags.*--nested keeps"):
+        assert names(chaintag.read(tmp_path / "data")[0]) == BOTH[:1]
+
+
+def test_scoring_one_level_against_another_is_noted(tmp_path):
+    (tmp_path / "data").write_text("".join(" ".join(row) + "\n" for row in ROWS))
+    assert "look like levels of nested entities" in run("score", tmp_path / "data").stderr

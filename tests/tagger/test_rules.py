@@ -111,11 +111,12 @@ def test_builtin_rules_match_between_the_commas_of_a_log():
         ("Help! The Musical", "Help! The Musical", True),
         ("Straße", "STRASSE", True),
         ("Οδυσσευς", "ΟΔΥΣΣΕΥΣ", True),
+        ("Ada Lovelace", "Ada\r\nLovelace", True),
         ("Paris Hilton", "Paris\n\nHilton", False),
         ("Paris Hilton", "Paris\tHilton", False),
     ],
 )
-def test_a_term_matches_in_any_case_anywhere_in_a_line(term, text, matches, tmp_path):
+def test_a_term_matches_in_any_case_and_across_sentences(term, text, matches, tmp_path):
     (tmp_path / "terms").write_text(term, "utf-8")
     tagger = chaintag.train(rule={"X": tmp_path / "terms"})
     assert found(tagger, f"See {text}.") == [(text, "X")] * matches

@@ -171,7 +171,7 @@ def tag(
         marginals=marginals,
         nbest=nbest,
         fixed=fixed,
-        names_files=not is_per_file and (paths != list(inputs or ["-"]) or len(paths) > 1),
+        names_files=not is_per_file and (len(paths) > 1 or not set(paths) <= {*inputs, "-"}),
         threads=threads or (1 if scheduler else None),  # a worker has a task for each of its cores
     )
     if is_per_file and output:

@@ -31,7 +31,8 @@ def sound_documents(found: Iterable[Document], source: Source) -> list[Document]
     if fault and not documents:
         raise fault
     if fault and not source.options.skip_bad:
-        others = f" and the {source.faults - 1:,} other bad ones" * (source.faults > 1)
+        more = len(source.fault_lines) - 1
+        others = f" and the {more:,} other bad ones" * bool(more)
         remedy = f"{fault.remedy}. --skip-bad leaves out this record{others}"
         raise DataError(fault.cause, remedy, fault.source, fault.line)
     return documents

@@ -18,6 +18,8 @@ from chaintag.formats.source import Source, TagColumns
 from chaintag.formats.spans import nested_entities
 from chaintag.formats.tables import conll, conllu, spreadsheet
 from chaintag.formats.tables.documents import read_two_taggings
+from chaintag.formats.tables.levels import are_levels
+from chaintag.schemes import OUTSIDE
 
 Data = StrPath | Document | Iterable[Any]  # the iterable: of paths and Documents, or a table
 
@@ -133,6 +135,14 @@ def read_gold_and_predicted(
         )
     gold, predicted = read_two_taggings(table.rows(opened), opened)
     gold = with_new_types(sound_documents(gold, opened), options, opened.name)
+    tags = [
+        [tag or OUTSIDE for d in side for s in d.tags for tag in s] for side in (gold, predicted)
+    ]
+    if any(d.entities for d in predicted) and are_levels(*tags):
+        opened.warn(
+            "the last two columns look like levels of nested entities, not gold and predictions. "
+            "To score a nested model's output, give --nested, and the gold as a file of its own"
+        )
     opened.report()
     return gold, with_new_types(predicted, options, f"{opened.name}, the predictions")
 

@@ -9,7 +9,7 @@ from chaintag.document import Document
 from chaintag.formats import raw_text
 from chaintag.formats.names import spelled_like
 from chaintag.formats.records import frames, json_file, text_rows
-from chaintag.formats.records.entries import Entry
+from chaintag.formats.records.entries import Entry, wrapped_records
 from chaintag.formats.records.fields import TEXT_FIELDS, is_null, text_field
 from chaintag.formats.records.text_column import SAMPLE_ROWS, row_document, text_column
 from chaintag.formats.records.unnamed import no_text
@@ -62,7 +62,17 @@ def _sheet(source: Source) -> Rewritable:
     sheet = text_rows.find_sheet(source)
     sample = [dict(zip(sheet.keys, row, strict=True)) for row in sheet.rows]
     column = text_column(sheet.keys, sample, source)
-    rows, held = tee(text_rows.written_rows(sheet, source))
+    if sheet.top > 1:
+        source.count("lines above the header, copied as they are", 1, sheet.top - 1)
+
+    def checked(row: text_rows.WrittenRow) -> text_rows.WrittenRow:
+        if column in row.absent and any(map(str.isalpha, row.written)):
+            cause = f'this row ends before the column "{column}", so its words would stay'
+            raise source.error(cause, "Put texts that hold line breaks in quotes", row.line)
+        return row
+
+    every_row = text_rows.written_rows(sheet, source)
+    rows, held = tee(filter(None, (source.attempt(checked, row) for row in every_row)))
     documents = (row_document(row.fields, column, row.line, source) for row in rows if row.fields)
 
     def rewrite(texts: Iterator[str]) -> Iterator[str]:
@@ -106,6 +116,9 @@ def _json_slot(record: Any, line: int | None, source: Source) -> tuple[Document,
     except (LookupError, TypeError, ValueError):
         text = record
     if not (isinstance(text, str) or is_null(text)):
+        if wrapped_records(record, source):
+            remedy = "Save the records alone, as a list or as JSONL"
+            raise source.error("records inside an object cannot be redacted", remedy, line)
         raise no_text(Entry(record, line), source)
     if isinstance(text, str):
         holder[key] = ""

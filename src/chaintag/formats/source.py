@@ -2,6 +2,7 @@
 
 import io
 import re
+from bisect import insort
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import chain
@@ -64,7 +65,7 @@ class Source:
         self.tag_columns: TagColumns | None = None
         self.column_types: dict[str, Any] = {}  # in Arrow, where the file states them
         self.first_fault: DataError | None = None
-        self.faults = 0
+        self.fault_lines: list[int] = []  # of the rejected records, in order
         self._notes: dict[str, tuple[int, int | None]] = {}
 
     @classmethod
@@ -201,7 +202,7 @@ class Source:
         """
         if not (self.reads_labels or self.options.skip_bad):
             raise fault
-        self.faults += 1
+        insort(self.fault_lines, fault.line or 0)
         if self.first_fault is None or (fault.line or 0) < (self.first_fault.line or 0):
             self.first_fault = fault
 
@@ -227,7 +228,9 @@ class Source:
         """Give one note for each kind of thing counted."""
         if fault := self.first_fault:
             place = f" on line {fault.line}" if fault.line else ""
-            self.warn(f"bad records left out: {self.faults:,} (first{place}: {fault.cause})")
+            self.warn(
+                f"bad records left out: {len(self.fault_lines):,} (first{place}: {fault.cause})"
+            )
         for kind, (total, line) in self._notes.items():
             self.warn(f"{kind}: {total:,}" + (f" (first on line {line})" if line else ""))
         self._notes.clear()

@@ -16,6 +16,7 @@ _LONE_PREFIXES = {"M": "I", "L": "E", "U": "S"}
 _SURE = re.compile(
     r"O|[BI][-_:][^\W\d_].*|[SU][-_:][A-Z]{2}.*|[A-Z]{2,}[-_]B"
 )  # unlike E-mail, B-52
+_JOINED = re.compile(r"\w[|+][BIES]-\w")
 _IGNORED = "-100"  # Hugging Face's tag for a token that is not to be learned from
 _INTEGER = re.compile(r"-?[0-9]+")
 # Files use these in O's place. Beside O itself, only the first two are surely no slip.
@@ -113,6 +114,8 @@ def _continued(previous: str | None, tag: str | None) -> str | None:
 def _read_tag(name: str, counts: Counter[str], prefixed: bool) -> str | None:
     if name == OUTSIDE or name in OTHER_OUTSIDES[:2]:
         return OUTSIDE
+    if _JOINED.search(name):
+        return None
     if prefixed:
         if name in OTHER_OUTSIDES and OUTSIDE not in counts:
             return OUTSIDE
@@ -125,6 +128,8 @@ def _read_tag(name: str, counts: Counter[str], prefixed: bool) -> str | None:
 def _fault(name: str, prefixed: bool, has_names: bool) -> tuple[str, str]:
     if not name:
         return "the tag is missing", "Write O for a token outside any entity"
+    if _JOINED.search(name):
+        return f"{name[:50]!r} is several tags", "Give each level a column, and use --nested"
     if _INTEGER.fullmatch(name) and (has_names or not prefixed):
         return (
             f"the tag {name} is a number without a name",

@@ -1,5 +1,7 @@
 """Input files to tagged output, as a stream: the work of `chaintag tag`, here or on a cluster."""
 
+import math
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from itertools import chain, groupby
@@ -128,7 +130,8 @@ class Job:
             cells = {"file": document.source} if self.names_files else {}
             cells |= {names[name]: cell for name, cell in document.meta.items()}
             # A bad record that was left out keeps its number.
-            row = number + (source.faults if source and not self.fixed else 0)
+            skipped = source.fault_lines if source and not self.fixed else []
+            row = number + bisect_right(skipped, document.line or math.inf)
             yield replace(document, meta={**cells, "row": row})
 
 

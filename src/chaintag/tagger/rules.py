@@ -49,7 +49,7 @@ class Rules:
         """[matches, 3]: each one's start and end among the batch's characters, and its rule."""
         found = [np.empty((0, 3), np.int64)]
         if len(self._term_rules):
-            firsts, stops, lists = self._terms.matches(_joined_within_lines(batch))
+            firsts, stops, lists = self._terms.matches(_joined_sentences(batch))
             columns = batch.starts[firsts], batch.ends[stops - 1], self._term_rules[lists]
             found.append(np.stack(columns, axis=1))
         for number, pattern in self._patterns.items():
@@ -76,12 +76,13 @@ def _with_folded_case(terms: str) -> str:
     return "\n".join([terms, *map(str.casefold, special)])
 
 
-def _joined_within_lines(batch: TokenBatch) -> TokenBatch:
-    """A term may hold a dash or a full stop at which the tokeniser ended a sentence."""
+def _joined_sentences(batch: TokenBatch) -> TokenBatch:
+    """A term may span a dash, a full stop or a line's end, but not a TAB or a blank line."""
     bounds = batch.sentence_offsets
     inner = bounds[(bounds > 0) & (bounds < len(batch.starts))]
     ends, starts = batch.ends[inner - 1], batch.starts[inner]
-    has_space = (starts == ends + 1) & (batch.characters[ends] == ord(" "))
+    widths, firsts = starts - ends, batch.characters[ends]
+    is_wide = widths > np.where(firsts == ord("\n"), 1, 2)  # CRLF is one line break
     documents = bounds[batch.document_offsets]
-    kept = np.union1d(documents, inner[(starts > ends) & ~has_space])
+    kept = np.union1d(documents, inner[is_wide | (firsts == ord("\t"))])
     return batch._replace(sentence_offsets=kept, document_offsets=kept.searchsorted(documents))

@@ -57,7 +57,7 @@ def _values(archive: zipfile.ZipFile, member: zipfile.ZipInfo, source: Source) -
         name = f"{source.name}, {member.filename}"
         inner = Source(name, pieces, source.options, reads_labels=True)
         values = list(read_values(inner))
-    for fault in [inner.first_fault] * inner.faults if inner.first_fault else ():
+    for fault in [inner.first_fault] * len(inner.fault_lines) if inner.first_fault else ():
         source.reject(fault)
     return values
 

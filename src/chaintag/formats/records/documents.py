@@ -23,6 +23,7 @@ from chaintag.formats.records.fields import (
 from chaintag.formats.records.span_lists import holds_spans, read_spans, span_items
 from chaintag.formats.records.tokens import (
     TokenRecord,
+    inner_levels,
     nested_documents,
     tag_field,
     tagged_documents,
@@ -107,6 +108,9 @@ def _with_tags(entries: list[Entry], source: Source) -> Found:
         for place, record in records.items()
         if key in record.lists or (record.is_text in kinds and not span_fields(record.fields))
     }
+    for level in [] if source.options.nested else inner_levels(list(tagged.values())):
+        if level != key:
+            source.warn(f'the tags in "{level}" are left out (--nested keeps them)')
     read = nested_documents if source.options.nested else tagged_documents
     return dict(zip(tagged, read(list(tagged.values()), key, source), strict=True))
 

@@ -14,7 +14,7 @@ from chaintag.formats.spans import exact_document
 
 _MUC_NAME = re.compile("ENAMEX|TIMEX|NUMEX", re.IGNORECASE)
 _MUC_MARK = re.compile(rf"<(?:{_MUC_NAME.pattern})\s[^<>]*\bTYPE=", re.IGNORECASE)
-_CAPITAL_NAME = re.compile(r"(?!DOC$|TEXT$)[A-Z][A-Z0-9_-]+")
+_CAPITAL_NAME = re.compile(r"(?!DOC$|TEXT$|H[1-6]\b)[A-Z][A-Z0-9_-]+")
 _WRAPPERS = ("DOC", "TEXT", None)  # None is a comment or a declaration
 _CAPITAL_MARK = re.compile(rf"<({_CAPITAL_NAME.pattern})>[^<>\n]+</\1>")
 _ATTRIBUTE = r"""\s++[\w:-]++=(?>"[^<>"]*"|'[^<>']*'|[^\s<>]+)"""
@@ -62,8 +62,8 @@ def _stretches(names: re.Pattern[str], source: Source) -> Iterator[tuple[int, st
 
 
 def _record(markup: str, line: int, names: re.Pattern[str], source: Source) -> SpanRecord:
-    pieces, spans, length, done, first_line = [], [], 0, 0, line
-    opened: list[tuple[str, RawSpan]] = []
+    pieces, spans, length, done, first_line = [], list[RawSpan](), 0, 0, line
+    opened: list[tuple[str, int]] = []  # each mark's name, and its place among the spans
     for element in _ELEMENT.finditer(markup):
         pieces.append(_unescaped(markup[done : element.start()]))
         length, line = length + len(pieces[-1]), line + markup.count("\n", done, element.end())
@@ -75,13 +75,15 @@ def _record(markup: str, line: int, names: re.Pattern[str], source: Source) -> S
         if not element[1]:
             stated = _TYPE.search(element[3])
             label = next(filter(None, stated.groups())) if stated else element[2]
-            opened.append((element[2].upper(), RawSpan(length, length, label, line)))
+            opened.append((element[2].upper(), len(spans)))
+            spans.append(RawSpan(length, length, label, line))
         elif opened and opened[-1][0] == element[2].upper():
-            spans.append(opened.pop()[1]._replace(end=length))
+            place = opened.pop()[1]
+            spans[place] = spans[place]._replace(end=length)
         else:
             raise source.error(f"{element[0][:40]} closes no mark", "Open it, or remove it", line)
     if opened:
-        raise source.error(f"<{opened[0][0]}> is not closed", "Close it", opened[0][1].line)
+        raise source.error(f"<{opened[0][0]}> is not closed", "Close it", spans[opened[0][1]].line)
     source.has_labels = source.has_labels or bool(spans)
     text = "".join([*pieces, _unescaped(markup[done:])])
     return SpanRecord(text, spans if source.reads_labels else [], {}, source.name, first_line)

@@ -48,7 +48,7 @@ def entries_in(value: Any, source: Source, line: int | None) -> Iterator[Entry]:
                 yield Entry(unpacked(task[0], source), line, task[1])
         case dict():
             fields = unpacked(value, source)
-            if inner := _wrapped_records(fields, source):
+            if inner := wrapped_records(fields, source):
                 yield from entries_in(inner, source, line)
             else:
                 yield Entry(fields, line)
@@ -97,7 +97,7 @@ def _as_labels(string: str, is_named: bool) -> Any:
     return tags if (is_named or len(tags) > 1) and holds_tags(string) else string
 
 
-def _wrapped_records(fields: Fields, source: Source) -> list[Any] | None:
+def wrapped_records(fields: Fields, source: Source) -> list[Any] | None:
     """The one list of records in an object that is no record itself."""
     if _is_record(fields, source):
         return None

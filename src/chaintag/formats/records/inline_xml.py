@@ -82,14 +82,15 @@ def _parse(source: Source) -> "Element":
 
 def _refuse_stand_off(root: "Element", source: Source) -> None:
     """Elements that only point into a text would be read as marks of their own."""
-    for parent in root.iter():
-        pointers = [child for child in parent if _OFFSETS & {*map(str.lower, child.attrib)}]
-        if pointers and not _has_own_words(parent) and not len(pointers[0]):
-            raise source.error(
-                f"<{pointers[0].tag}> gives offsets, but only marks inside the text are read",
-                'Convert it to JSONL such as {"text": "Ada left", "label": [[0, 3, "PER"]]}',
-                int(pointers[0].attrib[_LINE]),
-            )
+    leaves = (element for element in root.iter() if not len(element))
+    pointer = next((e for e in leaves if _OFFSETS & {*map(str.lower, e.attrib)}), None)
+    between = (text for e in root.iter() for text in (e.tail, len(e) and e.text) if text)
+    if pointer is not None and not any(map(str.strip, between)):
+        raise source.error(
+            f"<{pointer.tag}> gives offsets, but only marks inside the text are read",
+            'Convert it to JSONL such as {"text": "Ada left", "label": [[0, 3, "PER"]]}',
+            int(pointer.attrib[_LINE]),
+        )
 
 
 def _has_own_words(element: "Element") -> bool:

@@ -39,7 +39,10 @@ def as_record(task: Fields, source: Source, line: int | None) -> tuple[Fields, b
     targets = sorted({str(region.get("to_name")) for region in regions})
     if given := source.options.text_field:
         key = given.removeprefix("data.")
-        record[given] = record.pop(key) if key in record else at_path(task, given)
+        if key in record:
+            record[given] = record.pop(key)
+        elif (text := at_path(task, given)) is not None:
+            record[given] = text
         others = task["data"].keys() - {key}
         regions = [region for region in regions if str(region.get("to_name")) not in others]
     elif len(targets) > 1:

@@ -37,6 +37,7 @@ class WrittenRow(NamedTuple):
     line: int
     written: str
     fields: dict[str, str]  # none for a title, the header or a blank line
+    absent: Sequence[str] = ()  # the columns that it ends before, which `fields` has as blank
 
 
 class Sheet(NamedTuple):
@@ -173,7 +174,10 @@ def _sheet(lines: list[str], dialect: dict[str, Any], options: ReadOptions) -> S
     first = next(full, [])  # below any titles
     is_named = spelled_like(TEXT_FIELDS + TOKEN_FIELDS + SPAN_FIELDS, first)
     is_data = _has_label_cells([first]) or any(map(is_tag, first))
-    is_terse = not any(map(is_running_text, first)) or _heads_numbers(first, rows)
+    # Flags that name the columns suggest that no header does.
+    expects_header = not (options.columns or str(options.text_field).isdecimal())
+    is_terse = not any(map(is_running_text, first)) and (expects_header or _has_label_cells(rows))
+    is_terse = is_terse or bool(first and _heads_numbers(first, rows))
     is_header = options.text_field in first and not str(options.text_field).isdecimal()
     is_header = is_header or bool(first and not is_data and (is_named or is_terse))
     top = rows.index(first) + 1 if is_header else 0
@@ -222,4 +226,6 @@ def written_rows(sheet: Sheet, source: Source) -> Iterator[WrittenRow]:
             source.reject(source.error(cause, _QUOTING, line))
         else:
             fields = dict(zip(names, fitted_to(len(names), cells), strict=True))
-            yield WrittenRow(line, written, fields)
+            if len(cells) < len(names) and not source.reads_labels:
+                source.count("rows with too few cells, as after a line break outside quotes", line)
+            yield WrittenRow(line, written, fields, names[len(cells) :])

@@ -137,12 +137,17 @@ def tagged_documents(
     return [source.attempt(document, *pair) for pair in enumerate(records)]
 
 
+def inner_levels(records: Sequence[TokenRecord]) -> list[str]:
+    """The keys of the lists that say "nested" or "inner"."""
+    lists = dict.fromkeys(name for record in records for name in record.lists)
+    return [name for name in lists if "nested" in name.lower() or "inner" in name.lower()]
+
+
 def nested_documents(
     records: Sequence[TokenRecord], key: str, source: Source
 ) -> list[Document | None]:
-    """With the entities of the other levels too: lists whose key says "nested" or "inner"."""
-    lists = dict.fromkeys(name for record in records for name in record.lists)
-    inner = [name for name in lists if "nested" in name.lower() or "inner" in name.lower()]
+    """With the entities of the other levels too."""
+    inner = inner_levels(records)
     if key in inner:
         outer = [
             replace(r, fields={k: r.fields[k] for k in r.fields if k not in inner}) for r in records

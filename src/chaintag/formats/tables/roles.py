@@ -247,4 +247,9 @@ def _unprefixed_column(
         if (at in titled or source.options.tag_names or counts[at]["0"] * 2 > counts[at].total())
         and are_integers(Counter(counts[at].keys() - {unknown or ""}))
     ]
+    levels = sorted(at for at in bare if counts[at][OUTSIDE] * 3 > counts[at].total())
+    if len(levels) > 1 and not titled and source.reads_labels and not source.holds_predictions:
+        if source.options.nested:
+            return levels
+        source.warn(f"of several columns of tags, read {bare[0] + 1}. To choose, use --columns")
     return (bare or numbered)[:1]

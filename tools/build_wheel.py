@@ -4,6 +4,7 @@ A wheel stays fit for any platform, since kernels that do not suit a machine are
 """
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -29,8 +30,10 @@ class CompileKernels(BuildHookInterface):
         self._cache = tempfile.TemporaryDirectory()
         if version == "editable":
             return
+        # A copy, since pip takes the source off the path if it is also installed as editable.
+        source = shutil.copytree(Path(self.root, "src"), Path(self._cache.name, "src"))
         # The installer's own PYTHONPATH leads to the build's requirements.
-        paths = filter(None, [str(Path(self.root, "src")), os.environ.get("PYTHONPATH")])
+        paths = filter(None, [str(source), os.environ.get("PYTHONPATH")])
         changes = {"PYTHONPATH": os.pathsep.join(paths), "NUMBA_CACHE_DIR": self._cache.name}
         subprocess.run([sys.executable, "-B", "-c", _COMPILE], env=os.environ | changes)
         kernels = list(Path(self._cache.name).glob("chaintag/*.kernel"))

@@ -100,15 +100,15 @@ class Echo:
         return self._dialect.separator.join(["", *cells]) + "\n"
 
     def _written(self, block: Block) -> str:
-        count = len(block.kinds)
-        pieces = [""] * (2 * count)
-        lines, endings = block.text(0, count).split("\n")[:-1], self._endings[:count]
+        count, pieces, done = len(block.kinds), [], 0
+        endings = self._endings[:count]
         del self._endings[:count]
         for number in _unusual_lines(block):
             at = number - block.first_line
-            lines[at], endings[at] = self._unusual_line(lines[at], number, endings[at])
-        pieces[::2], pieces[1::2] = lines, endings
-        return "".join(pieces)
+            pieces.append(_with_endings(block.text(done, at), endings[done:at]))
+            pieces += self._unusual_line(block.text(at, at + 1)[:-1], number, endings[at])
+            done = at + 1
+        return "".join([*pieces, _with_endings(block.text(done, count), endings[done:])])
 
     def _unusual_line(self, line: str, number: int, ending: str) -> tuple[str, str]:
         """The line with any cells that it lacks, and its ending."""
@@ -128,3 +128,8 @@ class Echo:
 
 def _unusual_lines(block: Block) -> list[int]:
     return list((block.first_line + np.flatnonzero(block.kinds == UNUSUAL)).tolist())
+
+
+def _with_endings(lines: str, endings: list[str]) -> str:
+    """As a format, which spares making a string of each line."""
+    return lines.replace("%", "%%").replace("\n", "%s") % tuple(endings)

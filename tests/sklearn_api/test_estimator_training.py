@@ -3,6 +3,7 @@
 import _thread
 import math
 import random
+import signal
 import threading
 from itertools import pairwise, product
 
@@ -66,7 +67,10 @@ def test_stopping_rules_stop_early(train, algorithm, rule):
     assert 1 < len(early.loss_history_) < len(late.loss_history_) == 40
 
 
-def test_ctrl_c_stops_training_and_its_threads(train, monkeypatch):
+def test_ctrl_c_stops_training_and_its_threads(train, monkeypatch, request):
+    # A shell's background job starts with the signal ignored.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, handler))
     monkeypatch.setattr(objective, "_SHARD_NUMBERS", 3000)
     run_shard, calls = objective.Objective._run_shard, []
 

@@ -110,8 +110,8 @@ def column_symbols(space: FeatureSpace, batch: TokenBatch, columns: Columns, gro
     if space.lexicons:
         found = position_symbols.take(space.matcher.positions(batch))
         in_lexicons = dict(zip(space.lexicons, found, strict=True))
-    for row, attribute in zip(symbols, space.layout.columns, strict=True):
-        kind, _, name = attribute.partition(":")
+    for number, attribute in enumerate(space.layout.columns):  # an array is slow to iterate over
+        row, (kind, _, name) = symbols[number], attribute.partition(":")
         if kind == "lexicon":
             row[:] = in_lexicons[name]
         elif kind == "pattern":

@@ -26,6 +26,18 @@ class Entity:
     text: str = ""
     confidence: float | None = None
 
+    @property
+    def id(self) -> str | None:
+        """The id of the matching term in a rule's list. Any other entity has None."""
+        return None
+
+
+@dataclass(frozen=True, slots=True)
+class LinkedEntity(Entity):
+    """The match of a term that has an id. Only these have that field, also in `asdict`."""
+
+    id: str = field(kw_only=True)
+
 
 @dataclass(frozen=True, slots=True)
 class Tokens:
@@ -232,7 +244,9 @@ def span_record(entity: Entity, confidence_key: str = "confidence") -> dict[str,
     """An entity as JSON holds it."""
     start, end = int(entity.start), int(entity.end)
     span = {"start": start, "end": end, "label": entity.label, "text": entity.text}
-    return span if entity.confidence is None else span | {confidence_key: entity.confidence}
+    if entity.confidence is not None:
+        span[confidence_key] = entity.confidence
+    return span if entity.id is None else span | {"id": entity.id}
 
 
 def without_overlaps(entities: Iterable[Entity]) -> list[Entity]:

@@ -6,6 +6,7 @@ import re
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -14,6 +15,7 @@ from chaintag.errors import ChaintagError
 StrPath = str | os.PathLike[str]
 
 _DESCRIPTORS = re.compile(r"/(dev|proc/.+)/fd")
+ANY_MODE = 0o777
 _NAME_START = 40  # characters of a file's name that its temporary file's repeats
 
 
@@ -37,8 +39,11 @@ def check_output(path: StrPath, inputs: Iterable[StrPath] = ()) -> None:
 
 
 @contextmanager
-def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
-    """Open a file that takes the place of `path` only once all of it is on disk."""
+def atomic_write(path: StrPath, modes: int = ANY_MODE) -> Iterator[BinaryIO]:
+    """Open a file that takes the place of `path` only once all of it is on disk.
+
+    It has the permissions of the file that it replaces, or else the usual ones, within `modes`.
+    """
     target = Path(path)
     try:
         if _is_stream(target):
@@ -48,9 +53,9 @@ def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
         target = _replaceable(target)
         temporary = _temporary_beside(target)
         try:
-            with temporary.open("xb") as file:
+            with open(temporary, "xb", opener=partial(os.open, mode=modes & 0o666)) as file:
                 with suppress(OSError):
-                    temporary.chmod(stat.S_IMODE(target.stat().st_mode))
+                    temporary.chmod(stat.S_IMODE(target.stat().st_mode) & modes)
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
@@ -62,6 +67,18 @@ def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
         raise
     except OSError as error:
         raise _cannot_write(path, error) from error
+
+
+def allowed_modes(inputs: Iterable[StrPath]) -> int:
+    """Return the permissions that open an output to nobody who cannot read all of these files."""
+    modes = ANY_MODE
+    for path in set(filter(None, inputs)) if os.name == "posix" else ():
+        with suppress(OSError, ValueError):
+            found = os.fstat(0) if path == "-" else Path(path).stat()
+            if stat.S_ISREG(found.st_mode) and not found.st_mode & stat.S_IROTH:
+                is_our_group = found.st_mode & stat.S_IRGRP and found.st_gid == os.getegid()
+                modes &= stat.S_IRWXU | (stat.S_IRWXG if is_our_group else 0)
+    return modes
 
 
 def encoded(piece: str | bytes) -> bytes:

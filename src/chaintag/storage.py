@@ -16,9 +16,9 @@ from numpy.typing import DTypeLike, NDArray
 
 from chaintag.arrays import Floats, Offsets
 from chaintag.errors import DataError
-from chaintag.files import StrPath, atomic_write
+from chaintag.files import ANY_MODE, StrPath, atomic_write
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 _METADATA_KEY = "chaintag"
 # The checksum is the SHA-256 of the file with this in its place.
@@ -97,9 +97,9 @@ class Record:
         checksum = hashlib.sha256(blank).hexdigest()
         return blank.replace(_BLANK_CHECKSUM.encode(), checksum.encode(), 1)
 
-    def save(self, path: StrPath) -> None:
+    def save(self, path: StrPath, modes: int = ANY_MODE) -> None:
         content = self.to_bytes()
-        with atomic_write(path) as file:
+        with atomic_write(path, modes) as file:
             file.write(content)
 
 

@@ -199,7 +199,6 @@ def test_batches_do_not_change_the_documents(save, monkeypatch, row):
 def test_memory_does_not_grow_with_the_file(save, monkeypatch, unit):
     monkeypatch.setattr(decoding, "PIECE", 1 << 16)
     monkeypatch.setattr(table, "_BATCH", 2000)
-    monkeypatch.setattr(json_file, "_HELD", 1 << 16)
 
     def peak(size):
         path = save(unit * (size // len(unit)))
@@ -222,16 +221,18 @@ def test_one_endless_line_is_text_whatever_words_it_holds(save, word):
 def test_a_long_list_is_streamed_with_the_same_records_and_limits(save, monkeypatch):
     def records(content):
         return [
-            (d.text, d.meta, d.line) for d in open_input(save(content), ReadOptions()).documents
+            (d.text, d.meta, d.line)
+            for d in open_input(save(content), ReadOptions(format="json")).documents
         ]
 
-    content = json.dumps([{"text": "\ud83d é", "n": 10**30, "p": 0.5}, {"text": ""}], indent=1)
+    content = json.dumps([{"text": "\ud83d é", "n": 10**30, "p": 0.5}, {"text": ""}] * 9, indent=1)
     held = records(content)
-    monkeypatch.setattr(json_file, "_HELD", 0)
+    monkeypatch.setattr(decoding, "PIECE", 8)
+    monkeypatch.setattr(json_file, "_LOOK_AHEAD", 40)
+    monkeypatch.setattr(json_file, "is_list", lambda source: True)  # no piece shows that much
     monkeypatch.setattr(json_file, "MAX_RECORD", 20_000)
     assert records(content) == held
-    for written in (content, content.replace("\n", "")):
-        assert records(written.replace("0.5", "NaN")) == records(written.replace("0.5", "null"))
+    assert [meta for _, meta, _ in records(content.replace("\n", ""))] == [m for _, m, _ in held]
     for bad, cause in [
         (content[:-1], "not valid JSON"),
         (content.replace("0.5", "x"), "line 5: this is not valid JSON"),

@@ -10,13 +10,17 @@ import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 from chaintag.errors import ChaintagWarning
-from chaintag.files import atomic_write, encoded
+from chaintag.files import ANY_MODE, atomic_write, encoded
 
 # Control characters but TAB and LF, direction overrides, and lone surrogates.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+# The permissions that this command's outputs may have, which its inputs decide.
+output_modes = ContextVar("output_modes", default=ANY_MODE)
 
 
 def printable(text: str) -> str:
@@ -58,7 +62,7 @@ def write(chunks: Iterable[str | bytes], output: str | None = None, *, live: boo
         finally:
             _put(b"", flush=True)
     else:
-        with atomic_write(output) as file, ExitStack() as stack:
+        with atomic_write(output, output_modes.get()) as file, ExitStack() as stack:
             target: Any = file
             if output.lower().endswith(".gz"):
                 target = stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0))

@@ -1,6 +1,7 @@
 """Flags that several commands share."""
 
 import functools
+import inspect
 import os
 import re
 from collections.abc import Callable
@@ -43,6 +44,16 @@ recall_bias_option = option(
     metavar="X",
     help="Find more, at the cost of precision: try 1 to 4.",
 )
+types_option = option(
+    "--types", multiple=True, metavar="NAMES", help="Only these types, as in PER,LOC."
+)
+rule_option = option(
+    "--rule",
+    multiple=True,
+    metavar="TYPE=SOURCE",
+    help="Always wins: a file of terms, re:REGEX, or builtin:NAME (email, url, ip, phone, card, "
+    "iban, ssn, date, id:NAME). O=FILE is an allow list. Repeatable.",
+)
 
 
 def typed_text(context: object, parameter: object, typed: str | None) -> str | None:
@@ -50,13 +61,6 @@ def typed_text(context: object, parameter: object, typed: str | None) -> str | N
     if typed is None or not re.search("[\udc80-\udcff]", typed):
         return typed
     return os.fsencode(typed).decode("utf-8", "surrogateescape")
-
-
-def _one_field(context: object, parameter: object, names: tuple[str, ...]) -> str | None:
-    """If the last name won, a field that was meant to be redacted would stay as it is."""
-    if len(set(names)) > 1:
-        raise UsageError("--text-field takes one field. For each other one, run the command again")
-    return names[0] if names else None
 
 
 _READER_FLAGS = [
@@ -80,9 +84,8 @@ _READER_FLAGS = [
     option(
         "--text-field",
         multiple=True,
-        callback=_one_field,
         metavar="NAME",
-        help="A record's text or tokens, as in data.body.",
+        help="A record's text or tokens, as in data.body. tag takes several.",
     ),
     option("--spans-field", metavar="NAME", help="A record's spans or tags, as in gold.entities."),
     option(
@@ -97,12 +100,21 @@ _READER_FLAGS = [
 
 
 def reads_data(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the reader flags. It receives them as its keyword `reading: ReadOptions`."""
+    """Give a command the reader flags. It receives them as its keyword `reading: ReadOptions`.
+
+    If it has the keyword `text_fields`, it takes several, of which `reading` has the first.
+    """
 
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
         from chaintag.formats import ReadOptions
 
+        names = tuple(dict.fromkeys(arguments["text_field"]))
+        if "text_fields" in inspect.signature(command).parameters:
+            arguments["text_fields"] = names
+        elif len(names) > 1:
+            raise UsageError("this command takes one --text-field, since labels belong to one text")
+        arguments["text_field"] = names[0] if names else None
         given = {field.name: arguments.pop(field.name) for field in fields(ReadOptions)}
         command(**arguments, reading=ReadOptions(**given))
 

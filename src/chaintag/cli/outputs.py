@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
+from chaintag.cli.console import output_modes
 from chaintag.errors import UsageError
-from chaintag.files import check_output
+from chaintag.files import allowed_modes, check_output
 
 if TYPE_CHECKING:
     from chaintag.formats import Input, ReadOptions
@@ -56,9 +57,12 @@ def redactable(inputs: "Iterable[Input]", count: int, output: str | None) -> "It
 
     asked = format_for_path((output or "").removesuffix(".gz"))
     for opened in inputs:
-        if count > 1 and opened.format not in ("text", "json"):
+        assert opened.rewriting
+        form = {".txt": "text", ".json": "jsonl", ".tsv": "csv"}.get(
+            opened.rewriting.extension, opened.rewriting.extension[1:]
+        )
+        if count > 1 and form not in ("text", "jsonl"):
             raise UsageError("redacted tables cannot be joined. For a file each, use -o FOLDER/")
-        form = {"json": "jsonl", "rows": "csv"}.get(opened.format, opened.format)
         if asked in ("jsonl", "csv", "parquet") and asked != form:
             raise UsageError(f"{output}: --to redacted keeps the input's form, which is {form}")
         check_binary(form, output)
@@ -68,7 +72,10 @@ def redactable(inputs: "Iterable[Input]", count: int, output: str | None) -> "It
 def protect_inputs(
     output: str | None, data: Iterable[str | None], reading: "ReadOptions", *others: str | None
 ) -> None:
-    """Refuse an output that cannot be written, or that is any file which the command reads."""
+    """Refuse an output that cannot be written, or that is any file which the command reads.
+
+    From here on, no output is open to more users than the data is.
+    """
     if output is not None and output != "-":
         from chaintag.formats import files_read
 
@@ -76,3 +83,4 @@ def protect_inputs(
         paths = [str(path) for path in (reading.tag_names, *others) if path]
         weights = [str(file) for path in filter(os.path.isdir, paths) for file in files_read(path)]
         check_output(output, [*files, *paths, *weights])
+        output_modes.set(output_modes.get() & allowed_modes(files))

@@ -19,18 +19,22 @@ from chaintag.cli.options import (
     moved_encoder_option,
     reads_data,
     recall_bias_option,
+    rule_option,
     threads_option,
     typed_text,
+    types_option,
 )
 from chaintag.cli.outputs import check_binary, chosen_format, protect_inputs, redactable
 from chaintag.errors import UsageError, warn
 from chaintag.files import is_folder
-from chaintag.options import check_bias
+from chaintag.options import check_bias, chosen_types
 
 if TYPE_CHECKING:
     from chaintag.document import Document
-    from chaintag.formats import ReadOptions
+    from chaintag.formats import Input, ReadOptions
     from chaintag.jobs.per_file import FileStatus
+    from chaintag.jobs.pipeline import Job
+    from chaintag.tagger import Tagger
 
 _COLOURS = ("cyan", "yellow", "magenta", "green", "blue", "red")
 
@@ -67,13 +71,10 @@ _COLOURS = ("cyan", "yellow", "magenta", "green", "blue", "red")
 @option("--lines", is_flag=True, help="Each line of text is a document.")
 @min_confidence_option
 @recall_bias_option
-@option(
-    "--types",
-    multiple=True,
-    metavar="NAMES",
-    help="The types to redact, as in PER,LOC.  [default: all]",
-)
+@types_option
+@rule_option
 @option("--numbered", is_flag=True, help="Redact each name with its own number, as in [PER_2].")
+@option("--pseudonyms", metavar="KEY_FILE", help="Redact each name with a hash under this key.")
 @option(
     "--least-confident",
     type=IntRange(min=1),
@@ -103,7 +104,9 @@ def tag(
     min_confidence: float,
     recall_bias: float,
     types: tuple[str, ...],
+    rule: tuple[str, ...],
     numbered: bool,
+    pseudonyms: str | None,
     least_confident: int | None,
     already_labelled: tuple[str, ...],
     marginals: bool,
@@ -112,6 +115,7 @@ def tag(
     threads: int | None,
     scheduler: str | None,
     encoder: str | None,
+    text_fields: tuple[str, ...],
     reading: "ReadOptions",
 ) -> None:
     """Find the entities in raw text, JSONL or column files."""
@@ -131,41 +135,52 @@ def tag(
         )
     paths = formats.expand_inputs(inputs or ["-"]) if text is None else []
     if not is_per_file:
-        protect_inputs(output, [*paths, *already_labelled], reading, model)
+        lists = [given.partition("=")[2] for given in rule]
+        protect_inputs(output, [*paths, *already_labelled], reading, model, pseudonyms, *lists)
     on_terminal = output is None and sys.stdout.isatty()
     wants_more = marginals or nbest
     form = chosen_format(to, None if is_per_file else output)
     form = form or ("text" if on_terminal and not wants_more else "jsonl")
     if wants_more and (form != "jsonl" or fixed):
         raise UsageError("--marginals and --nbest need --to jsonl, and do not go with --fixed")
-    if (types or numbered) and form != "redacted":
-        raise UsageError("--types and --numbered say how to redact. Add --to redacted")
+    if fixed and len(text_fields) > 1:
+        raise UsageError("--fixed takes one --text-field, since entities belong to one text")
+    if (pseudonyms or numbered) and form != "redacted":
+        raise UsageError("--numbered and --pseudonyms say how to redact. Add --to redacted")
     if form == "redacted" and (fixed or least_confident):
         raise UsageError("--to redacted does not go with --fixed or --least-confident")
     if already_labelled and not least_confident:
         raise UsageError("--already-labelled goes with --least-confident")
     check_bias(recall_bias)
 
-    from chaintag.document import Document
     from chaintag.jobs.pipeline import Job, identities_in
-    from chaintag.tagger.redaction import Redaction
     from chaintag.tagger.tagger import is_nested, load
 
     if encoder and Path(encoder).is_dir():
         encoder = str(Path(encoder).resolve())  # workers have their own working folder
-    tagger = load(model, encoder=encoder)
+    tagger = load(model, encoder=encoder, rule=rule)
     if is_nested(tagger):
         reading = replace(reading, nested=True)
     elif reading.nested:
         warn(f"{model} is flat, and finds no inner entities. Train a model with --nested for those")
-    chosen = [name.strip() for names in types for name in names.split(",")] if types else None
+    redaction = None
+    if form == "redacted":
+        from chaintag.rules.builtin import PERSONAL_TYPES
+        from chaintag.rules.redaction import Redaction
+
+        chosen = chosen_types(types or None, [*tagger.types, *PERSONAL_TYPES])
+        redaction = Redaction.of(chosen, numbered, pseudonyms)
+    else:
+        chosen = chosen_types(types or None, tagger.types)
     job = Job(
         to=form,
         reading=reading,
         lines=lines,
         min_confidence=min_confidence,
         recall_bias=recall_bias,
-        redaction=Redaction.of(chosen, numbered, tagger.types),
+        types=chosen,
+        text_fields=text_fields,
+        redaction=redaction,
         least_confident=least_confident,
         already_labelled=identities_in(already_labelled, reading) if already_labelled else (),
         marginals=marginals,
@@ -178,16 +193,15 @@ def tag(
         from chaintag.jobs.per_file import tag_files
 
         with closing(tag_files(tagger, job, paths, output, scheduler)) as statuses:
-            _report(statuses, len(paths))
+            _report(statuses, len(paths), bool(redaction))
         return
     opened: Iterable[formats.Input] = map(job.open, paths)
     if text is not None:
-        documents = map(Document, text.splitlines() if lines else [text])
-        opened = [
-            formats.Input("text", documents, rewrite=lambda texts: (f"{new}\n" for new in texts))
-        ]
-    if form == "redacted":
-        opened = redactable(opened, len(paths), output)
+        opened = [job.open_text(text)]
+    live = on_terminal or (lines and "-" in paths)
+    if redaction:
+        _redact(tagger, job, redactable(opened, len(paths), output), output, live)
+        return
     check_binary(form, output)
     if form == "text":
         coloured = tagger.types if on_terminal and not os.environ.get("NO_COLOR") else []
@@ -197,19 +211,38 @@ def tag(
         )
     else:
         chunks = job.output(tagger, opened)
-    write(chunks, output, live=on_terminal or (lines and "-" in paths))
+    write(chunks, output, live=live)
 
 
-def _report(statuses: "Iterable[FileStatus]", total: int) -> None:
+def _redact(
+    tagger: "Tagger", job: "Job", inputs: "Iterable[Input]", output: str | None, live: bool
+) -> None:
+    from chaintag.jobs.redaction import InputRedactor, summary
+    from chaintag.rules.redaction import Redactor
+
+    assert job.redaction
+    redactor = Redactor(job.redaction)
+    work = InputRedactor(redactor, job.hit_finder(tagger))
+    write((p for opened in inputs for p in job.redacted(tagger, opened, work)), output, live=live)
+    for line in summary(redactor.counts):
+        note(line)
+
+
+def _report(statuses: "Iterable[FileStatus]", total: int, redacts: bool) -> None:
     """Name each bad file as it fails, and count all at the end."""
-    counts = Counter({"tagged": 0})
+    from chaintag.jobs.redaction import summary
+
+    counts, replaced = Counter({"tagged": 0}), Counter[tuple[str, str]]()
     with progress_bar("Tagging") as progress:
         for status in statuses:
             if status.failure:
                 note(f"error: {status.failure}")
             counts[status.state] += 1
+            replaced += status.replaced
             progress(counts.total() / total)
     note("Files: " + ", ".join(f"{count:,} {state}" for state, count in counts.items()))
+    for line in summary(replaced) if redacts and counts["tagged"] else ():
+        note(line)
     if counts["failed"]:
         sys.exit(1)
 

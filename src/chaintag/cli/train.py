@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from click import Choice, IntRange, argument, command, option
 
 from chaintag.cli.console import note, progress_bar, show, show_table
-from chaintag.cli.options import preset_option, reads_data, seed_option, threads_option
+from chaintag.cli.options import preset_option, reads_data, rule_option, seed_option, threads_option
 from chaintag.cli.outputs import protect_inputs
 
 if TYPE_CHECKING:
@@ -53,13 +53,7 @@ _DEV_SCORES = {
 @option(
     "--max-tokens", type=IntRange(min=1), metavar="N", help="The most unlabelled tokens to read."
 )
-@option(
-    "--rule",
-    multiple=True,
-    metavar="TYPE=SOURCE",
-    help="Always wins: a file of terms, re:REGEX, or builtin:email, url, ip, phone, card "
-    "or iban. Repeatable.",
-)
+@rule_option
 @option(
     "--tokens",
     type=Choice(["words", "whitespace", "characters"]),

@@ -1,4 +1,4 @@
-"""How much of the gold entities, and of the other text, lies under predictions of any type."""
+"""How much of the gold entities, and of the other text, redaction removes."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -18,11 +18,14 @@ class Coverage:
 
 
 def coverage(pairs: Sequence[Pair]) -> Coverage:
-    """Text whose label is not known counts on neither side."""
+    """Text whose label is not known counts on neither side.
+
+    Without a model there are only predictions, and they stand for what is removed.
+    """
     entities = whole = other = covered = 0
-    for document, gold, predicted, _, _ in pairs:
+    for document, gold, predicted, _, _, redacted in pairs:
         text, tokens = document.text, document.tokens
-        is_left = _outside(predicted, len(text))
+        is_left = _outside(predicted if redacted is None else redacted, len(text))
         for entity in gold:
             own = slice(entity.start, entity.end)
             left = "".join(compress(text[own], is_left[own]))

@@ -26,6 +26,7 @@ class Pair(NamedTuple):
     predicted: list[Entity]
     correct: set[Key]
     repairs: int
+    redacted: list[Entity] | None = None  # what redaction removes, if a model was at hand
 
 
 def key(entity: Entity) -> Key:

@@ -7,7 +7,7 @@ from chaintag.chain.sequences import NO_DENSE, DenseBlock, Features
 from chaintag.features.dense.blocks import NeighbourVectors, SideBySide
 from chaintag.features.dense.vectors import VECTOR_OFFSETS
 from chaintag.features.keys import EDGE, drop_absent, unbundle
-from chaintag.features.reading import Columns, Reading, read
+from chaintag.features.reading import Columns, Masked, Reading, read
 from chaintag.features.space import FeatureSpace
 from chaintag.features.tables import ABSENT
 from chaintag.token_batch import TokenBatch
@@ -26,15 +26,19 @@ def extract(
 
 
 def discover(
-    space: FeatureSpace, batch: TokenBatch, columns: Columns, least_count: int
+    space: FeatureSpace,
+    batch: TokenBatch,
+    columns: Columns,
+    least_count: int,
+    masked: Masked | None = None,
 ) -> tuple[FeatureSpace, Features, Ids]:
     """Use up a space to make a larger one, whose first features are the old ones in their order.
 
-    A feature of several words or positions is added only if it occurs `least_count` times.
-    The rest of the result is that of `extract`.
+    A feature of several words or positions is added only if it occurs `least_count` times, and none
+    spells what is `masked`. The rest of the result is that of `extract`.
     """
     known = len(space.table)
-    reading = read(space, batch, columns, grow=True)
+    reading = read(space, batch, columns, grow=True, masked=masked)
     counts = _counts(reading, len(space.table))
     needed = np.array([least_count if t.is_compound else 1 for t in space.layout.templates])
     new = known + np.flatnonzero((counts >= needed[space.template_numbers()])[known:])

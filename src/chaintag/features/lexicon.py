@@ -35,6 +35,7 @@ class Matches(NamedTuple):
     firsts: Offsets
     stops: Offsets
     lists: Offsets  # which one holds the name
+    names: Offsets  # the name's number in the table, as `Lexicons.numbers` gives it
 
 
 class Lexicons:
@@ -60,12 +61,17 @@ class Lexicons:
             self._kinds[ids[kinds == _ACRONYM], number] = _ACRONYM if keeps_acronyms else _NAME
             self._kinds[ids[kinds == _NAME], number] = _NAME
 
+    def numbers(self, text: str) -> Ids:
+        """Return the table's number for each name in one of the lists. Blank lines have none."""
+        keys, kinds = _hashed(text, self._joins_characters)
+        return self._table.look_up(keys[kinds != _NO_NAME])
+
     def matches(self, batch: TokenBatch) -> Matches:
         """Every name that lies on whole tokens of one sentence, overlapping ones too."""
-        found, scratch = np.empty((3, 0), np.int64), np.empty(len(batch.characters), np.uint32)
+        found, scratch = np.empty((4, 0), np.int64), np.empty(len(batch.characters), np.uint32)
         count = 1 + len(batch.starts) // 2
         while count > found.shape[1]:
-            found = np.empty((3, count), np.int64)
+            found = np.empty((4, count), np.int64)
             count = _match(
                 batch,
                 characters(),
@@ -172,6 +178,7 @@ def _match(
                     if kinds[entry, number] > (_ACRONYM if has_small else _NO_NAME):
                         if count < found.shape[1]:
                             found[0, count], found[1, count], found[2, count] = first, t + 1, number
+                            found[3, count] = entry
                         count += 1
     return count
 
@@ -192,5 +199,6 @@ def _mark_positions(matches: Matches, latest: Matrix[Offsets], places: Matrix[Id
 def positions_in(firsts: Offsets, stops: Offsets, tokens: int) -> Ids:
     """The same as `Lexicons.positions`, for one list of spans in order."""
     places = np.full((1, tokens), ABSENT, np.int32)
-    _mark_positions(Matches(firsts, stops, np.zeros_like(firsts)), np.full((1, 2), -1), places)
+    zeros = np.zeros_like(firsts)
+    _mark_positions(Matches(firsts, stops, zeros, zeros), np.full((1, 2), -1), places)
     return places.ravel()

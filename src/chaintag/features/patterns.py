@@ -1,5 +1,6 @@
 """Regular expressions. They come in model files and meet any text, so they run on RE2."""
 
+import re
 from itertools import pairwise
 from typing import Any
 
@@ -16,6 +17,20 @@ def compile_regex(source: str | bytes) -> Any:
     options = re2.Options()
     options.log_errors, options.never_capture = False, True
     return re2.compile(source, options)
+
+
+def regex_source(pattern: object) -> str:
+    """Return the text of a user's expression, which may be one that `re` has compiled."""
+    if isinstance(pattern, str):
+        return pattern
+    if not isinstance(pattern, re.Pattern) or not isinstance(pattern.pattern, str):
+        raise UsageError(
+            f"a pattern is a string or a compiled expression for text, not {pattern!r}"
+        )
+    if pattern.flags & re.VERBOSE:
+        raise UsageError(f"the expression {pattern.pattern!r} is verbose, which RE2 cannot read")
+    flags = "".join(letter for letter in "ims" if pattern.flags & getattr(re, letter.upper()))
+    return f"(?{flags}){pattern.pattern}" if flags else pattern.pattern
 
 
 class Pattern:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import CodePoints, Floats, Ids, Offsets
+from chaintag.arrays import CodePoints, Flags, Floats, Ids, Offsets
 from chaintag.chain.sequences import Features
 from chaintag.characters import characters
 from chaintag.features.context import token_features, token_keys
@@ -22,7 +22,7 @@ from chaintag.features.patterns import touched_tokens
 from chaintag.features.places import find_places, make_places
 from chaintag.features.space import FeatureSpace
 from chaintag.features.spelling import OTHER, make_spelling, spell
-from chaintag.features.tables import KeyTable, first_positions, hash_slices
+from chaintag.features.tables import ABSENT, KeyTable, first_positions, hash_slices
 from chaintag.features.templates import SPACING
 from chaintag.token_batch import TokenBatch
 
@@ -40,6 +40,13 @@ Columns = Mapping[str, list[str] | Coded]
 EDGE_KEY = np.array([-2], np.int64)
 
 
+class Masked(NamedTuple):
+    """The tokens of a batch whose spelling must not be stored."""
+
+    characters: CodePoints  # the batch's, with stand-ins that keep only the shape of those tokens
+    tokens: Flags
+
+
 class Reading(NamedTuple):
     """A batch's features, in parts."""
 
@@ -50,7 +57,14 @@ class Reading(NamedTuple):
     vectors: Floats  # [words, dimensions]
 
 
-def read(space: FeatureSpace, batch: TokenBatch, columns: Columns, *, grow: bool) -> Reading:
+def read(
+    space: FeatureSpace,
+    batch: TokenBatch,
+    columns: Columns,
+    *,
+    grow: bool,
+    masked: Masked | None = None,
+) -> Reading:
     """With `grow`, new symbols and features join the space; without, they are left out."""
     layout, count = space.layout, len(batch.starts)
     hashes = hash_slices(batch.characters, batch.starts, batch.ends)
@@ -58,6 +72,10 @@ def read(space: FeatureSpace, batch: TokenBatch, columns: Columns, *, grow: bool
     firsts = first_positions(numbers, EDGE + 1)
     words, vectors = _words(space, batch.characters, batch.starts[firsts], batch.ends[firsts], grow)
     symbols, names = column_symbols(space, batch, columns, grow), np.empty(count, np.int32)
+    if masked:
+        _hide_words(space, batch, masked, numbers, words)
+        for row in (at for at, name in enumerate(layout.columns) if name.startswith("column:")):
+            symbols[row, ~np.isin(symbols[row], symbols[row, ~masked.tokens])] = ABSENT
     tokens = NumberedTokens(numbers, symbols, names, batch.sentence_offsets, batch.document_offsets)
 
     ids, offsets = np.empty(count * layout.window_reach, np.int32), np.zeros(count + 1, np.int64)
@@ -65,6 +83,25 @@ def read(space: FeatureSpace, batch: TokenBatch, columns: Columns, *, grow: bool
     bundles, own = _bundles(space, words, grow), _own_features(space, tokens, words, grow)
     windows = Features(offsets, ids[: offsets[-1]], len(bundles.offsets) - 1)
     return Reading(bundles, windows, own, tokens, vectors)
+
+
+def _hide_words(
+    space: FeatureSpace, batch: TokenBatch, masked: Masked, numbers: Ids, words: Words
+) -> None:
+    """Leave a word that only masked tokens have what its stand-in or an unmasked word has too."""
+    is_public = np.zeros(len(words.cases), np.bool_)
+    is_public[EDGE] = is_public[numbers[~masked.tokens]] = True
+    hidden = np.flatnonzero(~is_public[numbers])
+    if not len(hidden):
+        return
+    private, firsts = np.unique(numbers[hidden], return_index=True)
+    starts, ends = batch.starts[hidden[firsts]], batch.ends[hidden[firsts]]
+    stand_ins = _words(space, masked.characters, starts, ends, grow=True)[0].attributes[1:]
+    for attribute in range(space.layout.identity, stand_ins.shape[1]):
+        symbols = words.attributes[:, attribute]
+        is_kept = np.isin(symbols[private], symbols[is_public])
+        is_kept |= symbols[private] == stand_ins[:, attribute]
+        symbols[private[~is_kept]] = ABSENT
 
 
 def _bundles(space: FeatureSpace, words: Words, grow: bool) -> Features:

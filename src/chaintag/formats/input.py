@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from chaintag.document import Document
 
 if TYPE_CHECKING:
-    from chaintag.formats.rewriting import Rewrite
+    from chaintag.formats.rewriting.records import Rewriting
     from chaintag.formats.source import Source
     from chaintag.formats.writers.echo import Echo
 
@@ -22,4 +22,4 @@ class Input:
     # Whether the input may pause after this document, which then must not wait for company.
     is_latest: Callable[[Document], bool] = lambda document: False
     source: "Source | None" = None
-    rewrite: "Rewrite | None" = None
+    rewriting: "Rewriting | None" = None  # whose records' strings are the documents

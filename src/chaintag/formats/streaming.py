@@ -2,10 +2,10 @@
 
 import logging
 import os
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from itertools import islice, tee
 
-from chaintag.document import Document
+from chaintag.document import Document, unchecked_document
 from chaintag.files import StrPath
 from chaintag.formats import raw_text
 from chaintag.formats.checks import sound_documents, with_new_types
@@ -13,7 +13,7 @@ from chaintag.formats.detection import FORMATS, detect
 from chaintag.formats.input import Input
 from chaintag.formats.options import ReadOptions
 from chaintag.formats.records import text_rows
-from chaintag.formats.rewriting import rewritable
+from chaintag.formats.rewriting import rewriting_of
 from chaintag.formats.source import Source
 from chaintag.formats.tables import conll, conllu
 from chaintag.formats.writers.echo import Echo
@@ -34,22 +34,32 @@ def open_input(
     lines: bool = False,
     labels: bool = False,
     rewrites: bool = False,
+    fields: Sequence[str] = (),
 ) -> Input:
     """Open a file or standard input ("-"). With `lines`, each line of text is a document.
 
     With `labels`, documents keep their entities, and the input is read whole. With `rewrites`,
-    it can be written again with other texts.
+    each string is a document, and the input can be written again with others. `fields` limits
+    that to the strings of some fields.
     """
     live = lines and path == "-" and os.name == "posix"  # elsewhere a pipe cannot be polled
     source = Source.open(os.fspath(path), options, reads_labels=labels, live=live)
-    name, echo, rewrite = detect(source), None, None
+    name, echo, rewriting = detect(source), None, None
     if name == "text" and not options.format and text_rows.is_named_as_table(source):
         name = "rows"
     has_fields = name == "rows" and options.text_field
     if lines and name not in _NEVER_LINES and not has_fields:
         name = "text"
     if rewrites:
-        documents, rewrite = rewritable(source, name, lines=lines)
+        rewriting = rewriting_of(source, name, fields, lines=lines)
+        ahead, records = tee(rewriting.records)
+        rewriting = rewriting._replace(records=records)
+        documents: Iterator[Document] = (
+            unchecked_document(text, [], None, False, {}, source.name, record.line)
+            for record in ahead
+            for text in record.texts
+        )
+        name = "rows" if name in _TABLES else name
     elif name == "text":
         documents = raw_text.read(source, by_line=lines)
     elif name in _ECHOED:
@@ -61,7 +71,7 @@ def open_input(
     def is_latest(document: Document) -> bool:
         return live and document.line == source.lines_arrived
 
-    return Input(name, _reported(documents, name, source), echo, is_latest, source, rewrite)
+    return Input(name, _reported(documents, name, source), echo, is_latest, source, rewriting)
 
 
 def _reported(documents: Iterator[Document], format: str, source: Source) -> Iterator[Document]:

@@ -1,32 +1,44 @@
 """Tagging into a folder, one output for each input, here or on a cluster.
 
-Beside the outputs, a hidden folder holds a receipt for each: the digests of the model, the flags,
-the input and the output. A file is finished only while all four still match.
+A file is finished only while the model, the flags, the input and the output all match its receipt.
 """
 
 import hashlib
 import json
 import os
+import re
+from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import as_completed
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from chaintag.errors import ChaintagError, DataError
-from chaintag.files import atomic_write, check_output, encoded, make_folder, remove_temporaries
+from chaintag.files import (
+    allowed_modes,
+    atomic_write,
+    check_output,
+    encoded,
+    make_folder,
+    remove_temporaries,
+)
 from chaintag.formats import files_read
 from chaintag.formats.detection import detect
 from chaintag.formats.source import Source
 from chaintag.jobs.cluster import connect
 from chaintag.jobs.pipeline import Job
+from chaintag.jobs.receipts import RECEIPTS, Receipts, is_finished, receipt_of, users_secret
+from chaintag.jobs.redaction import InputRedactor
+from chaintag.rules.redaction import Redactor
 from chaintag.tagger.tagger import Tagger, decoder_of, load
 
-_RECEIPTS = ".chaintag"
 _EXTENSIONS = {name: f".{name}" for name in ("conll", "html", "csv", "parquet")}
 _EXTENSIONS["label-studio"] = ".json"
+_NAME_START = 50  # characters of an input's name that its output's repeats
+# Any other ending of a redacted file could be part of a name.
+_TEXT_ENDINGS = (".txt", ".md", ".log", ".rst", ".csv", ".tsv", ".json", ".jsonl", ".ndjson")
 
 
 @dataclass(frozen=True)
@@ -35,21 +47,21 @@ class FileStatus:
 
     state: Literal["tagged", "already finished", "failed"]
     failure: str = ""
+    replaced: Counter[tuple[str, str]] = field(default_factory=Counter)  # by field and type
 
 
 def tag_files(
     tagger: Tagger, job: Job, paths: Sequence[str], folder: str, scheduler: str | None = None
 ) -> Generator[FileStatus, None, None]:
     """Tag each file that is not yet finished, and tell of each as it ends."""
-    home = Path(folder).resolve()
-    outputs = _plan(paths, home, job.to)
+    home, receipts = Path(folder).resolve(), Receipts(users_secret() if job.redaction else None)
+    outputs = _plan(paths, home, job, receipts)
     if job.reading.format is not None:  # a wrong name is one error, not one for each file
         detect(Source("", [], job.reading, reads_labels=False))
     # Workers have their own working folder, so they get no relative path.
     reading = replace(job.reading, tag_names=job.reading.names_by_number() or None)
-    worker = _FileTagger(
-        decoder_of(tagger).model.to_record().to_bytes(), replace(job, reading=reading)
-    )
+    model = decoder_of(tagger).model.to_record().to_bytes()
+    worker = _FileTagger(model, replace(job, reading=reading), receipts)
     try:
         if scheduler is None:
             _prepare(home)
@@ -73,6 +85,7 @@ def tag_files(
 class _FileTagger:
     model: bytes
     job: Job
+    receipts: Receipts
 
     @cached_property
     def tagger(self) -> Tagger:
@@ -91,20 +104,45 @@ class _FileTagger:
             raise DataError("this is not an ordinary file", "Save it as one", str(source))
         # Taken first, so that an input that changes meanwhile is not finished.
         parts = files_read(source) if self.job.fixed else [source]
-        facts = {"input": str(source), "input_sha256": list(map(_digest, parts)), **self.recipe}
-        receipt = _receipt(output)
-        with suppress(OSError, ValueError):
-            if json.loads(receipt.read_bytes()) == {**facts, "output_sha256": _digest(output)}:
-                return FileStatus("already finished")
-        written = hashlib.sha256()
-        with atomic_write(output) as file:
-            for piece in self.job.output(self.tagger, [self.job.open(str(source))]):
-                data = encoded(piece)
-                written.update(data)
-                file.write(data)
-            # Before the output appears, so that none is ever without its receipt.
-            receipt.write_text(json.dumps({**facts, "output_sha256": written.hexdigest()}) + "\n")
+        facts = self.receipts.facts(source, parts, self.recipe)
+        if is_finished(output, facts):
+            return FileStatus("already finished")
+        if self.job.redaction:
+            return self._redact(source, output, facts, Redactor(self.job.redaction))
+        _write(self.job.output(self.tagger, [self.job.open(str(source))]), source, output, facts)
         return FileStatus("tagged")
+
+    def _redact(
+        self, source: Path, output: Path, facts: dict[str, Any], redactor: Redactor
+    ) -> FileStatus:
+        """The output's name depends on what the file names, so it is given last."""
+        job, opened = self.job, self.job.open(str(source))
+        name = Path(source.name.removesuffix(".gz"))
+        work = InputRedactor(redactor, job.hit_finder(self.tagger), name.stem)
+        _write(job.redacted(self.tagger, opened, work), source, output, facts)
+        assert opened.rewriting
+        ending = name.suffix if name.suffix.lower() in _TEXT_ENDINGS else opened.rewriting.extension
+        stem = re.sub(r"\[([^\]]*)\]", lambda label: re.sub(r"\W", "_", label[1]), work.file_name())
+        final = output.with_name(f"{stem[:_NAME_START]}-{self.receipts.suffix(source)}{ending}")
+        output.replace(final)
+        receipt_of(output).replace(receipt_of(final))
+        return FileStatus("tagged", replaced=redactor.counts)
+
+
+def _write(
+    pieces: Iterable[str | bytes], source: Path, output: Path, facts: dict[str, Any]
+) -> None:
+    written, modes = hashlib.sha256(), allowed_modes([source])
+    with atomic_write(output, modes) as file:
+        for piece in pieces:
+            data = encoded(piece)
+            written.update(data)
+            file.write(data)
+        # Before the output appears, so that none is ever without its receipt.
+        with atomic_write(receipt_of(output), modes) as receipt:
+            receipt.write(
+                f"{json.dumps({**facts, 'output_sha256': written.hexdigest()})}\n".encode()
+            )
 
 
 def _tag_with(shared: Callable[[], _FileTagger], source: Path, output: Path) -> FileStatus:
@@ -121,16 +159,24 @@ def _status(source: Path, result: Callable[[], FileStatus]) -> FileStatus:
         )
 
 
-def _plan(paths: Iterable[str], folder: Path, to: str) -> dict[Path, Path]:
-    """Each input's output. Earlier outputs, in this folder or of these inputs, are no inputs."""
+def _plan(paths: Iterable[str], folder: Path, job: Job, receipts: Receipts) -> dict[Path, Path]:
+    """Return each input's output. Earlier outputs, here or of these inputs, are no inputs."""
     # The file itself is not resolved: a link has its own name, and its extension may count.
     found = (Path(os.path.realpath(path.parent), path.name) for path in map(Path, paths))
-    names = {source: _output_name(source) for source in found}
-    known = set(names.values())
+    suffixes = {source: receipts.suffix(source) for source in found}
+    known, earlier = set(suffixes.values()), {_suffix_of(p): p.name for p in folder.glob("*-*")}
+
+    def output_name(source: Path, suffix: str) -> str:
+        if job.redaction:
+            return earlier.get(suffix, f"redacted-{suffix}")
+        return f"{source.stem[:_NAME_START]}-{suffix}{_EXTENSIONS.get(job.to, '.jsonl')}"
+
     outputs = {
-        source: folder / (name + _extension(source, to))
-        for source, name in names.items()
-        if not ((source.parent == folder or source.stem in known) and _receipt(source).exists())
+        source: folder / output_name(source, suffix)
+        for source, suffix in suffixes.items()
+        if not (
+            (source.parent == folder or _suffix_of(source) in known) and receipt_of(source).exists()
+        )
     }
     if not outputs:
         raise DataError("the inputs are all outputs in this folder", "Choose another", str(folder))
@@ -142,31 +188,11 @@ def _plan(paths: Iterable[str], folder: Path, to: str) -> dict[Path, Path]:
     return outputs
 
 
-def _extension(source: Path, to: str) -> str:
-    if to == "redacted":
-        return Path(source.name.removesuffix(".gz")).suffix or ".txt"
-    return _EXTENSIONS.get(to, ".jsonl")
-
-
-def _output_name(source: Path) -> str:
-    """From the input's own path alone, so that no other input can change it."""
-    return f"{source.stem[:50]}-{hashlib.sha256(os.fsencode(source)).hexdigest()[:16]}"
-
-
-def _receipt(output: Path) -> Path:
-    return output.parent / _RECEIPTS / output.name
-
-
-def _digest(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError as error:
-        remedy = "Check the path, which on a cluster every worker must see"
-        raise DataError(f"cannot be read ({error.strerror})", remedy, str(path)) from error
+def _suffix_of(output: Path) -> str:
+    return "" if output.name.endswith(".tmp") else output.stem.rpartition("-")[2]
 
 
 def _prepare(folder: Path) -> None:
     make_folder(folder)
-    make_folder(folder / _RECEIPTS)
+    make_folder(folder / RECEIPTS)
     check_output(folder / "output")

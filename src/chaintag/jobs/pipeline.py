@@ -4,6 +4,7 @@ import math
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from itertools import chain, groupby
 from typing import Any
 
@@ -11,17 +12,22 @@ from chaintag import formats
 from chaintag.document import Document
 from chaintag.errors import DataError
 from chaintag.formats import WRITERS, Input, ReadOptions
+from chaintag.formats.records.fields import at_path
+from chaintag.formats.records.text_column import cell_text
+from chaintag.formats.rewriting.records import Record, Rewriting
 from chaintag.formats.writers.columns import write_conll
 from chaintag.formats.writers.entity_rows import (
-    ENTITY_COLUMNS,
+    entity_columns,
     free_name,
     write_entity_rows,
 )
-from chaintag.jobs.redaction import redacted
+from chaintag.jobs.redaction import FindHits, InputRedactor
+from chaintag.rules.redaction import Redaction
 from chaintag.tagger.alternatives import best_labellings, marginals
+from chaintag.tagger.batches import of_types
 from chaintag.tagger.doubt import Doubt, identity, least_confident
-from chaintag.tagger.redaction import Redaction
-from chaintag.tagger.tagger import Tagger, decoder_of
+from chaintag.tagger.hits import find_hits
+from chaintag.tagger.tagger import Tagger, decoder_of, has_ids
 from chaintag.text import align
 
 
@@ -34,7 +40,9 @@ class Job:
     lines: bool = False
     min_confidence: float = 0
     recall_bias: float = 0
-    redaction: Redaction = field(default_factory=Redaction)
+    types: tuple[str, ...] | None = None
+    text_fields: tuple[str, ...] = ()  # of which `reading` has the first
+    redaction: Redaction | None = None
     least_confident: int | None = None
     already_labelled: tuple[str, ...] = ()  # the texts' identities
     marginals: bool = False
@@ -48,25 +56,35 @@ class Job:
             corpus = formats.read_corpus(path, self.reading, labelled=False)
             return Input(corpus.format, iter(corpus.documents))
         opened = formats.open_input(
-            path, self.reading, lines=self.lines, labels=self.fixed, rewrites=self.to == "redacted"
+            path,
+            self.reading,
+            lines=self.lines,
+            labels=self.fixed,
+            rewrites=bool(self.redaction),
+            fields=self.text_fields,
         )
+        if len(self.text_fields) > 1 and not self.redaction:
+            return replace(opened, documents=_each_field(opened, self.text_fields))
         if self.names_files and opened.format == "text" and self.to in WRITERS:
             named = (replace(d, meta={"file": path, **d.meta}) for d in opened.documents)
             return replace(opened, documents=named)
         return opened
 
+    def open_text(self, text: str) -> Input:
+        """Return the input of `--text`."""
+        texts = text.splitlines() if self.lines else [text]
+        records = (Record([line], ["text"], lambda new: f"{new[0]}\n") for line in texts)
+        return Input("text", map(Document, texts), rewriting=Rewriting(records, iter, ".txt"))
+
     def output(self, tagger: Tagger, inputs: Iterable[Input]) -> Iterator[str | bytes]:
         """The tagged inputs in the format `to`, a piece at a time."""
-        if self.to == "redacted":
-            for opened in inputs:
-                yield from redacted(
-                    opened, self.tagged(tagger, [opened]), self.redaction, self.lines
-                )
-        elif self.to in ("csv", "parquet"):
-            types: dict[str, Any] = {}
-            rows = (replace(each, documents=self._as_rows(each, types)) for each in inputs)
+        if self.to in ("csv", "parquet"):
+            types, linked = dict[str, Any](), has_ids(tagger)
+            rows = (replace(each, documents=self._as_rows(each, types, linked)) for each in inputs)
             tagged, keeps_all = self.tagged(tagger, rows), bool(self.least_confident)
-            yield from write_entity_rows(tagged, self.to, types, keeps_all=keeps_all)
+            yield from write_entity_rows(
+                tagged, self.to, types, keeps_all=keeps_all, has_ids=linked
+            )
         elif self.to != "conll" or self.least_confident:
             yield from self._written(tagger, inputs)
         else:
@@ -77,6 +95,22 @@ class Job:
                     yield from echo(self.tagged(tagger, run), decoder_of(tagger).model.levels)
                 else:
                     yield from self._written(tagger, run)
+
+    def hit_finder(self, tagger: Tagger) -> FindHits:
+        """Return the function that finds what redaction may remove from some documents."""
+        return partial(
+            find_hits,
+            decoder_of(tagger),
+            threads=self.threads,
+            min_confidence=self.min_confidence,
+            recall_bias=self.recall_bias,
+        )
+
+    def redacted(self, tagger: Tagger, opened: Input, work: InputRedactor) -> Iterator[str | bytes]:
+        """Yield an input in its own form, without its names."""
+        assert opened.rewriting
+        hits = chain.from_iterable(map(self.hit_finder(tagger), _bursts([opened])))
+        return work.pieces(opened.rewriting, hits)
 
     def tagged(self, tagger: Tagger, inputs: Iterable[Input]) -> Iterator[Document]:
         """The inputs' documents with their entities. Nothing is read until one is asked for."""
@@ -104,7 +138,7 @@ class Job:
                 document = _with_field(
                     document, nbest=best_labellings(decoder, document, self.nbest)
                 )
-            yield document
+            yield of_types(self.types, document)
 
     def _written(self, tagger: Tagger, inputs: Iterable[Input]) -> Iterator[str]:
         documents = self.tagged(tagger, inputs)
@@ -118,9 +152,9 @@ class Job:
             return write_conll(aligned, model.levels)
         return WRITERS[self.to](documents)
 
-    def _as_rows(self, opened: Input, types: dict[str, Any]) -> Iterator[Document]:
+    def _as_rows(self, opened: Input, types: dict[str, Any], linked: bool) -> Iterator[Document]:
         """The documents with their cells as `meta`. `types` is told those that the file states."""
-        source, own = opened.source, {*ENTITY_COLUMNS, *["file"] * self.names_files}
+        source, own = opened.source, {*entity_columns(linked), *["file"] * self.names_files}
         names: dict[str, str] = {}
         for number, document in enumerate(opened.documents):
             if not document.meta.keys() <= names.keys():
@@ -131,8 +165,26 @@ class Job:
             cells |= {names[name]: cell for name, cell in document.meta.items()}
             # A bad record that was left out keeps its number.
             skipped = source.fault_lines if source and not self.fixed else []
-            row = number + bisect_right(skipped, document.line or math.inf)
+            row = number // max(len(self.text_fields), 1) + bisect_right(
+                skipped, document.line or math.inf
+            )
             yield replace(document, meta={**cells, "row": row})
+
+
+def _each_field(opened: Input, names: tuple[str, ...]) -> Iterator[Document]:
+    """Yield a document for each of a record's named fields, which it names as `field`."""
+    assert opened.source
+    unseen = set(names[1:])
+    for document in opened.documents:
+        meta = document.meta
+        cells = {names[0]: document.text} | {name: at_path(meta, name) for name in names[1:]}
+        unseen = {name for name in unseen if cells[name] is None and name not in meta}
+        others = {free_name(key, ["field"], meta): meta[key] for key in meta if key not in names}
+        for name, cell in cells.items():
+            text = cell_text(cell, name, document.line, opened.source)
+            yield replace(document, text=text, tokens=None, meta={**others, "field": name})
+    if unseen:
+        raise opened.source.error(f'no record has a text in "{min(unseen)}"', "Check --text-field")
 
 
 def identities_in(paths: Iterable[str], reading: ReadOptions) -> tuple[str, ...]:

@@ -1,47 +1,112 @@
-"""An input given back without its entities: the work of `chaintag tag --to redacted`."""
+"""An input given back without its names: the work of `chaintag tag --to redacted`."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import accumulate, islice
+from typing import Any
 
 from chaintag.document import Document, Entity
-from chaintag.errors import warn
-from chaintag.formats import Input
-from chaintag.tagger.redaction import Redaction
+from chaintag.formats.rewriting.records import Record, Rewriting
+from chaintag.rules.mentions import Mentions, is_person, words_of
+from chaintag.rules.redaction import Hits, Redactor, merged
+from chaintag.tagger.batches import as_document
 
-_SHORTEST_NAME = 3  # characters; a shorter one would be in other fields by chance
+FindHits = Callable[[Iterable[Document]], Iterator[Hits]]
+
+_SEAM = 300  # characters on each side of a cut in a long text
+_SSN_FIELD = re.compile(r"(?i)(?<![a-z])ssn|social.?security")
+_MOST_FIELDS = 20  # that the summary lists
 
 
-def redacted(
-    opened: Input, tagged: Iterator[Document], redaction: Redaction, lines: bool
-) -> Iterator[str | bytes]:
-    """`tagged` has the input's documents with their entities."""
-    if opened.format == "text" and not lines:
-        tagged = iter([_joined(tagged)])
-    exposed, name = 0, ""
+class InputRedactor:
+    """Redacts one input, and on request the name of its file."""
 
-    def new_text(document: Document) -> str:
-        nonlocal exposed, name
-        others = str(list(document.meta.values()))
-        names = (entity.text for entity in redaction.chosen(document.entities))
-        if any(len(text) >= _SHORTEST_NAME and text in others for text in names):
-            exposed, name = exposed + 1, document.source
-        return redaction.apply(document.text, document.entities)
+    def __init__(self, redactor: Redactor, find_hits: FindHits, file_name: str = "") -> None:
+        self._redactor, self._find_hits, self._file_name = redactor, find_hits, file_name
+        self._name_words = set(words_of(file_name))
+        self._named: dict[str, Entity] = {}  # what was found that the file's name may mention
 
-    assert opened.rewrite
-    yield from opened.rewrite(map(new_text, tagged))
-    next(tagged, None)  # so that the reader reaches its end, and gives its notes
-    if exposed:
-        warn(
-            f"{name}: only the text is redacted. Records in which another field still has one of "
-            f"its names: {exposed:,}"
+    def pieces(self, rewriting: Rewriting, hits: Iterator[Hits]) -> Iterator[str | bytes]:
+        """Yield the new file. `hits` has those of each string of each record, in order."""
+        rebuilt = (
+            self._rebuilt(record, list(islice(hits, len(record.texts))), rewriting.is_one_text)
+            for record in rewriting.records
         )
+        yield from rewriting.write(rebuilt)
+        next(hits, None)  # so that the reader reaches its end, and gives its notes
+
+    def _rebuilt(self, record: Record, hits: list[Hits], is_one_text: bool) -> Any:
+        if is_one_text and len(hits) > 1:
+            hits = [self._joined(hits)]
+        fields = record.fields[: len(hits)]
+        for found, field in zip(hits, fields, strict=True):
+            text = found.document.text
+            if len(text) == 9 and text.isdecimal() and _SSN_FIELD.search(field):
+                found.matches.append(Entity(0, 9, "SSN", text))
+        spans = self._redactor.redaction.spans(hits)
+        if self._file_name:
+            self._named |= {e.text: e for found in spans for e in found if self._may_be_named(e)}
+        texts = [found.document.text for found in hits]
+        return record.rebuild(self._redactor.replace_all(texts, spans, fields))
+
+    def _may_be_named(self, entity: Entity) -> bool:
+        words = words_of(entity.text)
+        return not self._name_words.isdisjoint([*words, "".join(words)])
+
+    def _joined(self, parts: Sequence[Hits]) -> Hits:
+        """Join the parts in which a long text was tagged. A match may cross a cut."""
+        texts = [part.document.text for part in parts]
+        text, origins = "".join(texts), list(accumulate(map(len, texts[:-1]), initial=0))
+        whole = Hits(Document(text), [], [])
+        for (document, matches, allowed), origin in zip(parts, origins, strict=True):
+            whole.document.entities.extend(_moved(document.entities, origin))
+            whole.matches.extend(_moved(matches, origin))
+            whole.allowed.extend(_moved(allowed, origin))
+        seams = self._find_hits(as_document(text[at - _SEAM : at + _SEAM]) for at in origins[1:])
+        for seam, cut in zip(seams, origins[1:], strict=True):
+            whole.matches.extend(
+                e for e in _moved(seam.matches, cut - _SEAM) if e.start < cut < e.end
+            )
+        return whole
+
+    def file_name(self) -> str:
+        """Return the file's name without what it or the file itself was found to name.
+
+        A name such as "ada_lovelace_cv" is also tagged as it would be written in a sentence.
+        """
+        name, redaction = self._file_name, self._redactor.redaction
+        spaced = re.sub(r"[_.+-]", " ", name)
+        titled = "".join(new[0] for new in map(_capitalised, " " + spaced, spaced))
+        as_written, as_words, as_title = self._find_hits(map(as_document, [name, spaced, titled]))
+        spans = [span for found in redaction.spans([as_written, as_words]) for span in found]
+        spans += [entity for entity in redaction.names(as_title) if is_person(entity.label)]
+        spans += Mentions(self._named.values()).within(titled)
+        return self._redactor.replace_all([name], [merged(name, spans)], ["file names"])[0]
 
 
-def _joined(parts: Iterable[Document]) -> Document:
-    """A long text is tagged in parts, but a name found in one must go from all."""
-    texts, entities, offset = [], list[Entity](), 0
-    for part in parts:
-        texts.append(part.text)
-        entities += [replace(e, start=e.start + offset, end=e.end + offset) for e in part.entities]
-        offset += len(part.text)
-    return Document("".join(texts), entities)
+def _capitalised(before: str, letter: str) -> str:
+    return letter if before.isalpha() else letter.upper()
+
+
+def _moved(entities: Iterable[Entity], distance: int) -> list[Entity]:
+    return [replace(e, start=e.start + distance, end=e.end + distance) for e in entities]
+
+
+def summary(counts: Counter[tuple[str, str]]) -> Iterator[str]:
+    """Yield the lines that say what was replaced, given its counts by field and type."""
+    by_type, by_field = Counter[str](), dict[str, Counter[str]]()
+    for (field, label), count in counts.items():
+        by_type[label] += count
+        by_field.setdefault(field, Counter())[label] = count
+
+    def listed(types: Counter[str]) -> str:
+        return ", ".join(f"{label} {count:,}" for label, count in types.most_common())
+
+    yield f"Replaced {counts.total():,}: {listed(by_type) or 'nothing was found to redact'}"
+    fields = sorted(by_field.items(), key=lambda item: -item[1].total())
+    for field, types in fields[:_MOST_FIELDS]:
+        yield f"  in {field}: {listed(types)}"
+    if rest := fields[_MOST_FIELDS:]:
+        yield f"  in {len(rest):,} other fields: {listed(sum((t for _, t in rest), Counter()))}"

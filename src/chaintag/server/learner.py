@@ -15,9 +15,9 @@ from chaintag.server.labelled_folder import LabelledFolder
 from chaintag.server.learning_curve import CurvePoint, LearningCurve
 from chaintag.server.log import log, log_crash
 from chaintag.server.served_model import WARM_UP, ServedModel
+from chaintag.tagger.model import model_without_weights
 from chaintag.tagger.tagger import Tagger, is_nested, load
 from chaintag.text import TokenizerSettings
-from chaintag.training.rule_sources import model_without_weights
 from chaintag.training.train import train
 
 LEARNED_MODEL = Path(".learned", "model.chaintag")  # hidden, so that no reader takes it for data

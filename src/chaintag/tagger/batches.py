@@ -1,6 +1,6 @@
 """Documents to the arrays of a batch, and a batch's labels back to documents."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
@@ -86,3 +86,10 @@ def with_entities(document: Document, entities: list[Entity]) -> Document:
         tokens = replace(tokens, source_tags=None)
     fields = document.artificial, document.meta, document.source, document.line
     return unchecked_document(document.text, entities, tokens, *fields)
+
+
+def of_types(types: Collection[str] | None, document: Document) -> Document:
+    """Return a document with only its entities of these types; for None, with all."""
+    if types is None:
+        return document
+    return replace(document, entities=[e for e in document.entities if e.label in types])

@@ -24,6 +24,7 @@ from chaintag.tagger.entities import NO_CONFIDENCES, entities_on, spans_on
 from chaintag.tagger.interiors import interiors
 from chaintag.tagger.model import Model
 from chaintag.tagger.pins import (
+    Match,
     Pin,
     constrain,
     enclose,
@@ -51,6 +52,7 @@ class Scored(NamedTuple):
     path: Ids
     pins: Sequence[Pin]
     inner_pins: Sequence[Pin] = ()  # those inside other entities, with a nested model
+    matches: Sequence[Match] = ()  # of the rules, also those that lost to another
 
     @property
     def free_path(self) -> Ids:
@@ -109,14 +111,15 @@ class Decoder:
         self, documents: Sequence[Document], *, fixed: bool = False, cached: bool = False
     ) -> Scored:
         """With `fixed`, the documents' own entities are kept, and the rest tagged around them."""
-        model, pins = self.model, list[Pin]()
+        model = self.model
         columns = columns_of(documents, model.space.input_columns)
         batch = tokens_of(documents, model.tokenizer)
-        if fixed or model.rules:
-            is_raw = np.array([document.tokens is None for document in documents])
-            spans = fixed_spans(documents, model.tokenizer, bool(model.inner)) if fixed else []
-            batch, pins = pin(batch, is_raw, model.rules, spans)
-        return self.score_tokens(batch, columns, pins, cached=cached)
+        if not (fixed or model.rules):
+            return self.score_tokens(batch, columns, cached=cached)
+        is_raw = np.array([document.tokens is None for document in documents])
+        spans = fixed_spans(documents, model.tokenizer, bool(model.inner)) if fixed else []
+        batch, pins, matches = pin(batch, is_raw, model.rules, spans)
+        return self.score_tokens(batch, columns, pins, cached=cached)._replace(matches=matches)
 
     def biased(self, scored: Scored, recall_bias: float) -> Scored:
         """With the best path when O is less likely, or for a negative bias more.
@@ -210,6 +213,17 @@ class Decoder:
         needs_confidence: bool = True,
     ) -> list[Document]:
         scored = self.biased(self.score(documents, fixed=fixed, cached=cached), recall_bias)
+        return self.documents(documents, scored, min_confidence, recall_bias, needs_confidence)
+
+    def documents(
+        self,
+        documents: Sequence[Document],
+        scored: Scored,
+        min_confidence: float = 0,
+        recall_bias: float = 0,
+        needs_confidence: bool = True,
+    ) -> list[Document]:
+        """Return the documents with the entities that are confident enough, at every level."""
         found = self.all_entities(documents, scored, recall_bias, needs_confidence)
         return [
             with_entities(document, _confident(entities, min_confidence))

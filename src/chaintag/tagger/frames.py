@@ -8,13 +8,16 @@ from chaintag.errors import UsageError, missing_extra
 from chaintag.formats import ReadOptions
 from chaintag.formats.records.text_column import SAMPLE_ROWS, cell_text, text_column
 from chaintag.formats.source import Source
-from chaintag.formats.writers.entity_rows import ENTITY_COLUMNS, entity_cells, free_name
+from chaintag.formats.writers.entity_rows import entity_cells, entity_columns, free_name
 
 
 def entity_frame(
-    native: Any, text_field: str | None, tag: Callable[[Iterable[str]], Iterable[Document]]
+    native: Any,
+    text_field: str | None,
+    tag: Callable[[Iterable[str]], Iterable[Document]],
+    has_ids: bool,
 ) -> Any:
-    """A row for each entity: its text's other columns, as they are, and ENTITY_COLUMNS."""
+    """A row for each entity: its text's other columns, as they are, and the entity's own."""
     try:
         import narwhals
     except ImportError:
@@ -39,20 +42,19 @@ def entity_frame(
     sample = [dict(zip(names, row, strict=True)) for row in zip(*head, strict=True)]
     column = text_column(list(names), sample, source)
     texts = (cell_text(c, column, None, source) for c in cells(frame.get_column(names[column])))
-    found = [row for pair in enumerate(tag(texts)) for row in entity_cells(*pair)]
+    added = entity_columns(has_ids)
+    found = [row for pair in enumerate(tag(texts)) for row in entity_cells(*pair, added)]
 
     types = {"int64": narwhals.Int64, "string": narwhals.String, "float64": narwhals.Float64}
     entities = narwhals.from_dict(
-        {name: [row[name] for row in found] for name in ENTITY_COLUMNS},
-        {name: types[kind]() for name, kind in ENTITY_COLUMNS.items()},
+        {name: [row[name] for row in found] for name in added},
+        {name: types[kind]() for name, kind in added.items()},
         backend=frame.implementation,
     )
     others = frame.drop([names.pop(column)])
     if not names:
         return entities.to_native()
-    taken = {
-        name: free_name(name, ENTITY_COLUMNS, names) for name in names if name in ENTITY_COLUMNS
-    }
+    taken = {name: free_name(name, added, names) for name in names if name in added}
     others = narwhals.maybe_reset_index(others[entities["row"].to_list(), :].rename(taken))
     return narwhals.concat([others, entities], how="horizontal").to_native()
 

@@ -1,6 +1,6 @@
 """Everything that a trained tagger is, and its record in the model file."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -18,10 +18,10 @@ from chaintag.features.templates import Layout
 from chaintag.files import StrPath
 from chaintag.jit.simd import LANES
 from chaintag.labels import Labels
+from chaintag.rules.matching import KINDS, Rule, Rules
 from chaintag.schemes import OUTSIDE
 from chaintag.storage import Record, opened, require
 from chaintag.tagger.interiors import INNER_COLUMNS
-from chaintag.tagger.rules import KINDS, Rule, Rules
 from chaintag.text import TokenizerSettings
 
 MAX_LEVELS = 4
@@ -51,6 +51,11 @@ class Model:
         inner = self.inner.types if self.inner else []
         return list(dict.fromkeys([*self.labels.types, *inner, *from_rules]))
 
+    def with_rules(self, rules: Sequence[Rule]) -> "Model":
+        """Return the model with more rules. On the same span, they win over its own."""
+        every = [*rules, *self.rules.rules]
+        return replace(self, rules=Rules(every, by_character=self.tokenizer.by_character))
+
     def to_record(self) -> Record:
         settings = {
             "types": self.labels.types,
@@ -71,6 +76,12 @@ class Model:
             bare = replace(self.inner.space, lexicons={}, vectors=None, patterns={})
             record.put_part("inner", replace(self.inner, space=bare).to_record())
         return record
+
+
+def model_without_weights(tokenizer: TokenizerSettings) -> Model:
+    """Return a model whose only label is O, so that it finds nothing until it is given rules."""
+    space = FeatureSpace(Layout(["word[0]"]))
+    return Model(Labels([], "bio"), space, zero_weights(0, 1), tokenizer, 0.0, 1.0, {})
 
 
 def open_model(source: StrPath | bytes, *, encoder: StrPath | None = None) -> Model:

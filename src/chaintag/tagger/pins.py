@@ -8,13 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from chaintag.arrays import Flags, Floats, Ids, Offsets
-from chaintag.document import Document, Entity
+from chaintag.document import Document, Entity, LinkedEntity
 from chaintag.errors import UsageError
 from chaintag.features.patterns import touched_tokens
 from chaintag.labels import Labels
 from chaintag.nesting import in_order
+from chaintag.rules import Rules
+from chaintag.rules.terms import NO_ID
 from chaintag.schemes import OUTSIDE, Span
-from chaintag.tagger.rules import Rules
 from chaintag.text import TokenizerSettings
 from chaintag.text.alignment import fit_to_spans, trimmed
 from chaintag.token_batch import TokenBatch
@@ -27,6 +28,17 @@ class Pin(NamedTuple):
     end: int
     label: str
     rule: str | None  # its name; None for a span that the caller fixed
+    id: str | None  # of the term that matched
+
+
+class Match(NamedTuple):
+    """The same as a Pin, but in the characters of a batch."""
+
+    start: int
+    end: int
+    label: str
+    rule: str | None = None
+    id: str | None = None
 
 
 def fixed_spans(
@@ -62,48 +74,52 @@ def _check_overlaps(entities: list[Entity], may_nest: bool) -> None:
 
 def pin(
     batch: TokenBatch, is_raw: Flags, rules: Rules, fixed: Sequence[Sequence[Entity]]
-) -> tuple[TokenBatch, list[Pin]]:
-    """The fixed spans, then the rules' matches that are clear of them, the longest first.
+) -> tuple[TokenBatch, list[Pin], list[Match]]:
+    """Pin the fixed spans, then the rules' matches that are clear of them, the longest first.
 
     The tokens of raw documents are fitted to the pins. Given ones stay, and a match is widened.
+    Return the new batch, the pins, and all matches, those that lost too.
     """
-    origins = batch.text_offsets.tolist()
-    spans: list[tuple[int, int, str, str | None]] = [
-        (origin + entity.start, origin + entity.end, entity.label, None)
+    origins, matches = batch.text_offsets.tolist(), list[Match]()
+    spans = [
+        Match(origin + entity.start, origin + entity.end, entity.label, None, entity.id)
         for origin, entities in zip(origins, fixed, strict=False)
         for entity in entities
     ]
-    if rules and len(matches := rules.matches(batch)):
+    if rules and len(found := rules.matches(batch, is_raw)):
         taken = bytearray(len(batch.characters))
-        for start, end, _, _ in spans:
-            taken[start:end] = b"\1" * (end - start)
-        for start, end, number in _usable(matches, batch, is_raw).tolist():
+        for span in spans:
+            taken[span.start : span.end] = b"\1" * (span.end - span.start)
+        for start, end, number, term in _usable(found, batch, is_raw).tolist():
+            rule, identifier = rules.rules[number], None if term == NO_ID else rules.ids[term]
+            matches.append(Match(start, end, rule.label, rule.name, identifier))
             if taken.find(1, start, end) < 0:
                 taken[start:end] = b"\1" * (end - start)
-                spans.append((start, end, rules.rules[number].label, rules.rules[number].name))
+                spans.append(matches[-1])
     if not spans:
-        return batch, []
-    starts, ends, labels, names = zip(*sorted(spans, key=lambda s: (s[0], -s[1])), strict=True)
+        return batch, [], matches
+    starts, ends, *details = zip(*sorted(spans, key=lambda s: (s.start, -s.end)), strict=True)
     edges = np.array([starts, ends])
     batch = fit_to_spans(batch, *edges).batch
-    return batch, list(map(Pin, *batch.starts.searchsorted(edges).tolist(), labels, names))
+    return batch, list(map(Pin, *batch.starts.searchsorted(edges).tolist(), *details)), matches
 
 
 def _usable(matches: Offsets, batch: TokenBatch, is_raw: Flags) -> Offsets:
     """The matches without white space at their edges, on whole given tokens, the longest first."""
     firsts, stops = touched_tokens(batch, matches[:, 0], matches[:, 1])
-    (starts, ends, numbers), firsts, stops = (a[firsts < stops].T for a in (matches, firsts, stops))
+    matches, firsts, stops = (array[firsts < stops] for array in (matches, firsts, stops))
+    starts, ends, numbers, ids = matches.T
     may_cut = is_raw[batch.text_offsets.searchsorted(starts, "right") - 1]
     starts = np.maximum(batch.starts[firsts], starts * may_cut)
     ends = np.where(may_cut, np.minimum(batch.ends[stops - 1], ends), batch.ends[stops - 1])
     sentences = batch.sentence_offsets.searchsorted([firsts, stops - 1], "right")
     order = np.lexsort((numbers, starts, starts - ends))
     order = order[(may_cut | (sentences[0] == sentences[1]))[order]]
-    return np.stack([starts[order], ends[order], numbers[order]], axis=1)
+    return np.stack([column[order] for column in (starts, ends, numbers, ids)], axis=1)
 
 
 def pinned_tokens(pins: Sequence[Pin]) -> Offsets:
-    return np.array([token for start, end, _, _ in pins for token in range(start, end)], np.int64)
+    return np.array([token for pin in pins for token in range(pin.start, pin.end)], np.int64)
 
 
 def enclose(
@@ -117,7 +133,7 @@ def enclose(
     continues = np.append(labels.continues[path], False)
     outer, inner, reach = list[Pin](), list[Pin](), 0
     for pin in pins:
-        start, end, label, _ = pin
+        start, end, label = pin[:3]
         if start < reach:
             inner.append(pin)
             continue
@@ -156,15 +172,17 @@ def with_pinned(
 
 
 def _clear_of(pinned: list[Entity], entities: list[Entity]) -> Iterator[Entity]:
-    """Those that cross no pin, have no pin's span, and touch none that is O."""
-    starts, longest = [p.start for p in pinned], max(p.end - p.start for p in pinned)
-    for e in entities:
-        near = pinned[bisect_left(starts, e.start - longest) : bisect_left(starts, e.end)]
+    """Yield the entities that cross no pin, have no pin's span, and touch none that is O."""
+    around, passed = list[Entity](), 0  # the pins that are open where an entity starts
+    starts = [pin.start for pin in pinned]
+    for e in sorted(entities, key=lambda entity: entity.start):
+        reached = bisect_left(starts, e.start)
+        around = [p for p in around + pinned[passed:reached] if p.end > e.start]
+        passed = reached
         if not any(
             p.label == OUTSIDE
             or (p.start <= e.start and e.end <= p.end) == (e.start <= p.start and p.end <= e.end)
-            for p in near
-            if e.start < p.end
+            for p in around + pinned[reached : bisect_left(starts, e.end)]
         ):
             yield e
 
@@ -172,23 +190,30 @@ def _clear_of(pinned: list[Entity], entities: list[Entity]) -> Iterator[Entity]:
 def pinned_entities(
     pins: Sequence[Pin], documents: Sequence[Document], batch: TokenBatch
 ) -> list[tuple[int, Entity]]:
-    """The pins as entities, those of O too, each with its document's number."""
+    """Return the pins as entities, those of O too, each with its document's number."""
     starts, ends = batch.starts[[p.start for p in pins]], batch.ends[[p.end - 1 for p in pins]]
-    numbers = batch.text_offsets.searchsorted(starts, "right") - 1
-    origins = batch.text_offsets[numbers]
-    rows = zip(
-        numbers.tolist(), (starts - origins).tolist(), (ends - origins).tolist(), strict=True
-    )
-    return [
-        (number, Entity(start, end, pin.label, documents[number].text[start:end], 1.0))
-        for (number, start, end), pin in zip(rows, pins, strict=True)
-    ]
+    rows = zip(starts.tolist(), ends.tolist(), pins, strict=True)
+    return entities_at([Match(start, end, *pin[2:]) for start, end, pin in rows], documents, batch)
+
+
+def entities_at(
+    matches: Sequence[Match], documents: Sequence[Document], batch: TokenBatch
+) -> list[tuple[int, Entity]]:
+    """Return the matches as entities, each with its document's number."""
+    numbers = batch.text_offsets.searchsorted([match.start for match in matches], "right") - 1
+    origins, entities = batch.text_offsets[numbers].tolist(), list[tuple[int, Entity]]()
+    for number, origin, match in zip(numbers.tolist(), origins, matches, strict=True):
+        start, end = match.start - origin, match.end - origin
+        fields = start, end, match.label, documents[number].text[start:end], 1.0
+        entity = Entity(*fields) if match.id is None else LinkedEntity(*fields, id=match.id)
+        entities.append((number, entity))
+    return entities
 
 
 def pinned_tags(pins: Sequence[Pin]) -> dict[int, str]:
     """The IOB2 tag of each token in a pin that is an entity."""
     return {
         token: f"{'B' if token == start else 'I'}-{label}"
-        for start, end, label, _ in pins
+        for start, end, label, *_ in pins
         for token in range(start, end if label != OUTSIDE else start)
     }

@@ -11,11 +11,12 @@ import numpy as np
 from chaintag.containers import is_series
 from chaintag.document import Document, Entity, flatten
 from chaintag.errors import UsageError
-from chaintag.files import StrPath
-from chaintag.options import check_bias, check_confidence
+from chaintag.files import ANY_MODE, StrPath
+from chaintag.options import Named, check_bias, check_confidence, chosen_types
+from chaintag.rules.builtin import PERSONAL_TYPES
 from chaintag.tagger import alternatives
 from chaintag.tagger.alternatives import Labelling, TokenMarginals
-from chaintag.tagger.batches import as_document, missing_column, with_entities
+from chaintag.tagger.batches import as_document, missing_column, of_types, with_entities
 from chaintag.tagger.decoder import Decoder
 from chaintag.tagger.model import Model, open_model
 from chaintag.tagger.pins import pin
@@ -36,8 +37,9 @@ class Tagger:
     document alone.
     """
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, modes: int = ANY_MODE) -> None:
         self._model, self._decoder = model, Decoder(model)
+        self._modes = modes  # the permissions that its file may have, given those of its data
 
     def __repr__(self) -> str:
         return f"<Tagger of {', '.join(self.types)}>"
@@ -57,7 +59,7 @@ class Tagger:
 
     def save(self, path: StrPath) -> None:
         """Write the model file, whole or not at all."""
-        self._model.to_record().save(path)
+        self._model.to_record().save(path, self._modes)
 
     def tag(
         self,
@@ -66,19 +68,22 @@ class Tagger:
         fixed: Iterable[Entity] = (),
         min_confidence: float = 0,
         recall_bias: float = 0,
+        types: Iterable[str] | None = None,
     ) -> Document:
         """Find a text's entities, around `fixed` ones of any type. One labelled O holds none.
 
-        A `recall_bias` above 0 makes O less likely, so that more is found.
+        A `recall_bias` above 0 makes O less likely, so that more is found. `types` leaves out
+        the entities of all other types.
         """
         check_confidence(min_confidence)
         check_bias(recall_bias)
         document, spans = as_document(text), _span_list(fixed)
         if spans:
             document = _with_fixed(document, spans)
-        return self._decoder.tag_batch(
+        [tagged] = self._decoder.tag_batch(
             [document], min_confidence, recall_bias=recall_bias, fixed=bool(spans)
-        )[0]
+        )
+        return tagged if types is None else of_types(chosen_types(types, self.types), tagged)
 
     def redact(
         self,
@@ -86,19 +91,27 @@ class Tagger:
         *,
         types: Iterable[str] | None = None,
         numbered: bool = False,
+        pseudonyms: StrPath | None = None,
         fixed: Iterable[Entity] = (),
         min_confidence: float = 0,
         recall_bias: float = 0,
     ) -> str:
-        """The text with `[LABEL]` for each entity of these types and each other mention of it.
+        """Return the text with `[LABEL]` for each name and contact detail. Some will be missed.
 
-        With `numbered`, each name has its own placeholder, as in `[PER_2]`. Some will be missed.
+        `types` limits what is replaced. With `numbered`, each name has its own placeholder, as in
+        `[PER_2]`. With `pseudonyms`, the path of a key file, it has the same one in every text.
         """
-        from chaintag.tagger.redaction import Redaction
+        from chaintag.rules.redaction import Redaction, Redactor
+        from chaintag.tagger.hits import find_hits
 
-        found = self.tag(text, fixed=fixed, min_confidence=min_confidence, recall_bias=recall_bias)
-        known = list(dict.fromkeys([*self.types, *(entity.label for entity in found.entities)]))
-        return Redaction.of(types, numbered, known).apply(found.text, found.entities)
+        document, spans = as_document(text), _span_list(fixed)
+        document = _with_fixed(document, spans)
+        known = [*self.types, *PERSONAL_TYPES, *(entity.label for entity in document.entities)]
+        redaction = Redaction.of(chosen_types(types, known), numbered, pseudonyms)
+        [hits] = find_hits(
+            self._decoder, [document], 1, min_confidence, recall_bias, fixed=bool(spans)
+        )
+        return Redactor(redaction).replace_all([document.text], redaction.spans([hits]), [""])[0]
 
     def tag_many(
         self,
@@ -108,6 +121,7 @@ class Tagger:
         min_confidence: float = 0,
         recall_bias: float = 0,
         fixed: Iterable[Iterable[Entity]] | None = None,
+        types: Iterable[str] | None = None,
     ) -> Iterator[Document]:
         """Tag texts lazily and in order. `threads=None` uses every core.
 
@@ -121,9 +135,11 @@ class Tagger:
         documents: Iterator[Document] = map(as_document, texts, count())
         if fixed is not None:
             documents = _each_with_fixed(documents, fixed)
-        return self._decoder.tag_stream(
+        chosen = chosen_types(types, self.types)
+        tagged = self._decoder.tag_stream(
             documents, threads, min_confidence, recall_bias=recall_bias, fixed=fixed is not None
         )
+        return map(partial(of_types, chosen), tagged) if chosen else tagged
 
     def tag_frame(
         self,
@@ -133,6 +149,7 @@ class Tagger:
         threads: int | None = 1,
         min_confidence: float = 0,
         recall_bias: float = 0,
+        types: Iterable[str] | None = None,
     ) -> Frame:
         """A row for each entity in a pandas, Polars or Arrow table of texts, as the same kind.
 
@@ -142,9 +159,13 @@ class Tagger:
         from chaintag.tagger.frames import entity_frame
 
         tag = partial(
-            self.tag_many, threads=threads, min_confidence=min_confidence, recall_bias=recall_bias
+            self.tag_many,
+            threads=threads,
+            min_confidence=min_confidence,
+            recall_bias=recall_bias,
+            types=types,
         )
-        return cast(Frame, entity_frame(frame, text_field, tag))
+        return cast(Frame, entity_frame(frame, text_field, tag, has_ids(self)))
 
     def predict(
         self,
@@ -187,26 +208,25 @@ class Tagger:
         min_confidence: float = 0,
         recall_bias: float = 0,
         against: "Tagger | StrPath | None" = None,
+        types: Iterable[str] | None = None,
         **reading: Any,
     ) -> "Scores":
         """Tag labelled data and score the result. It takes what `chaintag.read` takes.
 
         `against` is an old model, or its file, to compare with. If either model is nested, the
-        gold is read with its inner entities.
+        gold is read with its inner entities. `types` limits the gold and the predictions alike.
         """
-        from chaintag.evaluation.matching import pair_up
         from chaintag.evaluation.scores import all_scores
         from chaintag.formats import ReadOptions, read_corpus
+        from chaintag.tagger.scoring import pairs_for, types_to_score
 
         old = [] if against is None else [against if isinstance(against, Tagger) else load(against)]
         decoders = [tagger._decoder for tagger in (self, *old)]
         if any(decoder.model.inner for decoder in decoders):
             reading["nested"] = True
         documents = read_corpus(gold, ReadOptions(**reading)).documents
-        found = (
-            d.predictions_for(documents, threads, min_confidence, recall_bias) for d in decoders
-        )
-        return all_scores(*(pair_up(documents, own, strict=strict) for own in found))
+        options = threads, min_confidence, recall_bias, types_to_score(types, self.types, documents)
+        return all_scores(*(pairs_for(d, documents, *options, strict=strict) for d in decoders))
 
 
 def _span_list(fixed: Any) -> list[Any]:
@@ -234,9 +254,19 @@ def _each_with_fixed(documents: Iterable[Document], fixed: Any) -> Iterator[Docu
         yield _with_fixed(document, _span_list(spans))
 
 
-def load(path: StrPath | bytes, *, encoder: StrPath | None = None) -> Tagger:
-    """Open a model file. `encoder` names the model's encoder, if that has moved."""
-    return Tagger(open_model(path, encoder=encoder))
+def load(
+    path: StrPath | bytes, *, encoder: StrPath | None = None, rule: Named | None = None
+) -> Tagger:
+    """Open a model file.
+
+    `encoder` names the model's encoder, if that has moved. `rule` adds rules, as in `train`.
+    """
+    model = open_model(path, encoder=encoder)
+    if rule:
+        from chaintag.rules.sources import read_rules
+
+        model = model.with_rules(read_rules(rule))
+    return Tagger(model)
 
 
 load.__module__ = "chaintag.tagger"  # the name that pickles keep
@@ -245,6 +275,11 @@ load.__module__ = "chaintag.tagger"  # the name that pickles keep
 def is_nested(tagger: Tagger) -> bool:
     """Whether it finds entities inside entities."""
     return tagger._model.inner is not None
+
+
+def has_ids(tagger: Tagger) -> bool:
+    """Return whether any of its rules' terms has an id."""
+    return bool(tagger._model.rules.ids)
 
 
 def decoder_of(tagger: Tagger) -> Decoder:

@@ -62,18 +62,23 @@ class Fitted(NamedTuple):
     has_joined: Flags
 
 
+def split_tokens(batch: TokenBatch, cuts: Offsets) -> TokenBatch:
+    """Split tokens at these positions, which are in order and each inside a token."""
+    if not len(cuts):
+        return batch
+    tokens = batch.ends.searchsorted(cuts)
+    return batch._replace(
+        starts=np.insert(batch.starts, tokens + 1, cuts),
+        ends=np.insert(batch.ends, tokens, cuts),
+        sentence_offsets=batch.sentence_offsets + tokens.searchsorted(batch.sentence_offsets),
+    )
+
+
 def fit_to_spans(batch: TokenBatch, starts: Offsets, ends: Offsets) -> Fitted:
     """Split the tokens that a span's edge lies inside, and join the sentences that it crosses."""
     edges = np.stack([starts, ends])
     is_inside = batch.starts.searchsorted(edges) > batch.ends.searchsorted(edges, "right")
-    if is_inside.any():
-        cuts = np.unique(edges[is_inside])
-        tokens = batch.ends.searchsorted(cuts)
-        batch = batch._replace(
-            starts=np.insert(batch.starts, tokens + 1, cuts),
-            ends=np.insert(batch.ends, tokens, cuts),
-            sentence_offsets=batch.sentence_offsets + tokens.searchsorted(batch.sentence_offsets),
-        )
+    batch = split_tokens(batch, np.unique(edges[is_inside]))
     offsets, (firsts, stops) = batch.sentence_offsets, batch.starts.searchsorted(edges)
     crossed = np.stack([offsets.searchsorted(firsts, "right"), offsets.searchsorted(stops)], axis=1)
     has_joined = crossed[:, 0] < crossed[:, 1]

@@ -27,6 +27,7 @@ from chaintag.text import TokenizerSettings, align
 from chaintag.token_batch import TokenBatch
 from chaintag.training.knowledge import Knowledge, new_space
 from chaintag.training.lower_case import lower_case_copies
+from chaintag.training.personal_data import masked
 from chaintag.training.presets import Recipe, suited
 from chaintag.training.privacy import without_rare_features
 from chaintag.training.tokenizer_options import TokenizerOptions
@@ -147,7 +148,7 @@ def prepare(
     else:
         space = new_space(suited(recipe, kind), knowledge or Knowledge(), documents, batch)
     columns = columns_of([*documents, *copies], space.input_columns)
-    space, features, names = discover(space, batch, columns, recipe.least_count)
+    space, features, names = discover(space, batch, columns, recipe.least_count, masked(batch))
     if min_documents > 1:
         space, features = without_rare_features(
             space, features, batch, documents, originals, min_documents

@@ -11,17 +11,15 @@ from chaintag.errors import DataError, UsageError, warn
 from chaintag.features.dense.encoder import Encoder, Encoding
 from chaintag.features.dense.vector_sources import CLUSTER_COUNTS, load_vectors
 from chaintag.features.dense.vectors import VECTOR_OFFSETS, WordVectors
-from chaintag.features.patterns import Pattern
+from chaintag.features.patterns import Pattern, regex_source
 from chaintag.features.space import FeatureSpace
 from chaintag.features.templates import Layout
 from chaintag.files import StrPath
-from chaintag.formats.decoding import read_text
+from chaintag.formats.term_lists import read_terms
+from chaintag.options import NAMED_FORMS, Named, named_values
 from chaintag.token_batch import TokenBatch, words_by_document
 from chaintag.training.presets import Recipe
 
-Named = Mapping[str, Any] | Iterable[str] | str  # a dict, or strings of the form NAME=VALUE
-
-_FORMS = {"lexicon": "NAME=FILE", "pattern": "NAME=REGEX", "rule": "TYPE=SOURCE"}
 _NAME = re.compile(r"[\w.-]+")
 
 
@@ -52,13 +50,16 @@ class Knowledge:
         files = {
             name: _path("lexicon", path) for name, path in _by_name("lexicon", lexicon).items()
         }
-        patterns = {name: Pattern(str(own)) for name, own in _by_name("pattern", pattern).items()}
+        patterns = {
+            name: Pattern(regex_source(given))
+            for name, given in _by_name("pattern", pattern).items()
+        }
         templates = _templates(
             feature, {"lexicon": files, "pattern": patterns}, vectors is not None
         )
         return cls(
             [_name("column", name.strip()) for name in columns],
-            {name: read_terms(path, encoding) for name, path in files.items()},
+            {name: "\n".join(read_terms(path, encoding)) for name, path in files.items()},
             None if vectors is None else load_vectors(_path("vectors", vectors)),
             None if encoder is None else Encoder(_path("encoder", encoder)),
             patterns,
@@ -66,23 +67,10 @@ class Knowledge:
         )
 
 
-def named_values(option: str, given: Named | None) -> list[tuple[str, Any]]:
-    """The pairs of an option that is a dict, or strings of the form NAME=VALUE."""
-    if isinstance(given, Mapping):
-        return list(given.items())
-    pairs = []
-    for item in [given] if isinstance(given, str | os.PathLike) else given or ():
-        name, _, value = str(item).partition("=")
-        if not value:
-            raise UsageError(f"a {option} is {_FORMS[option]}, not {item!r}")
-        pairs.append((name, value))
-    return pairs
-
-
 def _by_name(option: str, given: Named | None) -> dict[str, Any]:
     pairs = named_values(option, given)
     if len(dict(pairs)) < len(pairs):
-        raise UsageError(f"a {option} is {_FORMS[option]}, each with its own name")
+        raise UsageError(f"a {option} is {NAMED_FORMS[option]}, each with its own name")
     return {_name(option, name): value for name, value in pairs}
 
 
@@ -111,17 +99,6 @@ def _name(kind: str, name: str) -> str:
     if not isinstance(name, str) or not _NAME.fullmatch(name):
         raise UsageError(f"a {kind}'s name has only letters, digits and _ . - unlike {name!r}")
     return name
-
-
-def read_terms(path: str, encoding: str | None) -> str:
-    """A file with a name a line, as a text."""
-    text = "".join(read_text(path, path, encoding)).replace("\r\n", "\n").replace("\r", "\n")
-    if not text.strip():
-        raise DataError("the list is empty", "Write one name on each line", path)
-    if tab := "\t" in text and re.search(r"\S *\t[ \t]*\S", text):
-        line = text.count("\n", 0, tab.start()) + 1
-        raise DataError("this line has several columns", "Keep only the names", path, line)
-    return text
 
 
 def new_space(

@@ -1,11 +1,15 @@
 """Reading the labelled data that a call names."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import fields
+from itertools import chain
 from typing import Any
 
 from chaintag.document import Document
-from chaintag.formats import ReadOptions, read_corpus
+from chaintag.files import StrPath
+from chaintag.formats import ReadOptions, files_read, read_corpus
+from chaintag.options import Named, named_values
 from chaintag.training import checks
 
 
@@ -21,6 +25,17 @@ def paths_in(data: Any) -> list[str]:
     given = data if isinstance(data, list | tuple) else [data]
     are_paths = all(isinstance(item, str | os.PathLike) for item in given)
     return [os.fspath(item) for item in given] if are_paths else []
+
+
+def files_behind(*sources: Any, **named: Named | None) -> Iterator[StrPath]:
+    """Yield the files whose words a model may hold: those of data, and of options like `rule`."""
+    values = (value for option, given in named.items() for _, value in named_values(option, given))
+    for source in chain(sources, values):
+        for item in source if isinstance(source, list | tuple) else [source]:
+            if isinstance(item, Document):
+                yield item.source
+            elif isinstance(item, str | os.PathLike):
+                yield from files_read(item) if os.path.lexists(item) else [item]
 
 
 def read_labelled(data: Any, options: ReadOptions) -> list[Document]:

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from chaintag.document import Document
 from chaintag.errors import DataError, UsageError, warn
 from chaintag.files import StrPath
+from chaintag.formats.term_lists import read_lines
 from chaintag.tagger.given_tokens import batch_of_documents
 from chaintag.text import TokenizerSettings, infer_settings
 from chaintag.text.settings import SENTENCES, TOKENS
 from chaintag.text.span_conventions import suit_spans
-from chaintag.training.knowledge import read_terms
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class TokenizerOptions:
 def read_abbreviations(path: StrPath, encoding: str | None) -> str:
     """A file with one a line, with or without its last full stop."""
     words = []
-    for number, line in enumerate(read_terms(str(path), encoding).split("\n"), 1):
+    for number, line in enumerate(read_lines(str(path), encoding).split("\n"), 1):
         if len(line.split()) > 1:
             remedy = "Write one on each line, without spaces"
             raise DataError(f"{line.strip()!r} is not one abbreviation", remedy, str(path), number)

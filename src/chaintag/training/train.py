@@ -1,28 +1,28 @@
 """From labelled data to a tagger."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 from chaintag.document import Document
 from chaintag.errors import DataError, UsageError, warn
-from chaintag.files import StrPath
+from chaintag.files import StrPath, allowed_modes
 from chaintag.formats import ReadOptions
 from chaintag.learning.problem import Progress
 from chaintag.nesting import outer_level
-from chaintag.options import whole_number
+from chaintag.options import Named, whole_number
 from chaintag.parallel import thread_count
-from chaintag.tagger.model import Model, open_model
-from chaintag.tagger.rules import Rules
+from chaintag.rules import Rules
+from chaintag.rules.sources import read_rules
+from chaintag.tagger.model import Model, model_without_weights, open_model
 from chaintag.tagger.tagger import Tagger, decoder_of
 from chaintag.text import TokenizerSettings
 from chaintag.training import checks
-from chaintag.training.knowledge import Knowledge, Named
+from chaintag.training.knowledge import Knowledge
 from chaintag.training.presets import Recipe, for_inner_chain, for_outer_chain, recipe_for
 from chaintag.training.privacy import without_rare_words
 from chaintag.training.results import with_dev_f1
-from chaintag.training.rule_sources import model_without_weights, read_rules
-from chaintag.training.sources import paths_in, read_labelled, read_options
+from chaintag.training.sources import files_behind, paths_in, read_labelled, read_options
 from chaintag.training.teachers import ModelTeacher, Teacher, TeacherSource, open_teacher
 from chaintag.training.teaching import Teaching
 from chaintag.training.tokenizer_options import TokenizerOptions, read_abbreviations
@@ -74,6 +74,7 @@ def train(
     max_tokens = None if max_tokens is None else whole_number("max_tokens", max_tokens, least=1)
     min_documents = whole_number("min_documents", min_documents, least=1)
     listed = None if abbreviations is None else read_abbreviations(abbreviations, options.encoding)
+    rule, lexicon = (list(it) if isinstance(it, Iterator) else it for it in (rule, lexicon))
     splitting = TokenizerOptions(tokens, sentences, listed)
     start = None if init is None else _earlier_model(init, encoder)
     earlier = start if start and start.labels.types else None  # rules alone have no weights
@@ -119,11 +120,12 @@ def train(
     dev_documents = None if dev is None else read_labelled(dev, options)
     if dev_documents == []:
         raise DataError("the dev data is empty", "Give some labelled text, or leave dev out")
+    modes = allowed_modes(files_behind(data, unlabelled, silver, init, rule=rule, lexicon=lexicon))
     if is_only_rules:
         settings = splitting.applied_to(start.tokenizer) if start else splitting.settings_for([])
         base = earlier or model_without_weights(settings)
         model = replace(base, rules=Rules(rules, by_character=base.tokenizer.by_character))
-        return Tagger(with_dev_f1(model, dev_documents) if dev_documents else model)
+        return Tagger(with_dev_f1(model, dev_documents) if dev_documents else model, modes)
     checks.warn_of_unlabelled_runs(documents)
     files = _read_silver(silver, options)
     source = None if teacher is None else _teacher(teacher, bool(documents))
@@ -171,7 +173,7 @@ def train(
         min_documents=min_documents,
         inner_recipe=inner_recipe,
     )
-    return Tagger(trainer.train(folds, progress or (lambda fraction: None)))
+    return Tagger(trainer.train(folds, progress or (lambda fraction: None)), modes)
 
 
 def _recipe(

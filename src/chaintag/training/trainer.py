@@ -18,9 +18,9 @@ from chaintag.evaluation.scores import f1_by_level
 from chaintag.learning.problem import Progress
 from chaintag.nesting import levels_of, outer_level
 from chaintag.parallel import meanwhile
+from chaintag.rules import Rules
 from chaintag.tagger.decoder import Decoder, warn_of_unknown_types
 from chaintag.tagger.model import MAX_LEVELS, Model
-from chaintag.tagger.rules import Rules
 from chaintag.text import TokenizerSettings, align
 from chaintag.training import checks
 from chaintag.training.calibration import calibrated

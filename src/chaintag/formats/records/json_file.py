@@ -3,9 +3,7 @@
 import ast
 import json
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from itertools import chain
+from collections.abc import Iterator
 from typing import Any
 
 from chaintag.document import Document
@@ -15,7 +13,7 @@ from chaintag.formats.records.entries import Value
 from chaintag.formats.records.fields import is_too_deep
 from chaintag.formats.source import MAX_DEPTH, MAX_RECORD, Source
 
-_HELD = 8_000_000  # characters of a list, past which it is read as a stream if it can be
+_LOOK_AHEAD = 1000  # characters, more than any number or escape sequence has
 _GAP = re.compile(r"(?:[\s,]++|(?:#|//|```).*)*+")  # with comments and Markdown's fences
 _LIST_OF_RECORDS = re.compile(r"\[\s*[\[{\]n]")
 _SPREAD = re.compile(
@@ -25,11 +23,7 @@ _JSON_START = re.compile(
     r'\s*(\[\s*)*\{\s*"[^"\n]*"\s*:|\s*(\[\s*)+"(\\.|[^"\\\n])*"\s*,\s*\{|\s*\[\s*\]\s*$'
 )
 _PYTHON_LIST = re.compile(r"""\s*(\w+\s*=\s*)?(?=\[\s*\(\s*["'].*["'],\s*\{\s*["']entities)""")
-# ijson frees what it has parsed only if a part ends outside a string, as at a record's end.
-_PART = re.compile(r"[^}\n]*+[}\n]|[^}\n]++")
-# Python's json writes these for missing numbers, and ijson refuses them.
-_NOT_FINITE = re.compile(r'(?<=\w")\s*:\s*(?:NaN|-?Infinity)(?=\s*[,}]|\s*\Z)')
-_decode = json.JSONDecoder().raw_decode
+_PLAIN_DECODER = json.JSONDecoder()
 
 
 def sniff(source: Source) -> bool:
@@ -53,22 +47,15 @@ def is_list(source: Source) -> bool:
     return bool(_LIST_OF_RECORDS.match(_opening(source)))
 
 
-def read_values(source: Source) -> Iterator[Value]:
-    """Each value, on one line or on many. A list of records gives its items."""
+def read_values(source: Source, decoder: json.JSONDecoder = _PLAIN_DECODER) -> Iterator[Value]:
+    """Yield each value, on one line or on many. A list of records gives its items."""
     if match := _PYTHON_LIST.match(source.head):
         yield 1, _python_list(source.whole()[match.end() :], source)
     elif not is_list(source) and not _SPREAD.search(_opening(source).replace("\r", "\n")):
         for number, line in enumerate(source.lines(), 1):
-            yield from source.attempt(list, _values_in(line, number, source)) or ()
+            yield from source.attempt(list, _values_in(line, None, number, source, decoder)) or ()
     else:
-        pieces, held, size = source.normalised(), [], 0
-        for piece in pieces:
-            held.append(piece)
-            size += len(piece)
-            if size > _HELD and not source.reads_labels:
-                yield from _streamed(chain(held, pieces), int(is_list(source)), source)
-                return
-        yield from _values_in("".join(held), 1, source)
+        yield from _values_in("", source.normalised(), 1, source, decoder)
 
 
 def _python_list(text: str, source: Source) -> Any:
@@ -80,17 +67,33 @@ def _python_list(text: str, source: Source) -> Any:
         raise source.error(cause, "Save it as JSON", getattr(error, "lineno", None)) from error
 
 
-def _values_in(text: str, line: int, source: Source) -> Iterator[Value]:
-    """The values in a text that starts on a line. `json` parses each, and this steps between."""
-    done, at, in_list = 0, 0, False
-    while (gap := _GAP.match(text, at)) and (at := gap.end()) < len(text):
+def _values_in(
+    text: str, more: Iterator[str] | None, line: int, source: Source, decoder: json.JSONDecoder
+) -> Iterator[Value]:
+    """Yield the values in a text that starts on a line, and that goes on with `more`.
+
+    `json` parses each value, and this steps between them. Only the current one is held whole.
+    """
+    done, at, in_list, is_cut_short = 0, 0, False, False
+    while gap := _GAP.match(text, at):
+        if more and (is_cut_short or gap.end() > len(text) - _LOOK_AHEAD):
+            if len(text) - at > MAX_RECORD + _LOOK_AHEAD:
+                raise source.too_long("record", line)
+            line += text.count("\n", done, at)
+            (text, more), done, at, is_cut_short = _doubled(text[at:], more), 0, 0, False
+            continue
+        if (at := gap.end()) == len(text):
+            break
         line, done = line + text.count("\n", done, at), at
         if text[at] == "]" if in_list else _LIST_OF_RECORDS.match(text, at):
             at, in_list = at + 1, not in_list
             continue
         try:
-            value, at = _decode(text, at)
+            value, at = decoder.raw_decode(text, at)
         except json.JSONDecodeError as error:
+            is_at_end = error.pos > len(text) - _LOOK_AHEAD or error.msg.startswith("Unterminated")
+            if is_cut_short := bool(more and is_at_end):
+                continue
             problem = re.sub("( starting)? at$", "", error.msg)
             raise _invalid(problem, line + text.count("\n", done, error.pos), source) from error
         except RecursionError:
@@ -106,54 +109,14 @@ def _values_in(text: str, line: int, source: Source) -> Iterator[Value]:
         raise _invalid("the list is not closed", line, source)
 
 
-def _streamed(pieces: Iterable[str], top: int, source: Source) -> Iterator[Value]:
-    """The values of a long file that lie `top` levels deep."""
-    import ijson
-
-    events = ijson.sendable_list()
-    # The backend in C turns a lone surrogate into "?", and refuses long integers.
-    parser = ijson.get_backend("python").basic_parse_coro(
-        events, use_float=True, multiple_values=True
-    )
-    record, line, first_line, depth, size = ijson.ObjectBuilder(), 1, 1, 0, 0
-    try:
-        for part in _parts(pieces):
-            size += len(part)
-            if size > MAX_RECORD:
-                raise source.too_long("record", first_line)
-            parser.send(_NOT_FINITE.sub(":null", part).encode())
-            for event, value in events:
-                before, depth = depth, depth + event.startswith("start") - event.startswith("end")
-                if depth - top > MAX_DEPTH:
-                    raise source.too_deep(first_line)
-                if min(before, depth) < top:  # the brackets of the outer list
-                    continue
-                first_line = line if before == top else first_line
-                record.event(event, value)
-                if depth == top:
-                    yield first_line, record.value
-                    record, size = ijson.ObjectBuilder(), 0
-            events.clear()
-            line += part.endswith("\n")
-        parser.close()
-    except DataError:
-        raise
-    except (ijson.JSONError, ValueError) as error:
-        raise _invalid(str(error), line, source) from error
-    finally:
-        with suppress(ijson.JSONError):  # or a parser that was left halfway complains when freed
-            parser.close()
-
-
-def _parts(pieces: Iterable[str]) -> Iterator[str]:
-    """The text, cut only after a brace or a line break, unless there is none within the limit."""
-    rest = ""
-    for piece in pieces:
-        *parts, rest = _PART.findall(rest + piece) or [""]
-        yield from parts
-        if len(rest) > MAX_RECORD:
-            break
-    yield rest
+def _doubled(text: str, more: Iterator[str]) -> tuple[str, Iterator[str] | None]:
+    """Read on until a text is twice as long, so that a long value is parsed only a few times."""
+    pieces, size = [text], len(text)
+    for piece in more:
+        pieces.append(piece)
+        if (size := size + len(piece)) > min(2 * len(text), MAX_RECORD + _LOOK_AHEAD):
+            return "".join(pieces), more
+    return "".join(pieces), None
 
 
 def _invalid(problem: str, line: int, source: Source) -> DataError:

@@ -36,6 +36,7 @@ class WrittenRow(NamedTuple):
 
     line: int
     written: str
+    cells: list[str]
     fields: dict[str, str]  # none for a title, the header or a blank line
     absent: Sequence[str] = ()  # the columns that it ends before, which `fields` has as blank
 
@@ -57,21 +58,22 @@ class Sheet(NamedTuple):
             keys[next(key for key in spellings if key not in keys)] = None
         return list(keys)
 
-    def with_cell(self, row: WrittenRow, column: str, text: str) -> str:
-        """The row as it was written, but for one cell."""
-        if text == row.fields[column]:
+    def with_cells(self, row: WrittenRow, cells: Sequence[str]) -> str:
+        """Return the row as it was written, but for the cells that have changed."""
+        if cells == row.cells:
             return row.written
-        has_quotes, end = self.dialect.get("quotechar", '"') is not None, -1
-        for name, cell in row.fields.items():
+        has_quotes, pieces, done, end = self.dialect.get("quotechar", '"') is not None, [], 0, -1
+        for old, new in zip(row.cells, cells, strict=True):
             start = end + 1
-            while self.dialect["skipinitialspace"] and row.written[start] == " ":
+            while self.dialect["skipinitialspace"] and row.written.startswith(" ", start):
                 start += 1
-            is_quoted = has_quotes and row.written[start] == '"'
-            end = start + len(_quoted(cell) if is_quoted else cell)
-            if name == column:
-                break
-        is_quoted = is_quoted or (has_quotes and self.dialect["delimiter"] in text)
-        return row.written[:start] + (_quoted(text) if is_quoted else text) + row.written[end:]
+            is_quoted = has_quotes and row.written.startswith('"', start)
+            end = start + len(_quoted(old) if is_quoted else old)
+            if new != old:
+                is_quoted = is_quoted or (has_quotes and self.dialect["delimiter"] in new)
+                pieces += [row.written[done:start], _quoted(new) if is_quoted else new]
+                done = end
+        return "".join([*pieces, row.written[done:]])
 
 
 def _quoted(cell: str) -> str:
@@ -220,7 +222,7 @@ def written_rows(sheet: Sheet, source: Source) -> Iterator[WrittenRow]:
         # An empty row has no labels to read, but it counts among the rows that are tagged.
         is_filled = "".join(cells).strip() if source.reads_labels else written.strip(" \r\n")
         if number <= sheet.top or not is_filled or cells == sheet.names:
-            yield WrittenRow(line, written, {})
+            yield WrittenRow(line, written, cells, {})
         elif any(cells[len(names) :]):
             cause = f"this row has {len(cells)} cells where the others have {len(names)}"
             source.reject(source.error(cause, _QUOTING, line))
@@ -228,4 +230,4 @@ def written_rows(sheet: Sheet, source: Source) -> Iterator[WrittenRow]:
             fields = dict(zip(names, fitted_to(len(names), cells), strict=True))
             if len(cells) < len(names) and not source.reads_labels:
                 source.count("rows with too few cells, as after a line break outside quotes", line)
-            yield WrittenRow(line, written, fields, names[len(cells) :])
+            yield WrittenRow(line, written, cells, fields, names[len(cells) :])

@@ -5,7 +5,7 @@ from typing import Any
 
 from chaintag.document import Document
 from chaintag.errors import warn
-from chaintag.formats.writers.tables import TABLE_WRITERS, Row
+from chaintag.formats.writers.tables import TABLE_WRITERS, Columns, Row
 
 # With their types in Arrow.
 ENTITY_COLUMNS = {
@@ -18,6 +18,11 @@ ENTITY_COLUMNS = {
 }
 
 
+def entity_columns(has_ids: bool) -> dict[str, str]:
+    """Return ENTITY_COLUMNS, and `id` if the terms of a rule have ids."""
+    return ENTITY_COLUMNS | {"id": "string"} if has_ids else ENTITY_COLUMNS
+
+
 def free_name(name: str, own: Collection[str], others: Collection[str]) -> str:
     """What an input's field is called beside the output's own fields."""
     new = name
@@ -28,28 +33,34 @@ def free_name(name: str, own: Collection[str], others: Collection[str]) -> str:
     return new
 
 
-def entity_cells(row: int, document: Document) -> Iterator[Row]:
-    """The ENTITY_COLUMNS of each entity."""
+def entity_cells(row: int, document: Document, columns: Columns) -> Iterator[Row]:
+    """Yield the `entity_columns` of each entity."""
     for e in document.entities:
-        cells = row, e.start, e.end, e.label, e.text, e.confidence
-        yield dict(zip(ENTITY_COLUMNS, cells, strict=True))
+        cells = row, e.start, e.end, e.label, e.text, e.confidence, e.id
+        yield dict(zip(columns, cells, strict=False))
 
 
 def write_entity_rows(
-    documents: Iterable[Document], to: str, types: Mapping[str, Any], *, keeps_all: bool = False
+    documents: Iterable[Document],
+    to: str,
+    types: Mapping[str, Any],
+    *,
+    keeps_all: bool = False,
+    has_ids: bool = False,
 ) -> Iterator[str | bytes]:
     """Each document's `meta` has its "row" and its other cells. `types` has any known types.
 
     With `keeps_all`, a document without entities has a row too.
     """
-    columns: dict[str, Any] = dict(ENTITY_COLUMNS)
+    last = entity_columns(has_ids)
+    columns: dict[str, Any] = dict(last)
 
     def rows() -> Iterator[Row]:
         for document in documents:
             if not document.meta.keys() <= columns.keys():
                 columns.update({n: types.get(n) for n in document.meta if n not in columns})
-                columns.update({name: columns.pop(name) for name in ENTITY_COLUMNS})  # they go last
-            for cells in entity_cells(document.meta["row"], document):
+                columns.update({name: columns.pop(name) for name in last})
+            for cells in entity_cells(document.meta["row"], document, last):
                 yield {**document.meta, **cells}
             if keeps_all and not document.entities:
                 yield document.meta

@@ -45,7 +45,7 @@ def _bare_record(document: Document) -> str:
     spans = [
         f'{{"start": {e.start}, "end": {e.end}, "label": {_quoted(e.label)}, '
         f'"text": {_quoted(e.text)}, "confidence": {e.confidence!r}}}'
-        if type(e.confidence) is float and 0 <= e.confidence <= 1
+        if type(e.confidence) is float and 0 <= e.confidence <= 1 and e.id is None
         else _ENCODER.encode(span_record(e))
         for e in document.entities
     ]

@@ -1,8 +1,12 @@
-"""The built-in rules: a regular expression finds candidates, and a library confirms them."""
+"""The built-in rules as models of format 2 have them.
+
+A saved model predicts the same in every release, so this file is frozen. New models and redaction
+use `rules.builtin`.
+"""
 
 import ipaddress
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from itertools import pairwise
 from typing import Any
@@ -11,11 +15,8 @@ import numpy as np
 
 from chaintag.arrays import Bytes, Offsets
 from chaintag.characters import LOWER, MARK, SPACE, UPPER, characters
-from chaintag.errors import UsageError, missing_extra
 from chaintag.features.patterns import compile_regex
 from chaintag.token_batch import TokenBatch
-
-NAMES = ("email", "url", "ip", "phone", "card", "iban")
 
 _HEX = r"[\da-f]{1,4}"
 _HOST = r"(?:[a-z0-9](?:[a-z0-9-]*[a-z0-9])?\.)+[a-z]{2,24}\b"
@@ -40,19 +41,38 @@ _GROUP_END = re.compile(r"(?<=\w)(?!\w)")
 _GOES_ON = re.compile(rb"\w|\.\d")  # after a number, which is then only part of something
 
 
-class Builtin:
+class Format2Detectors:
+    """The counterpart of `rules.builtin.Detectors`."""
+
+    def __init__(self, sources: Sequence[str]) -> None:
+        self._rules = list(map(_Builtin, sources))
+        either = "|".join(f"(?:{rule.candidates})" for rule in self._rules)
+        self._any = compile_regex(either.encode())
+
+    def matches(self, batch: TokenBatch) -> Offsets:
+        text, separators = _ascii_text(batch)
+        first = self._any.search(text)
+        rows = [
+            (*span, number)
+            for number, rule in enumerate(self._rules if first else ())
+            for span in rule.spans(text, first.start())
+        ]
+        found = np.array(rows, np.int64).reshape(-1, 3)
+        found[:, :2] -= separators.searchsorted(found[:, :1])
+        return found
+
+
+class _Builtin:
     """`source` is a name, or for a region's national phone numbers such as "phone:GB"."""
 
     def __init__(self, source: str) -> None:
         self._name, _, region = source.partition(":")
-        if self._name not in NAMES or (region and self._name != "phone"):
-            raise UsageError(f"there is no rule builtin:{source}. Choose from {', '.join(NAMES)}")
         self.candidates = _CANDIDATES[self._name] + _NATIONAL_PHONE * bool(region)
         self._regex = compile_regex(self.candidates.encode())
         self._is_valid = _validator(self._name, region.upper() or "US")
 
     def spans(self, text: bytes, position: int) -> Iterator[tuple[int, int]]:
-        """The matches in `ascii_text`, from a position on."""
+        """The matches in `_ascii_text`, from a position on."""
         while match := self._regex.search(text, position):
             start, end = match.span()
             length = self._valid_length(text, start, end)
@@ -75,7 +95,7 @@ class Builtin:
         return 0
 
 
-def ascii_text(batch: TokenBatch) -> tuple[bytes, Offsets]:
+def _ascii_text(batch: TokenBatch) -> tuple[bytes, Offsets]:
     """The texts with a byte for each character and NULs between them, and where each ends."""
     joined, bounds = _ascii_table().take(batch.characters).tobytes(), batch.text_offsets.tolist()
     text = b"\0".join([joined[start:end] for start, end in pairwise(bounds)])
@@ -110,19 +130,13 @@ def _validator(name: str, region: str) -> Callable[[str], Any] | None:
         return None
     if name == "ip":
         return _is_ip_address
-    try:
-        import phonenumbers
-        from stdnum import iban, luhn
-    except ImportError as error:
-        raise missing_extra("rules", f"The rule builtin:{name}") from error
+    import phonenumbers
+    from stdnum import iban, luhn
+
     if name == "iban":
         return partial(iban.is_valid, check_country=False)
     if name == "card":
         return lambda text: 12 <= len(_digits(text)) <= 19 and luhn.is_valid(_digits(text))
-    if region not in phonenumbers.SUPPORTED_REGIONS:
-        raise UsageError(
-            f"{region!r} is not a region. Use a country's two letters: builtin:phone:GB"
-        )
 
     def is_phone_number(text: str) -> bool:
         try:

@@ -4,6 +4,7 @@ import io
 import json
 
 import pytest
+from chaintag.tagger.redaction import Redaction
 from commands import run
 
 from chaintag import ChaintagError, ChaintagWarning, Document, Entity
@@ -11,7 +12,6 @@ from chaintag.files import encoded
 from chaintag.formats import ReadOptions
 from chaintag.formats.raw_text import MAX_DOCUMENT
 from chaintag.jobs.pipeline import Job
-from chaintag.tagger.redaction import Redaction
 
 TEXT, REDACTED = "Ada Lovelace lived in London.", "[PER] lived in [LOC]."
 

@@ -1,0 +1,25 @@
+"""An input given back in its own form, with other strings in place of its own."""
+
+from collections.abc import Sequence
+
+from chaintag.formats.rewriting import json_values, parquet, sheets, text
+from chaintag.formats.rewriting.records import Rewriting
+from chaintag.formats.source import Source
+
+
+def rewriting_of(source: Source, format: str, fields: Sequence[str], *, lines: bool) -> Rewriting:
+    """Return an input's records, with the strings of these fields; with none, of all fields."""
+    if format == "text" and not fields:
+        return text.each_line(source) if lines else text.whole_text(source)
+    if format == "json":
+        return json_values.rewriting(source, fields)
+    if format == "parquet":
+        return parquet.rewriting(source, fields)
+    if format == "text":
+        raise source.error("this was read as plain text, which has no fields", "Drop --text-field")
+    if format == "rows" or (format in ("csv", "conll") and sheets.holds_no_tokens(source)):
+        return sheets.rewriting(source, fields)
+    raise source.error(
+        f"this was read as {format}, which cannot be given back redacted",
+        "Give a text a record, as JSON, CSV or Parquet. For plain text, use --format text",
+    )

@@ -1,0 +1,75 @@
+"""The built-in rules: a regular expression finds candidates, and a library confirms them."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+import numpy as np
+
+from chaintag.arrays import Offsets
+from chaintag.errors import UsageError
+from chaintag.features.patterns import compile_regex
+from chaintag.rules.builtin import addresses, dates, numbers, phones
+from chaintag.rules.builtin.ascii_text import AsciiText, Detector
+from chaintag.token_batch import TokenBatch
+
+_PLAIN: dict[str, Callable[[], Detector]] = {
+    "email": addresses.email,
+    "url": addresses.url,
+    "ip": addresses.ip,
+    "phone": phones.phone,
+    "card": numbers.card,
+    "iban": numbers.iban,
+    "ssn": numbers.ssn,
+    "date": dates.date,
+}
+_WITH_ARGUMENT: dict[str, Callable[[str], Detector]] = {
+    "phone": phones.phone,
+    "id": numbers.national_id,
+}
+
+# What redaction always removes, and what a model never stores.
+PERSONAL_TYPES = ("EMAIL", "URL", "IP", "CARD", "IBAN", "SSN", "PHONE")
+
+
+def detector_named(source: str) -> Detector:
+    """Return the detector of a built-in rule, such as "email", "phone:GB" or "id:nl.bsn"."""
+    name, _, argument = source.partition(":")
+    if argument and name in _WITH_ARGUMENT:
+        return _WITH_ARGUMENT[name](argument)
+    if argument or name not in _PLAIN:
+        choices = ", ".join([*_PLAIN, "phone:REGION", "id:NAME"])
+        raise UsageError(f"there is no rule builtin:{source}. Choose from {choices}")
+    return _PLAIN[name]()
+
+
+class Detectors:
+    """Several detectors, which search a batch together."""
+
+    def __init__(self, detectors: Sequence[Detector]) -> None:
+        self._detectors = [(compile_regex(d.candidates.encode()), d.confirm) for d in detectors]
+        self._any = compile_regex("|".join(f"(?:{d.candidates})" for d in detectors).encode())
+
+    def matches(self, batch: TokenBatch) -> Offsets:
+        """Return [matches, 3]: the start and end in the batch's characters, and the detector.
+
+        Matches may overlap, also those of one detector.
+        """
+        view = AsciiText(batch)
+        first = self._any.search(view.text)  # most texts have no candidate, and one pass shows it
+        rows = [
+            (*span, number)
+            for number, (regex, confirm) in enumerate(self._detectors if first else ())
+            for candidate in regex.finditer(view.text, first.start())
+            for span in confirm(view.text, *candidate.span())
+        ]
+        found = np.array(rows, np.int64).reshape(-1, 3)
+        if rows:
+            found[:, 0], found[:, 1] = view.in_batch(found[:, 0], found[:, 1])
+        return found
+
+
+@cache
+def personal_data() -> Detectors:
+    """Return the detectors of PERSONAL_TYPES, in that order."""
+    makers = _PLAIN | {"phone": phones.likely_phone}
+    return Detectors([makers[label.lower()]() for label in PERSONAL_TYPES])

@@ -2,9 +2,10 @@
 
 import json
 import pickle
+import re
 
 import pytest
-from commands import run
+from commands import run, run_here
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -88,8 +89,6 @@ def test_terms_match_in_a_model_of_characters(tmp_path):
     ],
 )
 def test_builtin_rules(name, right, wrong):
-    if name not in ("email", "url", "ip"):
-        pytest.importorskip("phonenumbers")
     tagger = chaintag.train(rule={"X": f"builtin:{name}"})
     frames = "{}", "Use {}.", "(é {}), then", "见{}。", "in 2019 {} from 12 on"
     texts = [frame.format(item) for item in right + wrong for frame in frames]
@@ -98,7 +97,6 @@ def test_builtin_rules(name, right, wrong):
 
 
 def test_builtin_rules_match_between_the_commas_of_a_log():
-    pytest.importorskip("phonenumbers")
     tagger = chaintag.train(rule={name: f"builtin:{name}" for name in ("ip", "card", "phone")})
     cells = ["10.0.0.1", "10.0.0.2", "4111111111111111", "415-555-2671"]
     assert [text for text, _ in found(tagger, f"7,{','.join(cells)},123")] == cells
@@ -146,6 +144,8 @@ def test_a_regular_expression_that_would_backtrack_for_ever():
         ("X=re:(?<=a)b", "no look-around"),
         ("X=re:a*", "empty text"),
         ("X=builtin:fax", "Choose from email"),
+        ("X=builtin:id:nl.nothing", "python-stdnum has no number"),
+        ({"X": re.compile("a b", re.VERBOSE)}, "verbose"),
         ("X=absent.txt", "cannot be read"),
         ("builtin:email", "TYPE=SOURCE"),
         ({"X": 3}, "a rule is"),
@@ -179,3 +179,75 @@ def test_training_can_start_from_rules_alone(split):
     text = "Ada Lovelace wrote to jo@example.org\nfrom London."
     assert tagger.tag(text).entities[1].label == "EMAIL"
     assert (tagger.types, tagger.training) == (expected.types, expected.training)
+
+
+@pytest.mark.parametrize("tokens", ["words", "whitespace"])
+@pytest.mark.parametrize(
+    ("term", "text", "expected"),
+    [
+        ("Jan", "I spoke to Jan. Bring it", ["Jan"]),
+        ("Lund", "(Lund-based), anti‑Lund, Lund’s, Lunds", ["Lund"] * 3),
+        ("Buy-Back", "Buy‑Back and buy–back", ["Buy‑Back", "buy–back"]),
+        ("Işık", "IŞIK'ın ve ışık", ["IŞIK", "ışık"]),
+        ("Don", "I don't", []),
+        ("Brien", "O'Brien", []),
+        ("2024", "2024-05-03 and 1.2024", []),
+    ],
+)
+def test_a_term_matches_words_inside_tokens(term, text, expected, tokens, tmp_path):
+    (tmp_path / "terms").write_text(term, "utf-8")
+    tagger = chaintag.train(rule={"X": tmp_path / "terms"}, tokens=tokens)
+    assert [text for text, _ in found(tagger, text)] == expected
+    assert tagger.predict([["A", "Lund-based", "firm"]]) == [["O"] * 3]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", 'term,id\n"Holt, Berg",H1\nStraße,S2\nOslo,\n'),
+        (
+            "a.csv",
+            "\ufeffFirms;;\r\n;;\r\nID;Name;\r\nH1;Holt, Berg;\r\nS2;Straße;\r\n;Oslo;\r\n;;\r\n",
+        ),
+        ("a.tsv", "id\tfirm\nH1\tHolt, Berg\nS2\tStraße\n\u200e\t\u200e\n\tOslo"),
+        ("a.txt", "term\tid\nHolt, Berg\tH1\nStraße\tS2\nOslo\n"),
+    ],
+)
+def test_a_table_of_terms_gives_each_match_its_id(name, content, tmp_path):
+    (tmp_path / name).write_bytes(content.encode())
+    tagger = pickle.loads(pickle.dumps(chaintag.train(rule={"X": tmp_path / name})))
+    tagged = tagger.tag("A term, name, id or firm: HOLT, BERG, STRASSE, Oslo")
+    assert [entity.id for entity in tagged.entities] == ["H1", "S2", None]
+    assert ["id" in span for span in tagged.to_dict()["entities"]] == [True, True, False]
+    assert pickle.loads(pickle.dumps(tagged)) == tagged
+
+
+def test_a_term_that_a_comma_would_cut_is_refused(tmp_path):
+    (tmp_path / "a.csv").write_text("Oslo\nHolt, Berg & Co\n")
+    with pytest.raises(ChaintagError, match=r"a.csv, line 2: .* in quotes"):
+        chaintag.train(rule={"X": tmp_path / "a.csv"})
+
+
+def test_tables_have_the_ids(model, tmp_path):
+    (tmp_path / "terms.csv").write_text("term,id\nlondon,007\n")
+    (tmp_path / "notes.csv").write_text("id,text\n5,Ada Lovelace lived in London.\n")
+    flags = "--rule", f"CITY={tmp_path / 'terms.csv'}", "--to", "csv", "--types", "CITY"
+    with pytest.warns(chaintag.ChaintagWarning, match="input_id"):
+        written = run_here("tag", model, tmp_path / "notes.csv", *flags).stdout
+    assert written.split() == [
+        "input_id,row,start,end,label,entity,confidence,id",
+        "5,0,22,28,CITY,London,1.0,007",
+    ]
+
+
+def test_rules_for_one_run_win_over_the_models_own(ruled, tmp_path):
+    ruled.save(tmp_path / "model")
+    tagger = chaintag.load(tmp_path / "model", rule={"O": re.compile("LONDON", re.IGNORECASE)})
+    assert "London" not in dict(found(tagger, TEXT))
+    assert found(tagger, TEXT, types=["TICKET"]) == [("REF-12", "TICKET")]
+
+
+def test_a_compiled_pattern_is_its_expression(split, tmp_path):
+    for name, pattern in {"a": re.compile("lon+", re.IGNORECASE), "b": "(?i)lon+"}.items():
+        chaintag.train(split[1], pattern={"p": pattern}).save(tmp_path / name)
+    assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()

@@ -9,6 +9,7 @@ from text.splitting import any_settings, any_text, split
 from chaintag.document import Document
 from chaintag.errors import DataError
 from chaintag.text import TokenizerSettings, infer_settings
+from chaintag.text.settings import VERSION
 
 
 def learned_from(*sentences):
@@ -58,7 +59,7 @@ def test_any_corpus_gives_settings_that_survive_json(sentences):
 
 @given(any_settings, st.sampled_from(list(asdict(TokenizerSettings()))))
 def test_a_missing_or_mistyped_field_is_refused(settings, name):
-    record = asdict(settings) | {"version": 2}
+    record = asdict(settings) | {"version": VERSION}
     for damaged in ({**record, name: [1]}, {k: v for k, v in record.items() if k != name}):
         with pytest.raises(DataError, match="damaged"):
             TokenizerSettings.from_record(damaged)
@@ -72,4 +73,4 @@ def test_other_records_are_refused(record):
 
 def test_a_newer_version_says_to_upgrade():
     with pytest.raises(DataError, match="upgrade"):
-        TokenizerSettings.from_record({"version": 3, "more": 1})
+        TokenizerSettings.from_record({"version": VERSION + 1, "more": 1})

@@ -145,3 +145,14 @@ def test_version_1_never_changes():
         for array in (batch.starts, batch.ends, batch.sentence_offsets, tables.roles, words):
             digest.update(array.astype("<i8").tobytes())
     assert digest.hexdigest()[:16] == "6b74d1e0a1beeb03"
+
+
+@pytest.mark.parametrize(
+    ("version", "expected"), [(2, "b692386ca1b1e3b5"), (3, "5eb0e21cfd9bfc5b")]
+)
+def test_later_versions_never_change(version, expected):
+    markup = ["<b>", "</P>", '<a href="x">', "<", ">", "&amp;", "&x;", "\x1b[0m", '"']
+    text = "".join(random.Random(0).choices([*PIECES, *markup], k=100_000))
+    batch = segment([text], TokenizerSettings(version=version, inner_marks='"' * (version > 2)))
+    edges = np.concatenate([batch.starts, batch.ends, batch.sentence_offsets]).astype("<i8")
+    assert hashlib.sha256(edges.tobytes()).hexdigest()[:16] == expected

@@ -8,9 +8,11 @@ from itertools import accumulate, islice
 from typing import Any
 
 from chaintag.document import Document, Entity
+from chaintag.formats.rewriting.column_names import is_usual_name
 from chaintag.formats.rewriting.records import Record, Rewriting
 from chaintag.rules.mentions import Mentions, is_person, words_of
 from chaintag.rules.redaction import Hits, Redactor, merged
+from chaintag.rules.word_lists import FUNCTION_WORDS
 from chaintag.tagger.batches import as_document
 
 FindHits = Callable[[Iterable[Document]], Iterator[Hits]]
@@ -78,7 +80,7 @@ class InputRedactor:
         """
         name, redaction = self._file_name, self._redactor.redaction
         spaced = re.sub(r"[_.+-]", " ", name)
-        titled = "".join(new[0] for new in map(_capitalised, " " + spaced, spaced))
+        titled = re.sub(r"[^\W\d]+", _capitalised, spaced)
         as_written, as_words, as_title = self._find_hits(map(as_document, [name, spaced, titled]))
         spans = [span for found in redaction.spans([as_written, as_words]) for span in found]
         spans += [entity for entity in redaction.names(as_title) if is_person(entity.label)]
@@ -86,8 +88,10 @@ class InputRedactor:
         return self._redactor.replace_all([name], [merged(name, spans)], ["file names"])[0]
 
 
-def _capitalised(before: str, letter: str) -> str:
-    return letter if before.isalpha() else letter.upper()
+def _capitalised(match: re.Match[str]) -> str:
+    word = match[0]
+    is_ordinary = word in FUNCTION_WORDS or is_usual_name(word)
+    return word if is_ordinary else word[0].upper()[0] + word[1:]
 
 
 def _moved(entities: Iterable[Entity], distance: int) -> list[Entity]:

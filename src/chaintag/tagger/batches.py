@@ -9,6 +9,7 @@ from chaintag.errors import DataError, UsageError
 from chaintag.features.reading import Columns
 from chaintag.tagger.given_tokens import batch_of_documents
 from chaintag.text import TokenizerSettings, align, segment
+from chaintag.text.markup import markup_in
 from chaintag.token_batch import TokenBatch
 
 
@@ -53,6 +54,15 @@ def tokens_of(documents: Sequence[Document], settings: TokenizerSettings) -> Tok
         return segment([document.text for document in documents], settings)
     bare = (document if document.tokens else Document(document.text) for document in documents)
     return batch_of_documents(list(align(bare, settings)))
+
+
+def tokens_with_markup(
+    documents: Sequence[Document], settings: TokenizerSettings
+) -> TokenBatch | None:
+    """Return the tokens with any markup among them; None if the tokeniser leaves none out."""
+    if settings.skips_markup and any(any(markup_in(d.text)) for d in documents if not d.tokens):
+        return tokens_of(documents, replace(settings, skips_markup=False))
+    return None
 
 
 def columns_of(documents: Sequence[Document], names: Iterable[str]) -> Columns:

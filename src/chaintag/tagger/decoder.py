@@ -19,7 +19,13 @@ from chaintag.features.scoring.scorer import Scorer
 from chaintag.nesting import in_order
 from chaintag.options import check_bias, check_confidence
 from chaintag.parallel import ordered_map, thread_count
-from chaintag.tagger.batches import columns_of, in_batches, tokens_of, with_entities
+from chaintag.tagger.batches import (
+    columns_of,
+    in_batches,
+    tokens_of,
+    tokens_with_markup,
+    with_entities,
+)
 from chaintag.tagger.entities import NO_CONFIDENCES, entities_on, spans_on
 from chaintag.tagger.interiors import interiors
 from chaintag.tagger.model import Model
@@ -118,7 +124,8 @@ class Decoder:
             return self.score_tokens(batch, columns, cached=cached)
         is_raw = np.array([document.tokens is None for document in documents])
         spans = fixed_spans(documents, model.tokenizer, bool(model.inner)) if fixed else []
-        batch, pins, matches = pin(batch, is_raw, model.rules, spans)
+        with_markup = tokens_with_markup(documents, model.tokenizer) if model.rules else None
+        batch, pins, matches = pin(batch, is_raw, model.rules, spans, with_markup)
         return self.score_tokens(batch, columns, pins, cached=cached)._replace(matches=matches)
 
     def biased(self, scored: Scored, recall_bias: float) -> Scored:

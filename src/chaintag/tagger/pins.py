@@ -73,11 +73,16 @@ def _check_overlaps(entities: list[Entity], may_nest: bool) -> None:
 
 
 def pin(
-    batch: TokenBatch, is_raw: Flags, rules: Rules, fixed: Sequence[Sequence[Entity]]
+    batch: TokenBatch,
+    is_raw: Flags,
+    rules: Rules,
+    fixed: Sequence[Sequence[Entity]],
+    with_markup: TokenBatch | None = None,
 ) -> tuple[TokenBatch, list[Pin], list[Match]]:
     """Pin the fixed spans, then the rules' matches that are clear of them, the longest first.
 
     The tokens of raw documents are fitted to the pins. Given ones stay, and a match is widened.
+    `with_markup` has the same texts with their markup as tokens too, since rules see all the text.
     Return the new batch, the pins, and all matches, those that lost too.
     """
     origins, matches = batch.text_offsets.tolist(), list[Match]()
@@ -86,11 +91,12 @@ def pin(
         for origin, entities in zip(origins, fixed, strict=False)
         for entity in entities
     ]
-    if rules and len(found := rules.matches(batch, is_raw)):
+    views = [batch] if with_markup is None else [batch, with_markup]
+    if rules and len(found := np.concatenate([rules.matches(view, is_raw) for view in views])):
         taken = bytearray(len(batch.characters))
         for span in spans:
             taken[span.start : span.end] = b"\1" * (span.end - span.start)
-        for start, end, number, term in _usable(found, batch, is_raw).tolist():
+        for start, end, number, term in _usable(found, views[-1], is_raw).tolist():
             rule, identifier = rules.rules[number], None if term == NO_ID else rules.ids[term]
             matches.append(Match(start, end, rule.label, rule.name, identifier))
             if taken.find(1, start, end) < 0:

@@ -76,7 +76,7 @@ def split_tokens(batch: TokenBatch, cuts: Offsets) -> TokenBatch:
 
 def fit_to_spans(batch: TokenBatch, starts: Offsets, ends: Offsets) -> Fitted:
     """Split the tokens that a span's edge lies inside, and join the sentences that it crosses."""
-    edges = np.stack([starts, ends])
+    edges, batch = np.stack([starts, ends]), _with_markup_tokens(batch, starts, ends)
     is_inside = batch.starts.searchsorted(edges) > batch.ends.searchsorted(edges, "right")
     batch = split_tokens(batch, np.unique(edges[is_inside]))
     offsets, (firsts, stops) = batch.sentence_offsets, batch.starts.searchsorted(edges)
@@ -89,6 +89,32 @@ def fit_to_spans(batch: TokenBatch, starts: Offsets, ends: Offsets) -> Fitted:
             document_offsets=batch.document_offsets - lost.searchsorted(batch.document_offsets),
         )
     return Fitted(batch, is_inside[0] | is_inside[1], has_joined)
+
+
+def _with_markup_tokens(batch: TokenBatch, starts: Offsets, ends: Offsets) -> TokenBatch:
+    """Where a span starts or ends in markup, make that part a token, in a sentence of its own."""
+
+    def is_in_token(positions: Offsets) -> Flags:
+        begun = batch.starts.searchsorted(positions, "right")
+        return begun > batch.ends.searchsorted(positions, "right")
+
+    openings, closings = starts[~is_in_token(starts)], ends[~is_in_token(ends - 1)]
+    if not len(openings) + len(closings):
+        return batch
+    cuts = np.unique(np.concatenate([batch.starts, batch.ends, openings, closings]))
+    is_new = np.isin(cuts[:-1], openings) | np.isin(cuts[1:], closings)
+    is_token = is_new | is_in_token(cuts[:-1])
+    new_starts, added = cuts[:-1][is_token], np.flatnonzero(is_new[is_token])
+    sentence_starts = np.append(batch.starts, len(batch.characters))[batch.sentence_offsets]
+    documents = new_starts.searchsorted(batch.text_offsets)
+    firsts = [new_starts.searchsorted(sentence_starts), added, added + 1, documents]
+    sentences = np.unique(np.concatenate(firsts))
+    return batch._replace(
+        starts=new_starts,
+        ends=cuts[1:][is_token],
+        sentence_offsets=sentences,
+        document_offsets=sentences.searchsorted(documents),
+    )
 
 
 def _aligned(

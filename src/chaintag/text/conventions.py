@@ -1,11 +1,11 @@
 """Learn from a corpus's tokens how it was split, so that raw text can be split alike."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from chaintag.characters import CASELESS, MARK
+from chaintag.characters import CASELESS, MARK, SPACE
 from chaintag.document import Document
-from chaintag.text.alphabet import fold, role_table
+from chaintag.text.alphabet import APOSTROPHE, HYPHEN, JOINER, PERIOD, fold, role_table
 from chaintag.text.settings import TokenizerSettings
 
 _LONGEST_CLITIC = 7
@@ -13,6 +13,8 @@ _LONGEST_ABBREVIATION = 7
 _LONGEST_PREFIX = 4  # corpora that split hyphens still keep e-mail and anti-war whole
 _HYPHENS_PER_COMPOUND = 15  # corpora that keep compounds whole still have dashes
 _NUMBERS_PER_ORDINAL = 10
+_LONE_MARKS_PER_INNER = 20  # a mark that words keep also stands alone, as Hebrew's " does
+_FEWEST_WORDS_WITH_MARK = 2
 
 
 def infer_settings(documents: Iterable[Document]) -> TokenizerSettings:
@@ -30,6 +32,7 @@ def infer_settings(documents: Iterable[Document]) -> TokenizerSettings:
         return TokenizerSettings(by_character=True)
     return TokenizerSettings(
         split_hyphens=_splits_hyphens(counts),
+        inner_marks=" ".join(sorted(_inner_marks(counts))),
         clitics=" ".join(sorted(_clitics(counts))),
         word_signs=" ".join(sign for sign in "#@" if _starts_words(sign, counts)),
         abbreviations=" ".join(sorted(_abbreviations(counts, at_edges))),
@@ -48,6 +51,22 @@ def _splits_hyphens(counts: Counter[str]) -> bool:
         if "-" in word[_LONGEST_PREFIX + 1 : -1] and _is_letters(word.replace("-", ""))
     )
     return counts["-"] >= _HYPHENS_PER_COMPOUND * compounds
+
+
+def _inner_marks(counts: Counter[str]) -> set[str]:
+    """Return the marks that words keep between letters, and that have no rule of their own."""
+    roles, words = role_table().data, defaultdict[str, list[str]](list)
+    for word in (word for word in counts if len(word) > 2 and not word.isalnum()):
+        marks = {mark for mark in word if roles[ord(mark)] > SPACE}
+        if len(marks) == 1 and all(map(_is_letters, word.split(mark := marks.pop()))):
+            words[mark].append(word)
+    return {
+        mark
+        for mark, found in words.items()
+        if roles[ord(mark)] not in (APOSTROPHE, HYPHEN, JOINER, PERIOD)
+        if len(found) >= _FEWEST_WORDS_WITH_MARK or counts[found[0]] > max(counts[mark], 1)
+        if _LONE_MARKS_PER_INNER * sum(map(counts.__getitem__, found)) > counts[mark]
+    }
 
 
 def _starts_words(sign: str, counts: Counter[str]) -> bool:

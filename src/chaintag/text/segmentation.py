@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from chaintag.arrays import code_points, string_offsets
+from chaintag.text.markup import without_markup
 from chaintag.text.settings import TokenizerSettings
 from chaintag.token_batch import TokenBatch
 
 
 def segment(texts: Sequence[str], settings: TokenizerSettings) -> TokenBatch:
-    """Split each text by itself. Every visible character lies in exactly one token."""
+    """Split each text by itself. Every visible character but markup lies in exactly one token."""
     # Imported late: reading a model's settings should not cost the import of Numba.
     from chaintag.text.kernel import split_texts
     from chaintag.text.tables import tables_for
@@ -24,7 +25,7 @@ def segment(texts: Sequence[str], settings: TokenizerSettings) -> TokenBatch:
     document_offsets = np.empty(len(text_offsets), np.int64)
     tokens, sentences = split_texts(
         tables_for(settings),
-        characters,
+        without_markup(texts, characters, text_offsets) if settings.skips_markup else characters,
         text_offsets,
         starts,
         ends,

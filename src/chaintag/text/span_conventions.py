@@ -1,7 +1,9 @@
 """Learn from the spans on raw text how that text should be split."""
 
 import logging
+import math
 import re
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,12 +11,13 @@ import numpy as np
 
 from chaintag.document import Document, without_overlaps
 from chaintag.text.alignment import fit_to_spans, trimmed
+from chaintag.text.markup import markup_in
 from chaintag.text.segmentation import segment
 from chaintag.text.settings import TokenizerSettings
 
 _SAMPLE = 2000  # documents
 _FEWEST_SPANS = 20  # from which anything is concluded
-_MANY_INSIDE_WORDS, _MANY_WITH_DASH = 0.25, 0.005  # of spans
+_MANY_INSIDE_WORDS, _MANY_WITH_DASH, _MANY_IN_MARKUP = 0.25, 0.005, 0.05  # of spans
 _SHORT_RECORD = 500  # characters
 _LABELLED_THROUGHOUT = 0.9  # of letters and digits
 _INNER_DASH = re.compile(r"[^\W\d][–—][^\W\d]")
@@ -31,6 +34,8 @@ def suit_spans(
     if dashed > _MANY_WITH_DASH * len(names):
         settings = replace(settings, dashes_separate=False)
     raw = [document for document in documents if document.tokens is None]
+    if sum(map(_spans_in_markup, raw)) > _MANY_IN_MARKUP * len(names):
+        settings = replace(settings, skips_markup=False)
     if 2 * len(raw) <= len(documents):
         return settings
     raw = raw[:: 1 + len(raw) // _SAMPLE]
@@ -59,6 +64,12 @@ def suit_spans(
             "To choose, use --sentences"
         )
     return settings
+
+
+def _spans_in_markup(document: Document) -> int:
+    pieces = [found.span() for found in markup_in(document.text)] if document.entities else []
+    before = ((bisect_right(pieces, (e.start, math.inf)), e) for e in document.entities if pieces)
+    return sum(bool(count) and entity.end <= pieces[count - 1][1] for count, entity in before)
 
 
 def _labelled_share(documents: Sequence[Document]) -> float:

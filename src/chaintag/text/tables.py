@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import Bytes, CodePoints, Keys
+from chaintag.arrays import Bytes, CodePoints, Keys, code_points
 from chaintag.characters import SPACE, UPPER
 from chaintag.jit import routine
 from chaintag.text import signs
@@ -49,6 +49,7 @@ class Tables(NamedTuple):
     roles: Bytes  # [code point]
     folded: CodePoints  # [FOLDED_CODES]
     lexicon: Keys  # a hash table of word hash << _FACT_BITS | facts, with 0 in its free slots
+    inner_marks: CodePoints
     version: int
     by_character: bool
     by_whitespace: bool
@@ -82,6 +83,7 @@ def tables_for(settings: TokenizerSettings) -> Tables:
         roles,
         fold_table(),
         lexicon,
+        code_points(settings.inner_marks.replace(" ", "")),
         settings.version,
         settings.by_character,
         settings.by_whitespace,
@@ -120,6 +122,15 @@ def facts(tables: Tables, text: CodePoints, start: int, end: int) -> int:
         code = text[position]
         key = _extend_hash(key, tables.folded[code] if code < FOLDED_CODES else code)
     return int(tables.lexicon[_slot(tables.lexicon, key)] & _FACTS)
+
+
+@routine
+def is_inner_mark(tables: Tables, code: int) -> bool:
+    """Return whether a mark is part of a word where it stands between two letters."""
+    found = False
+    for mark in range(len(tables.inner_marks)):
+        found |= tables.inner_marks[mark] == code
+    return found
 
 
 @routine

@@ -28,6 +28,7 @@ from chaintag.text.tables import (
     Tables,
     code_at,
     facts,
+    is_inner_mark,
     role_at,
 )
 
@@ -111,6 +112,7 @@ def _word_end(tables: Tables, text: CodePoints) -> int:
             role == JOINER
             or (before == after == DIGIT and _among(code, _IN_NUMBER))
             or (before == after == UPPER and code == signs.AMPERSAND)
+            or (before != DIGIT and after != DIGIT and is_inner_mark(tables, code))
         ):
             return end
         end += 1

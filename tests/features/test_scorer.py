@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import threading
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -12,6 +13,7 @@ import chaintag
 from chaintag import Document
 from chaintag.chain.sequences import emission_scores
 from chaintag.features.extraction import extract
+from chaintag.features.scoring import scorer as scorer_module
 from chaintag.features.scoring import word_cache
 from chaintag.features.scoring.folding import WORDS_AT_ONCE
 from chaintag.features.scoring.scorer import Scorer
@@ -25,10 +27,12 @@ def words(split):
     return [*known, *(f"Word{number}" for number in range(word_cache.USUAL_TOKENS))]
 
 
-@pytest.fixture(scope="module", params=["default", "vectors"])
+@pytest.fixture(scope="module", params=["default", "vectors", "pattern"])
 def trained(request, tagger, split, words, tmp_path_factory):
     if request.param == "default":
         return tagger._model
+    if request.param == "pattern":
+        return chaintag.train(split[0], pattern={"name": "[A-Z][a-z]+ [A-Z]"})._model
     path = tmp_path_factory.mktemp("vectors") / "vectors.txt"
     rows = zip(words, np.random.default_rng(0).normal(size=(600, 8)), strict=False)
     path.write_text("\n".join(f"{word} {' '.join(map(str, row))}" for word, row in rows))
@@ -63,10 +67,33 @@ def test_scores_are_the_sums_of_the_features_weights(scorer, words, count):
     check(scorer, words[count // 2 : 2 * count + 1] * 2)
 
 
-def test_a_vast_batch_leaves_the_cache_as_it_was(scorer, words):
-    check(scorer, words[:10])
+@pytest.mark.parametrize("part", [1, 7, 400])
+@pytest.mark.parametrize("sentence", [9, 5000])
+def test_parts_give_exactly_the_scores_of_the_whole(trained, split, monkeypatch, part, sentence):
+    words = [word for document in split[1] for word in document.given_tokens().words][:1000]
+    words += ["London", "and", "london", "London"] * 10
+    sentences = [words[start : start + sentence] for start in range(0, len(words), sentence)]
+    documents = [Document.from_tokens(sentences), Document.from_tokens([["London"], []])]
+    batch = batch_of_documents(documents)
+    whole = Scorer(trained.space, trained.weights).scores(batch, {}, cached=False)
+    monkeypatch.setattr(word_cache, "CACHE_BYTES", 100_000)  # so that it often starts afresh
+    monkeypatch.setattr(scorer_module, "USUAL_TOKENS", 0)
+    monkeypatch.setattr(scorer_module, "_PART", part)
+    in_parts = Scorer(trained.space, trained.weights).scores(batch, {}, cached=False)
+    for found, expected in zip(in_parts, whole, strict=True):
+        np.testing.assert_array_equal(found, expected)
+
+
+def test_a_long_text_takes_little_more_memory_than_its_scores(scorer, words):
     check(scorer, words)
-    assert kept_words(scorer) == 10
+    batch = batch_of(words * 5)
+    tracemalloc.start()
+    try:
+        scores, _ = scorer.scores(batch, {}, cached=False)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < scores.nbytes + 400 * len(scores)
 
 
 def test_threads_fold_each_word_once(scorer, words):

@@ -58,6 +58,38 @@ def make_places(layout: Layout, tokens: int, words: int) -> Places:
     )
 
 
+def part_of(places: Places, start: int, stop: int) -> Places:
+    """Return the places of the tokens from `start` to `stop`, numbered from 0.
+
+    The other mentions of their names follow them, and are members only of the scope ELSEWHERE.
+    """
+    names = places.members[NAMES, : places.sizes[NAMES]]
+    names = names[slice(*names.searchsorted(np.array([start, stop], np.int32)))]
+    reached = []
+    for links in places.mentions[EARLIER], places.mentions[LATER]:
+        mentions = names
+        for _ in range(MENTIONS_EACH_SIDE):
+            reached.append(mentions := links[mentions])
+    others = np.unique(np.concatenate(reached))
+    outside = others[(others < start) | (others >= stop)]
+    tokens, count = np.append(np.arange(start, stop), outside), stop - start
+
+    def renumbered(old: Ids) -> Offsets:
+        """A token that is not in the part gets a wrong number, but no template reads so far."""
+        is_inside = (start <= old) & (old < stop)
+        return np.where(is_inside, old - start, count + outside.searchsorted(old))
+
+    mentions = np.empty((RANK + 1, len(tokens)), np.int32)
+    mentions[:FIRST] = renumbered(places.mentions[:FIRST, tokens])
+    mentions[RANK, renumbered(others)] = np.arange(len(others))
+    members = np.empty((len(SCOPES), len(tokens)), np.int32)
+    scopes = [np.arange(count), renumbered(names), renumbered(others)]
+    for row, scope in zip(members, scopes, strict=True):
+        row[: len(scope)] = scope
+    anchors, sizes = places.anchors.take(tokens, axis=1), np.array(list(map(len, scopes)))
+    return places._replace(anchors=anchors, mentions=mentions, members=members, sizes=sizes)
+
+
 @kernel
 def find_places(
     tokens: NumberedTokens, words: Words, strips: Offsets, case_column: int, places: Places

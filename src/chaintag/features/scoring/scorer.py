@@ -1,5 +1,6 @@
 """Emission scores for tagging: the words' shares from a cache, and the rest token by token."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -8,19 +9,20 @@ from chaintag.arrays import Floats, Ids, Keys, Matrix, Offsets
 from chaintag.chain.sequences import Features, add_rows, clear, dense_scores
 from chaintag.features.context import add_match_weights, token_features, token_keys
 from chaintag.features.keys import NumberedTokens, Words, window_bundles
-from chaintag.features.places import Places, find_places, make_places
-from chaintag.features.reading import Columns, column_symbols, make_words
-from chaintag.features.scoring.folding import WORDS_AT_ONCE, WordScratch
+from chaintag.features.places import Places, find_places, make_places, part_of
+from chaintag.features.reading import EDGE_KEY, Columns, column_symbols, make_words
+from chaintag.features.scoring.folding import WORDS_AT_ONCE, Folded, WordScratch
 from chaintag.features.scoring.word_cache import USUAL_TOKENS, WordCache
 from chaintag.features.space import FeatureSpace
 from chaintag.features.spelling import make_spelling
-from chaintag.features.tables import HashTable, look_up
+from chaintag.features.tables import HashTable, KeyTable, look_up
 from chaintag.features.templates import scope_offsets
-from chaintag.jit import boolean, direct_kernel, int64
+from chaintag.jit import boolean, direct_kernel, int64, kernel
 from chaintag.token_batch import TokenBatch
 
 # Scratch space is kept in two sizes, of tokens and of characters.
 _SMALL, _USUAL = (2_000, 16_000), (USUAL_TOKENS, 400_000)
+_PART = 30_000  # tokens of a longer batch, which with their neighbours must fit the usual size
 
 
 class _TokenModel(NamedTuple):
@@ -43,6 +45,9 @@ class _TokenScratch(NamedTuple):
     features: Features
 
 
+_Scratch = tuple[WordScratch, _TokenScratch]
+
+
 class Scorer:
     """Safe to share between threads: each call borrows scratch space of its own."""
 
@@ -61,33 +66,86 @@ class Scorer:
             self._cache.strips,
             layout.case_column,
         )
-        self._idle: dict[tuple[int, int], list[tuple[WordScratch, _TokenScratch]]]
-        self._idle = {_SMALL: [], _USUAL: []}
+        self._idle: dict[tuple[int, int], list[_Scratch]] = {_SMALL: [], _USUAL: []}
 
     def scores(self, batch: TokenBatch, columns: Columns, *, cached: bool) -> tuple[Floats, Ids]:
         """What `extract` gives, but with each token's features already summed into scores."""
         count = len(batch.starts)
-        room = _room_for(count, len(batch.characters))
-        idle = self._idle.get(room, [])
-        try:
-            for_words, for_tokens = idle.pop()
-        except IndexError:
-            for_words, for_tokens = self._new_scratch(*room)
         symbols = column_symbols(self._space, batch, columns, grow=False)
         names = np.empty(count, np.int32)
         scores = np.empty((count, self._weights.shape[1]), np.float32)
-        folded, offsets = self._cache.fold(batch, for_words), batch.sentence_offsets
-        tokens = NumberedTokens(
-            for_words.numbers[:count], symbols, names, offsets, batch.document_offsets
-        )
-        _score_tokens(tokens, folded.words, folded.rows, self._model, for_tokens, scores)
-        idle.append((for_words, for_tokens))
+        if count > USUAL_TOKENS:
+            self._score_in_parts(batch, symbols, names, scores)
+        else:
+            idle, (for_words, for_tokens) = self._borrow(count, len(batch.characters))
+            folded, offsets = self._cache.fold(batch, for_words), batch.sentence_offsets
+            tokens = NumberedTokens(
+                for_words.numbers[:count], symbols, names, offsets, batch.document_offsets
+            )
+            _score_tokens(tokens, folded.words, folded.rows, self._model, for_tokens, scores)
+            idle.append((for_words, for_tokens))
         if self._space.encoding:
             block = self._space.encoding.block(batch, cached=cached)
             scores += dense_scores(block, self._weights, self._space.encoder_row)
         return scores, names
 
-    def _new_scratch(self, tokens: int, size: int) -> tuple[WordScratch, _TokenScratch]:
+    def _score_in_parts(self, batch: TokenBatch, symbols: Ids, names: Ids, scores: Floats) -> None:
+        """Do the work of `_score_tokens` for a long batch, in scratch space of the usual size.
+
+        The cache may start afresh between two parts, so each token becomes a word of its own.
+        """
+        count, layout, model = len(scores), self._space.layout, self._model
+        parts = list(pairwise([*range(0, count, _PART), count]))
+        numbers = np.arange(1, count + 1, dtype=np.int32)
+        offsets = batch.sentence_offsets, batch.document_offsets
+        tokens = NumberedTokens(numbers, symbols, names, *offsets)
+        words = make_words(1 + count, int((model.strips >= 0).sum()))
+        identities = KeyTable(EDGE_KEY)
+        for start, stop in parts:
+            folded, own = self._score_windows(batch, tokens, start, scores[start:stop])
+            keys, rows = folded.identities.keys[folded.words.identities[own]], numbers[start:stop]
+            words.identities[rows] = identities.look_up(keys, grow=True)
+            words.attributes[rows] = folded.words.attributes[own]
+            words.cases[rows] = folded.words.cases[own]
+        places = make_places(layout, count, len(identities))
+        find_places(tokens, words, model.strips, model.case_column, places)
+        idle, (for_words, for_tokens) = self._borrow(*_USUAL)
+        for start, stop in parts:
+            scratch = for_tokens._replace(places=part_of(places, start, stop))
+            _add_context(model, scratch, scores[start:stop])
+        idle.append((for_words, for_tokens))
+
+    def _score_windows(
+        self, batch: TokenBatch, tokens: NumberedTokens, start: int, scores: Floats
+    ) -> tuple[Folded, Ids]:
+        """Write the words' shares of the scores from token `start` on. Return those words."""
+        windows, offsets = self._model.windows, batch.sentence_offsets
+        reach = int(np.abs(windows).max(initial=0))
+        first, stop = max(start - reach, 0), min(start + len(scores) + reach, len(batch.starts))
+        part = batch._replace(starts=batch.starts[first:stop], ends=batch.ends[first:stop])
+        idle, scratch = self._borrow(stop - first, int((part.ends - part.starts).sum()))
+        for_words, features = scratch[0], scratch[1].features
+        folded, numbers = self._cache.fold(part, for_words), for_words.numbers[: stop - first]
+        inner = offsets[slice(*offsets.searchsorted([first, stop]))]
+        bounds = np.concatenate([[first], inner, [stop]]) - first
+        tokens = tokens._replace(words=numbers, sentence_offsets=bounds)
+        window_bundles(tokens, windows, features.ids, features.offsets[1:])
+        scores[:] = 0
+        add_rows(features, start - first, folded.rows, 1.0, scores)
+        own = numbers[start - first :][: len(scores)].copy()
+        idle.append(scratch)
+        return folded, own
+
+    def _borrow(self, tokens: int, characters: int) -> tuple[list[_Scratch], _Scratch]:
+        """Return the list to which to give scratch space back, and space of at least this size."""
+        room = _room_for(tokens, characters)
+        idle = self._idle.get(room, [])
+        try:
+            return idle, idle.pop()
+        except IndexError:
+            return idle, self._new_scratch(*room)
+
+    def _new_scratch(self, tokens: int, size: int) -> _Scratch:
         layout = self._space.layout
         most_keys = max(len(layout.cuts), len(layout.window_templates), layout.most_token_keys)
         keys = np.empty((tokens + 1) * most_keys, np.int64)
@@ -104,7 +162,7 @@ class Scorer:
             keys,
             features,
         )
-        places = make_places(layout, tokens, self._cache.room(tokens))
+        places = make_places(layout, tokens, self._cache.room)
         return for_words, _TokenScratch(places, keys, np.empty(len(keys), np.int32), features)
 
 
@@ -125,11 +183,18 @@ def _score_tokens(
     scores: Matrix[Floats],
 ) -> None:
     """Write the emissions, from the folded words and the features of context, and the names."""
-    places, features = scratch.places, scratch.features
+    features = scratch.features
     clear(scores)
-    find_places(tokens, words, model.strips, model.case_column, places)
+    find_places(tokens, words, model.strips, model.case_column, scratch.places)
     window_bundles(tokens, model.windows, features.ids, features.offsets[1:])
     add_rows(features, int64(0), rows, np.float64(1), scores)
+    _add_context(model, scratch, scores)
+
+
+@kernel
+def _add_context(model: _TokenModel, scratch: _TokenScratch, scores: Matrix[Floats]) -> None:
+    """Add the weights of the features that belong to no window, at the scratch's places."""
+    places, features = scratch.places, scratch.features
     count = token_keys(places, model.templates, scratch.keys)
     look_up(model.features, scratch.keys[:count], boolean(False), scratch.found)
     token_features(places, model.scope_offsets, scratch.found, features.ids, features.offsets[1:])

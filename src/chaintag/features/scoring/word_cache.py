@@ -17,7 +17,7 @@ from chaintag.jit.memory import aligned_zeros
 from chaintag.token_batch import TokenBatch
 
 CACHE_BYTES = 48 << 20
-USUAL_TOKENS = 60_000  # a larger batch gets arrays of its own, which are then let go
+USUAL_TOKENS = 60_000  # the most that are folded in one call
 
 _SPARE_WORDS = 16_000  # added whenever the tables grow
 _BYTES_PER_WORD = 200  # besides its scores
@@ -50,23 +50,17 @@ class WordCache:
         np.concatenate(blocks, axis=1, out=self._vector_weights)
         word_bytes = len(layout.windows) * weights[0].nbytes + _BYTES_PER_WORD
         self._most_words: int = CACHE_BYTES // word_bytes
+        self.room = 1 + self._most_words + USUAL_TOKENS  # the most words after any batch
         self._kept: Folded | None = None
         # By process: a fork would copy a lock that is held, but not the thread that holds it.
         self._locks: dict[int, RLock] = {}
 
-    def room(self, tokens: int) -> int:
-        """The most words that there can be after a batch of this many tokens."""
-        return 1 + self._most_words + max(tokens, USUAL_TOKENS)
-
     def fold(self, batch: TokenBatch, scratch: WordScratch) -> Folded:
         """Number the batch's words in the scratch. Their rows may then be read without a lock."""
-        tokens = len(batch.starts)
-        if tokens > USUAL_TOKENS:
-            return self._extended(self._empty(tokens), batch, scratch)
         with self._locks.setdefault(os.getpid(), RLock()):
             # Taken out meanwhile, so that an interrupt or a fork leaves nothing half made.
             kept, self._kept = self._kept, None
-            folded = self._extended(kept or self._empty(tokens), batch, scratch)
+            folded = self._extended(kept or self._empty(), batch, scratch)
             if folded.done[0] <= self._most_words:
                 self._kept = folded
         return folded
@@ -79,9 +73,9 @@ class WordCache:
         fold_words(batch, self._model, folded, scratch)
         return folded
 
-    def _empty(self, tokens: int) -> Folded:
+    def _empty(self) -> Folded:
         """Only what is written takes memory."""
-        room, windows = self.room(tokens), self._model.windows
+        room, windows = self.room, self._model.windows
         if active_count() == 1:
             rows = aligned_zeros(room * windows, self._width)
         else:  # a huge page can take milliseconds to come, while the others wait for the lock

@@ -1,7 +1,9 @@
 """Coverage, the comparison with an old model, and errors to act on."""
 
 import csv
+import html
 import json
+import re
 from itertools import chain
 
 import numpy as np
@@ -143,6 +145,35 @@ def test_a_model_knows_its_training_data(folder, tagger, weak, split):
     (folder / "train.conll").write_text("".join(WRITERS["conll"](split[0][:2])))
     run("train", "train.conll", "-o", "own", cwd=folder)
     assert "trained on this very data" in run("evaluate", "own", "train.conll", cwd=folder).stderr
+
+
+def said_on_page(folder, *arguments):
+    """Run a command with --html. Return the page's words, after checking it for each warning."""
+    done = run(*arguments, "--html", "page.html", cwd=folder)
+    page = html.unescape(re.sub("<[^<>]*>", "", (folder / "page.html").read_text("utf-8")))
+    warned = re.findall("^warning: (.*)", done.stderr, re.M)
+    assert warned
+    assert re.findall("^Warning: (.*)", page, re.M) == warned
+    return page, done.stdout
+
+
+def test_a_model_that_was_trained_on_the_test_data_is_not_called_better(folder):
+    run("train", "dev.conll", "-o", "own", cwd=folder)
+    page, terminal = said_on_page(folder, "evaluate", "own", "dev.conll", "--against", "weak")
+    for output in page, terminal:
+        assert "own was trained on the test data" in output
+        assert "is better, beyond chance" not in output
+    assert ">better<" not in (folder / "page.html").read_text("utf-8")
+
+
+def test_the_page_has_every_warning_and_every_option_that_shapes_a_score(folder):
+    options = "--strict --min-confidence 0.9 --recall-bias -1 --map-type PER=<b> --map-type LOC=O"
+    page, _ = said_on_page(folder, "evaluate", "good", "dev.conll", *options.split(), "--threads=1")
+    assert f"dev.conll, with {options.replace('PER=<b>', repr('PER=<b>'))}\n" in page
+    records = [{"text": "Ada", "label": [[0, 3, "PER"]]}, {"text": "No", "label": []}]
+    (folder / "gold.jsonl").write_text("\n".join(map(json.dumps, records)))
+    page, _ = said_on_page(folder, "score", "gold.jsonl", "gold.jsonl", "--skip-unlabelled")
+    assert "with --skip-unlabelled\n" in page
 
 
 def test_every_error_is_written_with_its_line(folder):

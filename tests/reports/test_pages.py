@@ -1,6 +1,7 @@
 import re
 
 import pytest
+from commands import run
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -12,7 +13,7 @@ from chaintag.evaluation.scores import all_scores
 from chaintag.formats import read
 from chaintag.reports.highlight import highlighted_page
 from chaintag.reports.passages import PASSAGES_OF_A_KIND, passages
-from chaintag.reports.score_page import score_page
+from chaintag.reports.score_page import STRINGS, score_page
 
 MARKUP = '</script><i id="injected">\'&amp;{{ 1 }}</i><!--'
 
@@ -83,6 +84,34 @@ def test_errors_have_their_file_and_line_and_strings_their_counts(open_page, tmp
     assert places == [f"{tmp_path / 'gold.conll'}, line {line}" for line in (1, 4, 6)]
     assert cells(page, "missed") == [["Oslo", "LOC", "2"]]
     assert cells(page, "wrong") == [["It", "LOC", "1"]]
+
+
+def test_a_frequent_name_leads_to_all_of_its_lines(open_page, tmp_path):
+    rain = PASSAGES_OF_A_KIND + 5
+    names = ["Rain"] * rain + ["Oslo", "Oslofjord"] * 3
+    (tmp_path / "gold.conll").write_text("".join(f"{name}\tB-LOC\n\n" for name in names))
+    gold = read(tmp_path / "gold.conll")
+    page = open_page(score_page(Findings(pair_up(gold, [Document(d.text) for d in gold]), "test")))
+    page.fill("[name=words]", "fjord")
+    for name in "Rain", "Oslo":
+        page.get_by_role("link", name=name, exact=True).click()
+        lines = ", ".join(str(2 * n + 1) for n, each in enumerate(names) if each == name)
+        assert page.inner_text(".places:visible li") == f"{tmp_path / 'gold.conll'}, lines {lines}"
+    page.wait_for_function("document.querySelector('output').value.startsWith('3 of')")
+    assert visible(page) == ["Oslo"] * 3
+    page.get_by_role("link", name="Show every sentence").click()
+    page.wait_for_function("!document.querySelector('article[hidden]')")
+
+
+def test_a_tagged_folder_names_its_files(open_page, model, tmp_path):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in" / "<i>.txt").write_text("Ada lived in London.")
+    (tmp_path / "in" / "b.jsonl").write_text('{"text": "Oslo"}\n{"text": "Lima"}\n')
+    run("tag", model, "in", "-o", "out.html", cwd=tmp_path)
+    page = open_page((tmp_path / "out.html").read_text("utf-8"))
+    first, *others = page.locator("article .source").all_inner_texts()
+    assert first.startswith("in/<i>.txt")
+    assert others == ["in/b.jsonl, line 1", "in/b.jsonl, line 2"]
 
 
 def test_the_old_model_and_the_curve(open_page):
@@ -177,8 +206,8 @@ def test_a_big_input_keeps_every_kind_and_says_what_is_left_out():
     many = PASSAGES_OF_A_KIND + 25
     pairs = compared(*[("Rain", [], [(0, 4, f"T{n}", n / many)]) for n in range(many)])
     html = "".join(score_page(Findings(pairs + PAIRS[1:2], "test")))
-    assert html.count("<article") == PASSAGES_OF_A_KIND + 1
-    assert "25 more sentences are left out, 25 of them with errors" in html
+    assert html.count("<article") == PASSAGES_OF_A_KIND + 1 + STRINGS  # each listed name has room
+    assert "10 more sentences are left out, 10 of them with errors" in html
     assert "Only the 20 types with the most errors are shown, of 426" in html
     assert "MISSED:" in html
 

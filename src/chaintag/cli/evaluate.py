@@ -18,13 +18,15 @@ from chaintag.cli.options import (
 from chaintag.cli.score import (
     check_outputs,
     errors_option,
+    given_options,
     gold_argument,
     html_option,
     json_option,
+    keep_warnings,
     report,
     strict_option,
 )
-from chaintag.errors import UsageError
+from chaintag.errors import UsageError, warn
 from chaintag.options import check_bias
 
 if TYPE_CHECKING:
@@ -69,13 +71,15 @@ def evaluate(
     if fail_if_worse and against is None:
         raise UsageError("--fail-if-worse needs a model to compare with. Add --against OLD_MODEL")
     check_bias(recall_bias)
+    warned = keep_warnings()
     check_outputs(html, errors, [gold], reading, model, against)
     taggers = {name: load(name, encoder=encoder) for name in (model, against) if name is not None}
     nested = reading.nested or any(map(is_nested, taggers.values()))
     documents = read_corpus(gold, replace(reading, nested=nested)).documents
     run = Evaluation(gold=documents, strict=strict, threads=threads, min_confidence=min_confidence)
-    for name, tagger in taggers.items():
-        run.warn_if_learned(tagger, name)
+    trained_on_gold = [name for name, tagger in taggers.items() if run.was_learned_by(tagger)]
+    for name in trained_on_gold:
+        warn(f"{name} was trained on this very data, which flatters it. Use held-out data")
     findings = Findings(
         subject=f"{model} on {gold}",
         pairs=run.pairs(taggers[model], recall_bias),
@@ -85,8 +89,12 @@ def evaluate(
         old_name=against or "",
         old_pairs=None if against is None else run.pairs(taggers[against], recall_bias),
         digests=[tagger.training.get("data_sha256") for tagger in taggers.values()],
+        trained_on_gold=trained_on_gold,
+        options=given_options(),
+        warnings=warned,
     )
     report(findings, as_json=as_json, html=html, errors=errors)
     if fail_if_worse and findings.scores.against and findings.scores.against.verdict == "worse":
-        note(f"error: {model} is worse than {against}, beyond chance")
+        caveat = ", but this test is not fair" if trained_on_gold else ""
+        note(f"error: {model} is worse than {against}, beyond chance{caveat}")
         sys.exit(1)

@@ -1,12 +1,15 @@
 """chaintag score, and the output that it shares with chaintag evaluate."""
 
 import json
+import shlex
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from click import argument, command, option
+from click import Option, argument, command, get_current_context, option
+from click.core import ParameterSource
 
 from chaintag.cli.console import note, show, write
 from chaintag.cli.options import reads_data
@@ -17,6 +20,8 @@ from chaintag.errors import UsageError, warn
 if TYPE_CHECKING:
     from chaintag.evaluation.findings import Findings
     from chaintag.formats import ReadOptions
+
+_NEUTRAL_OPTIONS = {"as_json", "html", "errors", "threads", "against", "fail_if_worse"}
 
 gold_argument = argument("gold", help="Labelled data; - is standard input.")
 json_option = option("--json", "as_json", is_flag=True, help="Print the scores as one JSON object.")
@@ -61,6 +66,7 @@ def score(
 
     if gold == predicted == "-":
         raise UsageError("standard input can be read only once. Name a file for GOLD or PREDICTED")
+    warned = keep_warnings()
     check_outputs(html, errors, [gold, predicted], reading)
     # The two sides line up only while both are whole, so records are dropped after pairing.
     whole = replace(reading, skip_unlabelled=False)
@@ -74,7 +80,35 @@ def score(
         warn(f"{gold}: records without a span left out: {unlabelled:,}")
         pairs = [pair for pair in pairs if pair.gold]
     subject = gold if predicted is None else f"{predicted} against {gold}"
-    report(Findings(pairs, subject, strict), as_json=as_json, html=html, errors=errors)
+    findings = Findings(pairs, subject, strict, options=given_options(), warnings=warned)
+    report(findings, as_json=as_json, html=html, errors=errors)
+
+
+def keep_warnings() -> list[str]:
+    """Return a list that gets each warning that the terminal shows, until the command ends."""
+    kept, show_warning = list[str](), warnings.showwarning
+
+    def show_and_keep(message: Warning | str, *arguments: Any, **keywords: Any) -> None:
+        kept.append(str(message))
+        show_warning(message, *arguments, **keywords)
+
+    get_current_context().with_resource(warnings.catch_warnings())
+    warnings.showwarning = show_and_keep
+    return kept
+
+
+def given_options() -> list[str]:
+    """Return the options of the running command that can change a score, as they were given."""
+    context, given = get_current_context(), []
+    for parameter in context.command.params:
+        name, flag = parameter.name or "", parameter.opts[-1]
+        is_default = context.get_parameter_source(name) is ParameterSource.DEFAULT
+        if isinstance(parameter, Option) and not is_default and name not in _NEUTRAL_OPTIONS:
+            value = context.params[name]
+            for each in value if isinstance(value, tuple) else [value]:
+                text = f"{each:g}" if isinstance(each, float) else str(each)
+                given.append(flag if parameter.is_flag else f"{flag} {shlex.quote(text)}")
+    return given
 
 
 def check_outputs(

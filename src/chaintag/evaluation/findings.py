@@ -28,6 +28,9 @@ class Findings:
     old_name: str = ""
     old_pairs: Sequence[Pair] | None = None
     digests: Sequence[str | None] = ()  # of the two models' training data
+    trained_on_gold: Sequence[str] = ()  # the names of the models that were
+    options: Sequence[str] = ()  # those that shape the scores, as on a command line
+    warnings: Sequence[str] = ()
 
     @cached_property
     def scores(self) -> Scores:
@@ -35,7 +38,7 @@ class Findings:
 
     @cached_property
     def outcomes(self) -> list[list[Outcome]]:
-        """Each document's."""
+        """The outcomes of each document's entities."""
         return list(map(outcomes, self.pairs))
 
     @cached_property
@@ -46,6 +49,9 @@ class Findings:
     def verdict(self) -> str:
         """The comparison with the old model, in words."""
         against = self.scores.against
+        if names := self.trained_on_gold:
+            subject = f"{' and '.join(names)} {'were' if len(names) > 1 else 'was'}"
+            return f"This does not show which model is better: {subject} trained on the test data."
         if against is None or against.interval is None:
             return "One sentence is too little to tell the models apart."
         if len(self.digests) < 2 or None in self.digests:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from chaintag.document import Document, without_overlaps
+from chaintag.document import Document, Entity, without_overlaps
 from chaintag.evaluation.levels import are_nested
 from chaintag.evaluation.matching import Pair, sentence_starts
 from chaintag.evaluation.outcomes import Kind, Outcome, outcomes
@@ -30,6 +30,7 @@ ERROR_COLUMNS = {
 _CONTEXT = 100  # characters on each side
 
 Tally = list[tuple[tuple[str, str], int]]  # a string and its type, and how often
+Mistake = tuple[str, str, str]  # "missed" or "wrong", a string and its type
 
 
 def line_at(document: Document, offset: int) -> int | None:
@@ -75,6 +76,29 @@ def _context(document: Document, edges: list[int], error: Outcome) -> str:
     start, end = max(opening, error.start - _CONTEXT), min(closing, error.end + _CONTEXT)
     words = document.text[start:end].split()
     return " ".join(["…"] * (start > opening) + words + ["…"] * (end < closing))
+
+
+def mistaken_strings(outcome: Outcome) -> dict[Mistake, Entity]:
+    """Return an error's entities, by the entry of a `most_often` list that each counts for."""
+    sides = {"missed": outcome.gold, "wrong": outcome.predicted}
+    is_error = outcome.kind is not Kind.CORRECT
+    return {(side, e.text, e.label): e for side, e in sides.items() if e and is_error}
+
+
+def places_of(
+    mistakes: Iterable[Mistake], pairs: Sequence[Pair], by_document: Sequence[Sequence[Outcome]]
+) -> dict[Mistake, dict[str, list[int]]]:
+    """Return every line of each mistake, by file. A document with no lines has an empty list."""
+    places: dict[Mistake, dict[str, list[int]]] = {mistake: {} for mistake in mistakes}
+    for number, (pair, found) in enumerate(zip(pairs, by_document, strict=True), 1):
+        for outcome in found:
+            for mistake, entity in mistaken_strings(outcome).items():
+                if mistake in places:
+                    file = pair.document.source or f"document {number}"
+                    lines = places[mistake].setdefault(file, [])
+                    if (line := line_at(pair.document, entity.start)) and line not in lines[-1:]:
+                        lines.append(line)
+    return places
 
 
 def most_often(found: Iterable[Outcome], limit: int) -> tuple[Tally, Tally]:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from chaintag.document import Document
-from chaintag.errors import warn
 from chaintag.evaluation.matching import Pair, pair_up
 from chaintag.evaluation.scores import Scores, all_scores
 from chaintag.tagger.tagger import Tagger, decoder_of
@@ -31,11 +30,11 @@ class Evaluation:
         biases = sorted({*_BIASES, recall_bias})
         return {bias: all_scores(self.pairs(tagger, bias)) for bias in biases}
 
-    def warn_if_learned(self, tagger: Tagger, name: str) -> None:
-        """Only a model with as many entities is worth the digest's time."""
+    def was_learned_by(self, tagger: Tagger) -> bool:
+        """Return whether a model was trained on exactly the gold data."""
         training = tagger.training
-        if training.get("entities") == sum(len(document.entities) for document in self.gold):
-            from chaintag.training.digest import data_digest
+        if training.get("entities") != sum(len(document.entities) for document in self.gold):
+            return False  # which spares the digest's time
+        from chaintag.training.digest import data_digest
 
-            if training.get("data_sha256") == data_digest(self.gold):
-                warn(f"{name} was trained on this very data, which flatters it. Use held-out data")
+        return bool(training.get("data_sha256") == data_digest(self.gold))

@@ -18,7 +18,7 @@ class Palette(dict[str, str]):
 
 def highlighted_page(documents: Iterable[Document], *, shows_doubt: bool = False) -> Iterator[str]:
     """A page of documents, each read only when the one before it has been written."""
-    texts = ((_whole(document), document.meta) for document in documents)
+    texts = ((_whole(document), document) for document in documents)
     return render("highlighted.html", texts=texts, palette=Palette(), shows_doubt=shows_doubt)
 
 

@@ -2,15 +2,17 @@
 
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from chaintag.document import Document, Entity
 from chaintag.evaluation.matching import sentence_starts
+from chaintag.evaluation.mistakes import Mistake, mistaken_strings
 from chaintag.evaluation.outcomes import Kind, Outcome
 from chaintag.nesting import Piece, pieces
 
 PASSAGES_OF_A_KIND = 400
+PASSAGES_OF_A_MISTAKE = 100
 # In characters: how far apart a passage's entities may be, and the text shown on each side.
 _REACH = 300
 _CONTEXT = 150
@@ -37,6 +39,10 @@ class Passage:
     @property
     def mistaken(self) -> set[Entity]:
         return {entity for error in self.errors for entity in error.entities}
+
+    @property
+    def mistakes(self) -> list[Mistake]:
+        return list(dict.fromkeys(each for e in self.errors for each in mistaken_strings(e)))
 
     @property
     def gold(self) -> list[Piece]:
@@ -89,14 +95,19 @@ def _groups(outcomes: Sequence[Outcome], edges: Sequence[int]) -> Iterator[list[
         yield group
 
 
-def most_telling(candidates: Iterable[Passage]) -> list[Passage]:
-    """The most confident errors first and the faultless last, with room kept for every kind."""
-    taken: Counter[Kind] = Counter()
+def most_telling(candidates: Iterable[Passage], frequent: Container[Mistake]) -> list[Passage]:
+    """Choose passages, the most confident errors first and the faultless last.
+
+    Room is kept for every kind of error, and for each of the `frequent` mistakes.
+    """
+    taken: Counter[Kind | Mistake] = Counter()
     chosen = []
     for passage in sorted(candidates, key=_urgency, reverse=True):
         kinds = {error.kind for error in passage.errors} or {Kind.CORRECT}
-        if any(taken[kind] < PASSAGES_OF_A_KIND for kind in kinds):
-            taken.update(kinds)
+        mistakes = [mistake for mistake in passage.mistakes if mistake in frequent]
+        has_room = any(taken[kind] < PASSAGES_OF_A_KIND for kind in kinds)
+        if has_room or any(taken[mistake] < PASSAGES_OF_A_MISTAKE for mistake in mistakes):
+            taken.update([*kinds, *mistakes])
             chosen.append(passage)
     return chosen
 

@@ -7,7 +7,7 @@ from itertools import chain
 from chaintag.evaluation.bootstrap import RESAMPLES, Interval, Units, f1_interval
 from chaintag.evaluation.findings import Findings
 from chaintag.evaluation.levels import by_level
-from chaintag.evaluation.mistakes import line_at, most_often
+from chaintag.evaluation.mistakes import line_at, most_often, places_of
 from chaintag.evaluation.outcomes import ERRORS, Kind, confusion
 from chaintag.evaluation.scores import Scores
 from chaintag.reports.highlight import Palette
@@ -21,7 +21,7 @@ CHANGES_OF_A_KIND = 200
 
 
 def score_page(findings: Findings) -> Iterator[str]:
-    """A page of bounded size, which says what it leaves out."""
+    """Return a page with a bounded number of sentences, which says what it leaves out."""
     pairs, scores, by_document = findings.pairs, findings.scores, findings.outcomes
     units, levels = Units(pairs), by_level(pairs) if scores.outer else {}
     matrix = confusion(chain.from_iterable(by_document))
@@ -30,7 +30,14 @@ def score_page(findings: Findings) -> Iterator[str]:
         for number, (pair, found) in enumerate(zip(pairs, by_document, strict=True), 1)
         for passage in passages(pair.document, number, found)
     ]
-    shown = most_telling(candidates)
+    missed, wrong = most_often(chain.from_iterable(by_document), STRINGS)
+    tallies = {"missed": missed, "wrong": wrong}
+    anchors = {
+        (side, *string): f"{side}-{rank}"
+        for side, tally in tallies.items()
+        for rank, (string, _) in enumerate(tally, 1)
+    }
+    shown = most_telling(candidates, anchors)
     shown_types = {
         entity.label for passage in shown for each in passage.outcomes for entity in each.entities
     }
@@ -39,7 +46,9 @@ def score_page(findings: Findings) -> Iterator[str]:
         "scores.html",
         findings=findings,
         figure=_figure(findings),
-        most_often=most_often(chain.from_iterable(by_document), STRINGS),
+        tallies=tallies,
+        anchors=anchors,
+        places=places_of(anchors, pairs, by_document),
         changes_of_a_kind=CHANGES_OF_A_KIND,
         line_at=line_at,
         scores=scores,

@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import groupby
 
 from chaintag.features.keys import EDGE
 from chaintag.features.space import FeatureSpace, unpack
@@ -27,6 +28,24 @@ _ORIGINS = {
     "sentence_end": "the sentence's last word",
     "document_start": "the document's first word",
 }
+# What each letter of a shape stands for: one such character, and several.
+_SHAPE_LETTERS = {
+    "X": ("a capital", "capitals"),
+    "x": ("a small letter", "small letters"),
+    "d": ("a digit", "digits"),
+    "L": ("a letter without case", "letters without case"),
+    "Z": ("a character of a script without spaces", "characters of a script without spaces"),
+}
+_CASINGS = {
+    "X": "all capitals",
+    "Xx": "capitalised",
+    "xX": "mixed case, not starting with a capital",
+    "x": "all small letters",
+    "d": "digits and no letters",
+    "L": "letters without case",
+    "Z": "a script without spaces",
+    ".": "no letters or digits",
+}
 
 
 def name_feature(space: FeatureSpace, feature: int) -> str:
@@ -36,10 +55,30 @@ def name_feature(space: FeatureSpace, feature: int) -> str:
     clauses = (
         f"{_attribute(part)} is none (the sentence's edge)"
         if symbol == EDGE
-        else f"{_attribute(part)} is {_quoted(space.symbols[symbol])}"
+        else f"{_attribute(part)} is {_value(part, space.symbols[symbol])}"
         for part, symbol in zip(template.parts, symbols, strict=False)
     )
     return "at another mention, " * (template.scope == ELSEWHERE) + " and ".join(clauses)
+
+
+def _value(part: Part, symbol: str) -> str:
+    """Quote a symbol, and say in words what it means if it is a code."""
+    code, meaning = symbol.removeprefix("\0"), ""
+    if part.attribute == "casing":
+        meaning = _CASINGS.get(code, "")
+    elif part.attribute == "capital":
+        meaning = "it has one"
+    elif part.attribute in ("shape", "short_shape") and _SHAPE_LETTERS.keys() & set(code):
+        runs = ["".join(run) for _, run in groupby(code, lambda c: c in _SHAPE_LETTERS and c)]
+        meaning = ", then ".join(_run_in_words(run, part.attribute == "shape") for run in runs)
+    return f"{_quoted(symbol)} ({meaning})" if meaning else _quoted(symbol)
+
+
+def _run_in_words(run: str, is_counted: bool) -> str:
+    if run[0] not in _SHAPE_LETTERS:
+        return _quoted(run)
+    one, several = _SHAPE_LETTERS[run[0]]
+    return several if not is_counted else one if len(run) == 1 else f"{len(run)} {several}"
 
 
 def _quoted(symbol: str) -> str:

@@ -19,12 +19,15 @@ class _Strict(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
 
 
-class FixedSpan(_Strict):
-    """A span to keep, and to tag around. One labelled O holds no entity."""
-
+class Span(_Strict):
     model_config = ConfigDict(extra="ignore")  # so that an entity of a reply can be sent back
     start: int = Field(ge=0)
     end: int = Field(ge=1)
+
+
+class FixedSpan(Span):
+    """A span to keep, and to tag around. One labelled O holds no entity."""
+
     label: str = Field(min_length=1)
 
 
@@ -77,6 +80,7 @@ class RedactBody(Thresholds):
 
 class ExplainBody(_Biased):
     text: str
+    span: Span | None = Field(None, description="Explains only the entities that lie just there.")
 
 
 class DoccanoBody(Thresholds):

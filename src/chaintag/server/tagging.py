@@ -70,7 +70,10 @@ class TaggingRoutes:
 
     async def explain(self, body: ExplainBody) -> dict[str, Any]:
         """Each entity with the contributions that add up to its score, largest first."""
-        work = partial(explain, document=Document(body.text), recall_bias=body.recall_bias)
+        span = (body.span.start, body.span.end) if body.span else None
+        work = partial(
+            explain, document=Document(body.text), recall_bias=body.recall_bias, span=span
+        )
         entities = await self._run(_detailed_cost(len(body.text)), work)
         return {"text": body.text, "entities": entities}
 

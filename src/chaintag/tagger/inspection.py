@@ -1,7 +1,7 @@
 """What a model has learned, and why it found each entity, as plain records."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from functools import partial
 from itertools import chain
@@ -12,7 +12,7 @@ import numpy as np
 from chaintag.arrays import Flags, Floats, Ids
 from chaintag.chain.sequences import Features
 from chaintag.chain.weights import blocks
-from chaintag.document import Document
+from chaintag.document import Document, Entity
 from chaintag.evaluation.matching import Key, key
 from chaintag.features.extraction import extract
 from chaintag.features.naming import name_feature
@@ -96,25 +96,40 @@ def certainties(tagger: Tagger, documents: Sequence[Document]) -> list[float]:
     return [doubt.probability for doubt in chain.from_iterable(rated)]
 
 
-def explain(tagger: Tagger, document: Document, recall_bias: float = 0) -> list[dict[str, Any]]:
-    """Each entity with its score, and the contributions that add up to it, largest first.
+def explain(
+    tagger: Tagger, document: Document, recall_bias: float = 0, span: tuple[int, int] | None = None
+) -> list[dict[str, Any]]:
+    """Return each entity with its score, and the contributions that add up to it, largest first.
 
     The score is how much the sentence would lose if the entity's tokens were labelled O. An
-    entity that a rule found has that rule's name instead.
+    entity that a rule found has that rule's name instead. The recall bias is no part of a score,
+    so an entity that is found only with it has "needs_bias". `span` keeps only the entities that
+    have this start and end.
     """
+
+    def is_wanted(entity: Entity) -> bool:
+        return span in (None, (entity.start, entity.end))
+
     decoder = decoder_of(tagger)
-    scored = decoder.biased(decoder.score([document]), recall_bias)
+    unbiased = decoder.score([document])
+    scored = decoder.biased(unbiased, recall_bias)
     reasons: dict[Key, dict[str, Any]] = {}
     for level in decoder.levels([document], scored, recall_bias):
-        reasons = dict(_reasons(level, document)) | reasons
+        reasons = dict(_reasons(level, document, is_wanted)) | reasons
+    if recall_bias:
+        [plain] = decoder.all_entities([document], unbiased, needs_confidence=False)
+        for added in reasons.keys() - map(key, plain):
+            reasons[added]["needs_bias"] = True
     pins = [*scored.pins, *scored.inner_pins]
     for pin, (_, entity) in zip(pins, pinned_entities(pins, [document], scored.batch), strict=True):
         reasons[key(entity)] = {"rule": pin.rule, "score": None, "contributions": []}
     [found] = decoder.all_entities([document], scored, recall_bias)
-    return [asdict(entity) | reasons[key(entity)] for entity in found]
+    return [asdict(entity) | reasons[key(entity)] for entity in filter(is_wanted, found)]
 
 
-def _reasons(level: Level, document: Document) -> Iterator[tuple[Key, dict[str, Any]]]:
+def _reasons(
+    level: Level, document: Document, is_wanted: Callable[[Entity], bool]
+) -> Iterator[tuple[Key, dict[str, Any]]]:
     decoder, scored, columns, [entities] = level
     model, batch, path = decoder.model, scored.batch, scored.path
     columns = columns or columns_of([document], model.space.input_columns)
@@ -122,6 +137,8 @@ def _reasons(level: Level, document: Document) -> Iterator[tuple[Key, dict[str, 
     votes = scored.emissions - decoder.without_votes(batch, columns)[0]
     spans = spans_on(scored.free_path, model.labels, batch)
     for entity, first, last in zip(entities, spans.firsts, spans.lasts, strict=True):
+        if not is_wanted(entity):
+            continue
         is_first, is_last = np.isin([first, last + 1], batch.sentence_offsets)
         before, after = None if is_first else path[first - 1], None if is_last else path[last + 1]
         own = path[first : last + 1]

@@ -7,12 +7,15 @@ from pathlib import Path
 
 import pytest
 from real_label_studio import label_studio, recording_proxy
-from service import serving
+from service import eventually, serving
 from studio_messages import PREDICT, names_in, regions
 
 import chaintag
+from chaintag.server.bodies import MAX_BODY_BYTES
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*offsets read as code points")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:.*offsets read as code points", "ignore:.*older annotations"
+)
 
 RECORDING = Path(__file__).with_name("label_studio_recording.jsonl")
 TOKEN = "only-for-this-test"
@@ -63,15 +66,37 @@ class Project:
         options = {"id": action, "project": self.id}
         self._studio.post("/api/dm/actions/", params=options, json={"selectedItems": selected})
 
+    def act_on_all(self, action):
+        selected = {"selectedItems": {"all": True, "excluded": []}}
+        options = {"id": action, "project": self.id}
+        self._studio.post("/api/dm/actions/", params=options, json=selected)
+
+    def connect(self, url):
+        backend = {"project": self.id, "title": "ner", "url": f"{url}/label-studio"}
+        self.backend = self._studio.post("/api/ml/", json=backend).json()["id"]
+
+    def start_training(self):
+        self._studio.post(f"/api/ml/{self.backend}/train", json={})
+
+    def export(self, kind="JSON"):
+        path = f"/api/projects/{self.id}/export"
+        return self._studio.get(path, params={"exportType": kind}).content
+
     def next_task(self):
         return self._studio.get(f"/api/projects/{self.id}/next/").json()
 
 
-@pytest.mark.skipif("LABEL_STUDIO" not in os.environ, reason="make test-label-studio runs it")
-def test_a_real_label_studio_is_helped_by_what_it_taught(tmp_path):
+@pytest.fixture(scope="module")
+def studio(tmp_path_factory):
+    if "LABEL_STUDIO" not in os.environ:
+        pytest.skip("make test-label-studio runs it")
+    with label_studio(os.environ["LABEL_STUDIO"], tmp_path_factory.mktemp("studio")) as client:
+        yield client
+
+
+def test_a_real_label_studio_is_helped_by_what_it_taught(studio, tmp_path):
     folder, [later] = tmp_path / "labels", LATER
     with (
-        label_studio(os.environ["LABEL_STUDIO"], tmp_path) as studio,
         serving("--learn", folder, token=TOKEN) as service,
         recording_proxy(service.url) as (port, exchanges),
     ):
@@ -102,13 +127,119 @@ def test_a_real_label_studio_is_helped_by_what_it_taught(tmp_path):
         assert [task["data"]["text"] for task in by_score[:2]] == [UNFAMILIAR, later]
 
         project.act("predictions_to_annotations", [later])
-        export = studio.get(f"/api/projects/{project.id}/export", params={"exportType": "JSON"})
-        (tmp_path / "export.json").write_bytes(export.content)
+        (tmp_path / "export.json").write_bytes(project.export())
         assert names_by_text(folder) == names_by_text(tmp_path / "export.json") == LABELLED | LATER
 
     assert {exchange["status"] for exchange in exchanges} == {200}
     lines = "".join(json.dumps(exchange) + "\n" for exchange in exchanges)
     RECORDING.write_text(re.sub(r'"token": "\w+"', '"token": ""', lines))  # the project's own
+
+
+@pytest.mark.parametrize("kind", ["JSON", "JSON_MIN", "CSV", "TSV"])
+def test_an_export_adds_only_what_the_service_has_missed(studio, tmp_path, kind):
+    older, corrected, unlabelled, deleted, quiet = LABELLED
+    project = Project(studio, LABELLED)
+    ids = {older: project.annotate(older, {"She": "DRUG"})}
+    project.annotate(quiet, {})
+    with serving("--learn", tmp_path) as service:
+        project.connect(service.url)
+        ids[corrected] = project.annotate(corrected, {"He": "DRUG"})
+        ids |= {text: project.annotate(text, LABELLED[text]) for text in (unlabelled, deleted)}
+        export = project.export(kind)
+
+        def correct(text):
+            result = regions(text, LABELLED[text])
+            studio.patch(f"/api/annotations/{ids[text]}/", json={"result": result})
+
+        def learned_with_the_export():
+            (tmp_path / f"export.{kind.lower().removesuffix('_min')}").write_bytes(export)
+            project.start_training()
+            status = service.learned()
+            assert (status["failure"], status["documents"]) == (None, 3)
+            assert len(chaintag.read(tmp_path)) == 3
+            return names_by_text(tmp_path)
+
+        correct(corrected)
+        studio.delete(f"/api/annotations/{ids[unlabelled]}/")
+        project.act("delete_tasks", [deleted])
+        expected = {text: LABELLED[text] for text in (older, corrected, quiet)}
+        assert learned_with_the_export() == expected | {older: {"She": "DRUG"}}
+        correct(older)
+        assert learned_with_the_export() == expected
+    assert len(list(tmp_path.glob(f"label-studio/Doses-project-{project.id}-*/task-*"))) == 2
+
+
+@pytest.mark.parametrize("action", ["remove_duplicates", "delete_tasks"])
+def test_duplicates_end_as_label_studio_has_them(studio, tmp_path, action):
+    text, folder = "She took aspirin on Monday.", tmp_path / "labels"
+    project = Project(studio, [text, text])
+    with serving("--learn", folder) as service:
+        project.connect(service.url)
+        numbers = sorted(task["id"] for task in project.tasks())
+        for number, name in zip(numbers, ["She", "aspirin"], strict=True):
+            project.task_ids[text] = number
+            project.annotate(text, {name: "DRUG"})
+        if action == "remove_duplicates":
+            project.act_on_all(action)
+        else:
+            project.act(action, [text])
+        assert service.learned()["documents"] == 1
+    (tmp_path / "export.json").write_bytes(project.export())
+    expected = {text: {"aspirin" if action == "remove_duplicates" else "She": "DRUG"}}
+    assert names_by_text(folder) == names_by_text(tmp_path / "export.json") == expected
+
+
+def test_predictions_are_retrieved_however_many_old_ones_the_tasks_carry(studio, tmp_path):
+    texts = [f"{number} " + "aspirin " * 1000 for number in range(30)]
+    project, model = Project(studio, texts), tmp_path / "rules.chaintag"
+    chaintag.train(rule={"DRUG": "re:aspirin"}).save(model)
+    with serving(model) as service, recording_proxy(service.url) as (port, exchanges):
+        project.connect(f"http://127.0.0.1:{port}")
+        for turn in range(1, 5):
+            project.act_on_all("retrieve_tasks_predictions")
+            assert {task["total_predictions"] for task in project.tasks()} == {turn}
+            version = service.facts()["version"]
+            chaintag.train(rule={"DRUG": f"re:aspirin|round{turn}"}).save(model)
+            eventually(lambda version=version: service.facts()["version"] != version)
+    assert len(json.dumps(exchanges[-1]["request"])) > MAX_BODY_BYTES
+
+
+def test_a_webhook_that_was_left_behind_or_is_refused_shows(studio, tmp_path):
+    project = Project(studio, LABELLED)
+    with serving("--learn", tmp_path, token=TOKEN) as service:
+        url = f"http://chaintag:{TOKEN}@127.0.0.1:{service.port}/label-studio"
+        with recording_proxy(service.url) as (port, _):
+            project.connect(f"http://chaintag:{TOKEN}@127.0.0.1:{port}")
+        studio.patch(f"/api/ml/{project.backend}", json={"project": project.id, "url": url})
+
+        def label_next():
+            text = project.next_task()["data"]["text"]
+            project.annotate(text, LABELLED[text])
+            return service.facts()["label_studio"]
+
+        assert [label_next()["is_silent"] for _ in range(4)] == [False, False, False, True]
+        [hook] = studio.get("/api/webhooks/", params={"project": project.id}).json()
+        path = f"/api/webhooks/{hook['id']}/"
+        studio.patch(path, json={"url": f"{service.url}/label-studio/webhook"})
+        [refusal] = label_next()["refusals"]
+        assert (refusal["route"], refusal["status"]) == ("/label-studio/webhook", 401)
+        studio.patch(path, json={"url": f"{url}/webhook"})
+        project.annotate(next(iter(LABELLED)), {})
+        assert not service.facts()["label_studio"]["is_silent"]
+
+
+def test_the_deletions_that_the_manual_lists_send_no_event(studio, tmp_path):
+    project = Project(studio, LABELLED)
+    with serving("--learn", tmp_path) as service:
+        project.connect(service.url)
+        first, *_ = [project.annotate(text, names) for text, names in LABELLED.items()]
+        studio.post(f"/api/annotations/{first}/convert-to-draft")
+        [upload] = studio.get(f"/api/projects/{project.id}/file-uploads?all=true").json()
+        again = {"file_upload_ids": [upload["id"]], "files_as_tasks_list": True}
+        studio.post(f"/api/projects/{project.id}/reimport", json=again)
+        studio.delete(f"/api/projects/{project.id}/tasks/")
+        studio.delete(f"/api/projects/{project.id}/")
+        assert service.learned()["documents"] == len(LABELLED)
 
 
 def test_the_recorded_requests_are_answered_as_they_were(tmp_path):

@@ -1,5 +1,9 @@
 """With --learn, the service stores annotations and learns from them."""
 
+import json
+import re
+import shutil
+
 import pytest
 from commands import run
 from service import eventually, serving
@@ -27,8 +31,10 @@ def shared(tmp_path_factory):
 def blank(shared):
     """A service that starts from no model and has no annotation, and its folder."""
     yield shared
-    service, _ = shared
-    service.ask(WEBHOOK, action="TASKS_DELETED", tasks=[{"id": n} for n in range(100)])
+    service, folder = shared
+    service.learned()
+    shutil.rmtree(folder / "label-studio", ignore_errors=True)
+    service.ask(WEBHOOK, action="START_TRAINING")
     assert service.learned()["documents"] == 0
 
 
@@ -133,6 +139,52 @@ def test_held_out_f1_follows_the_data(blank):
     assert 0.5 < last["interval"][0] <= last["f1"] <= last["interval"][1]
     service.ask(WEBHOOK, action="TASKS_DELETED", tasks=[{"id": 7}])
     eventually(lambda: sizes()[-1] == 6)
+
+
+def test_held_out_f1_is_measured_again_after_corrections_and_after_a_restart(tmp_path):
+    drugs = ["aspirin", "insulin", "codeine", "heparin", "morphine", "quinine", "lithium"]
+
+    def label(service, labels):
+        for number, (drug, name) in enumerate(zip(drugs, labels, strict=True)):
+            service.ask(WEBHOOK, **annotated(number, f"She takes {drug} daily.", {drug: name}))
+
+    def measured(service):
+        def is_current():
+            status = service.learned()
+            sizes = [point["documents"] for point in status["held_out"]]
+            return len(drugs) in sizes and not status["is_outdated"]
+
+        eventually(is_current)
+        return service.learned()["held_out"][-1]["f1"]
+
+    with serving("--learn", tmp_path) as service:
+        label(service, "AAAAAAA")
+        assert measured(service) > 0.9
+        label(service, "ABCDEFG")  # as many entities, of which none can be foreseen
+        assert measured(service) == 0
+    for path in tmp_path.glob("label-studio/task-*"):
+        path.write_text(re.sub(r'\["[A-G]"\]', '["A"]', path.read_text()))
+    with serving("--learn", tmp_path) as service:
+        assert measured(service) > 0.9
+
+
+def test_a_folder_of_the_first_release_opens_whole_and_gets_its_projects_name(blank):
+    service, folder = blank
+    old = folder / "label-studio" / "20260102T030405678901"
+    old.mkdir(parents=True)
+    for number, (text, name) in enumerate({DOSE: "aspirin", ALLERGY: "cats"}.items()):
+        annotations = [annotated(number, text, {name: "A"})["annotation"]]
+        task = {"data": {"text": text}, "annotations": annotations}
+        (old / f"task-{number}.json").write_text(json.dumps([task]))
+    service.ask(WEBHOOK, action="START_TRAINING")
+    assert service.learned()["entities"] == {"A": 2}
+
+    project = {"id": 4, "created_at": "2026-01-02T03:04:05.678901Z"}
+    for title, name in {"Ward notes": "Ward-notes", "../Été/2": "Été-2"}.items():
+        event = annotated(0, DOSE, {"noon": title}, "ANNOTATION_UPDATED")
+        service.ask(WEBHOOK, project=project | {"title": title}, **event)
+        assert service.learned()["entities"] == {"A": 1, title: 1}
+        assert [path.name for path in old.parent.glob("*/")] == [f"{name}-project-4-{old.name}"]
 
 
 def test_a_kill_loses_nothing_and_a_failed_training_keeps_the_model(tmp_path):

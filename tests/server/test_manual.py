@@ -44,8 +44,9 @@ def test_doccanos_template_gives_spans_in_utf16(service):
 
 def test_the_limits_are_those_of_the_code():
     pytest.importorskip("fastapi")
-    from chaintag.server import bodies, queues
+    from chaintag.server import bodies, queues, uploads
 
     limits = [bodies.MAX_BODY_BYTES, bodies.MAX_TEXTS, bodies.MAX_DETAILED_CHARACTERS]
     limits += [queues.MAX_QUEUED_LONG, queues.MAX_QUEUED]
+    limits += [uploads.MAX_UPLOADING_BYTES, uploads.MAX_PAUSE_SECONDS, uploads.MIN_BYTES_PER_SECOND]
     assert re.findall(r"^\| ([\d,]+) .* \| 4\d\d \|$", PAGE, re.M) == [f"{n:,}" for n in limits]

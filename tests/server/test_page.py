@@ -2,7 +2,7 @@
 
 import pytest
 from service import eventually, serving
-from studio_messages import WEBHOOK, annotated
+from studio_messages import WEBHOOK, annotated, predicted
 
 TEXT = "😀 Ada Lovelace lived in London, far from Quux and the Zembla hills."
 MARKUP = '<img src=x onerror="alert(1)"> &amp; </script>'
@@ -69,6 +69,78 @@ def test_text_stays_text_and_a_refusal_is_shown(service, visit, expect):
     page.route("**/tag", lambda route: route.fulfill(status=429, json={"detail": "Too busy"}))
     page.fill("#text", TEXT)
     expect(page.get_by_role("alert")).to_have_text("Too busy")
+
+
+def test_an_entity_that_the_bias_added_says_so(service, visit, expect):
+    explained = service.ask("/explain", text=TEXT, recall_bias=4)["entities"]
+    needs_bias = ["needs_bias" in entity for entity in explained]
+    page = visit(service)
+    page.get_by_label("Recall bias").fill("4")
+    page.fill("#text", TEXT)
+    marks, verdict = page.locator("#tagged mark"), page.locator("#verdict")
+    marks.nth(needs_bias.index(True)).click()
+    expect(verdict).to_contain_text("only because of the recall bias of 4")
+    marks.nth(needs_bias.index(False)).click()
+    expect(verdict).not_to_contain_text("bias")
+
+
+def test_an_old_texts_entities_never_pass_for_current(service, visit, expect):
+    page, held = visit(service), []
+    page.fill("#text", TEXT)
+    tagged = page.locator("#tagged")
+    expect(tagged).to_contain_text("Lovelace")
+    page.route("**/tag", lambda route: held.append(route))
+    page.fill("#text", "He lived in Paris.")
+    eventually(lambda: page.wait_for_timeout(20) or held)
+    expect(page.locator("#result")).to_have_attribute("aria-busy", "true")
+    tagged.locator("mark").first.press("Enter")
+    held[0].continue_()
+    expect(tagged).to_contain_text("Paris")
+    expect(page.locator("#why")).to_be_hidden()
+
+    page.route("**/tag", lambda route: route.abort())
+    page.fill("#text", "She left Oslo.")
+    expect(page.get_by_role("alert")).to_contain_text("does not answer")
+    expect(tagged).to_be_hidden()
+    page.unroute("**/tag")
+    expect(tagged).to_contain_text("Oslo")
+    expect(page.get_by_role("alert")).to_be_hidden()
+
+
+@pytest.mark.parametrize("width", [1200, 360])
+def test_reasons_and_their_errors_come_where_the_reader_is(service, visit, expect, width):
+    page = visit(service, width)
+    page.fill("#text", f"{TEXT} " * 300)
+    mark = page.locator("#tagged mark").nth(400)
+    mark.evaluate("mark => mark.scrollIntoView({block: 'start'})")
+    page.evaluate("scrollBy(0, -100)")
+    place = mark.bounding_box()
+    with page.expect_response("**/explain") as call:
+        mark.click()
+    assert len(call.value.json()["entities"]) == 1
+    expect(page.locator("#reasons")).to_be_in_viewport()
+    assert mark.bounding_box() == place
+    page.get_by_role("button", name="Close").click()
+    expect(mark).to_be_focused()
+    assert mark.bounding_box() == place
+    page.route("**/explain", lambda route: route.fulfill(status=429, json={"detail": "Too busy"}))
+    mark.click()
+    expect(page.get_by_text("Too busy")).to_be_in_viewport()
+
+
+def test_a_broken_connection_with_label_studio_shows(tmp_path, visit, expect):
+    with serving("--learn", tmp_path) as service:
+        page = visit(service)
+        expect(page.locator("#learned")).to_contain_text("Nothing yet")
+        expect(page.locator("#studio .fault:visible")).to_have_count(0)
+        for number in range(4):
+            predicted(service, f"Task {number}")
+        expect(page.get_by_text("no annotation arrives")).to_be_in_viewport()
+        service.ask("/label-studio/predict", 422, tasks=[{"data": {}}])
+        service.ask(WEBHOOK, 422, action="ANNOTATION_CREATED")
+        expect(page.locator("#refused")).to_have_text("2 requests from Label Studio were refused.")
+        expect(page.get_by_text("this event lacks")).to_be_in_viewport()
+        expect(page.locator("#silent")).to_be_hidden()
 
 
 def test_entities_within_entities(service, visit, expect):

@@ -13,8 +13,13 @@ from service import httpx
 
 from chaintag import Document, Entity
 from chaintag.errors import UsageError
+from chaintag.features.extraction import discover
+from chaintag.features.naming import name_feature
+from chaintag.features.space import FeatureSpace
+from chaintag.features.templates import Layout
 from chaintag.server.batching import Batcher
 from chaintag.server.bodies import MAX_BODY_BYTES, MAX_DETAILED_CHARACTERS, MAX_TEXTS
+from chaintag.tagger.given_tokens import batch_of_documents
 from chaintag.tagger.inspection import explain
 
 TEXT = "Ada Lovelace lived in London, far from Quux Corp and Zembla."
@@ -69,6 +74,34 @@ def test_marginals_nbest_and_explanations(service, tagger):
     assert [e["text"] for e in explained] == [
         e.text for e in tagger.tag(TEXT, recall_bias=4).entities
     ]
+
+
+def test_one_entity_is_explained_alone_and_those_of_the_bias_are_marked(service, tagger):
+    explained = service.ask("/explain", text=TEXT, recall_bias=8)["entities"]
+    plain = {(e.start, e.end, e.label) for e in tagger.tag(TEXT).entities}
+    marks = [entity.get("needs_bias", False) for entity in explained]
+    assert marks == [(e["start"], e["end"], e["label"]) not in plain for e in explained]
+    assert set(marks) == {True, False}
+    for entity in explained:
+        assert service.ask("/explain", text=TEXT, recall_bias=8, span=entity)["entities"] == [
+            entity
+        ]
+
+
+@pytest.mark.parametrize(
+    ("template", "word", "meaning"),
+    [
+        ("shape", "Ada-7", '"Xxx-d" (a capital, then 2 small letters, then "-", then a digit)'),
+        ("short_shape", "Ada", '"Xx" (capitals, then small letters)'),
+        ("casing", "Ada", '"Xx" (capitalised)'),
+        ("capital", "Ada", '"X" (it has one)'),
+        ("word", "Xx", 'the word is "Xx"'),
+    ],
+)
+def test_reasons_put_shapes_into_words(template, word, meaning):
+    batch = batch_of_documents([Document.from_tokens([[word]])])
+    space, *_ = discover(FeatureSpace(Layout([f"{template}[0]"])), batch, {}, 1)
+    assert name_feature(space, 0).endswith(meaning)
 
 
 def test_a_lone_surrogate_comes_back(service, tagger):

@@ -12,6 +12,7 @@ from starlette.responses import HTMLResponse, Response
 from chaintag import __version__
 from chaintag.reports.pages import render
 from chaintag.server.errors import EarlyError
+from chaintag.server.label_studio.connection import Connection
 from chaintag.server.label_studio.routes import LabelStudioRoutes
 from chaintag.server.queues import TaggingQueues
 from chaintag.server.replies import ErrorReply, JsonReply, ModelFacts
@@ -19,7 +20,7 @@ from chaintag.server.tagging import TaggingRoutes
 from chaintag.server.updater import ModelUpdater
 
 
-def build_app(updater: ModelUpdater, *, has_token: bool) -> FastAPI:
+def build_app(updater: ModelUpdater, connection: Connection, *, has_token: bool) -> FastAPI:
     app = FastAPI(
         title="chaintag",
         version=__version__,
@@ -31,7 +32,7 @@ def build_app(updater: ModelUpdater, *, has_token: bool) -> FastAPI:
     )
     queues = TaggingQueues()
     TaggingRoutes(updater, queues).add_to(app.router)
-    LabelStudioRoutes(updater, queues).add_to(app.router)
+    LabelStudioRoutes(updater, queues, connection).add_to(app.router)
 
     @app.head("/health", include_in_schema=False)  # as many monitors ask
     @app.get("/health", openapi_extra={"security": []})
@@ -47,7 +48,8 @@ def build_app(updater: ModelUpdater, *, has_token: bool) -> FastAPI:
         learning = updater.learner.status().model_dump() if updater.learner else None
         served = updater.served
         facts = {"version": served.version, "types": served.tagger.types}
-        return JsonReply(facts | {"training": served.tagger.training, "learning": learning})
+        state = {"learning": learning, "label_studio": connection.status().model_dump()}
+        return JsonReply(facts | {"training": served.tagger.training} | state)
 
     html = "".join(render("serve.html"))
     headers = {"content-security-policy": _content_security_policy(html)}

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from pydantic import ValidationError
-from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Scope, Send
 
 from chaintag.errors import ChaintagError
@@ -57,8 +56,6 @@ def as_http_error(error: Exception) -> HttpError:
             return _invalid_body(error)
         case ChaintagError():
             return HttpError(422, str(error))
-        case ClientDisconnect():
-            return HttpError(400, "the body was cut short")
     log_crash("a request failed", error)
     return HttpError(500, "the service failed. Its log says where")
 

@@ -8,15 +8,16 @@ from contextlib import suppress
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from chaintag.server.errors import EarlyError
-from chaintag.server.log import log
+from chaintag.server.errors import EarlyError, HttpError
+from chaintag.server.label_studio.connection import Connection
 
 _OPEN_PATHS = {"/health", "/label-studio/health"}
+_STUDIO_PATHS = {"/label-studio/setup", "/label-studio/predict", "/label-studio/webhook"}
 # Hosts that no other site can make its own, as no DNS server is asked for them.
 _LITERAL_HOSTS = rb"localhost|[0-9.]+|\[[0-9a-f:.]+\]"
 # Label Studio sends its events without the password of its form, and does not show that they fail.
-_WEBHOOK_WITHOUT_TOKEN = (
-    "warning: an event without the token was refused. "
+_STUDIO_WITHOUT_TOKEN = (
+    "the token is missing or wrong. "
     "Give Label Studio the URL as http://chaintag:TOKEN@HOST:PORT/label-studio"
 )
 
@@ -24,13 +25,17 @@ _WEBHOOK_WITHOUT_TOKEN = (
 class Guard:
     """Keeps out other sites' pages, and callers without the token if there is one."""
 
-    def __init__(self, app: ASGIApp, token: str, host: str) -> None:
+    def __init__(self, app: ASGIApp, token: str, host: str, connection: Connection) -> None:
+        self._connection = connection
         self._app, self._token = app, token.encode(errors="surrogateescape")
         own = re.escape(host.encode())
         self._own_hosts = re.compile(rb"(?:%b|%b)(?::\d+)?" % (_LITERAL_HOSTS, own), re.IGNORECASE)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         refusal = self._refusal(scope) if scope["type"] == "http" else None
+        if refusal and scope["path"] in _STUDIO_PATHS:
+            advice = HttpError(401, _STUDIO_WITHOUT_TOKEN) if refusal.status == 401 else refusal
+            self._connection.note_refusal(scope["path"], advice)
         await (refusal.reply() if refusal else self._app)(scope, receive, send)
 
     def _refusal(self, scope: Scope) -> EarlyError | None:
@@ -45,8 +50,6 @@ class Guard:
             return EarlyError(403, f"the Host header names another host. {remedy}")
         if scope["path"] in _OPEN_PATHS or hmac.compare_digest(_token_in(headers), self._token):
             return None
-        if scope["path"] == "/label-studio/webhook":
-            log.warning(_WEBHOOK_WITHOUT_TOKEN)
         return EarlyError(
             401,
             "the token is missing or wrong. Send it as 'Authorization: Bearer TOKEN', "

@@ -1,6 +1,5 @@
 """A route from a JSON body to a JSON reply."""
 
-import json
 from collections.abc import Callable, Coroutine
 from typing import Any, get_type_hints
 
@@ -14,8 +13,9 @@ from starlette.types import Receive, Scope, Send
 from chaintag.server.bodies import MAX_BODY_BYTES, OPTIONS
 from chaintag.server.errors import EarlyError, HttpError, as_http_error
 from chaintag.server.replies import JsonReply
+from chaintag.server.uploads import TOO_LARGE, Pruner, Uploads
 
-_TOO_LARGE = f"the body is over the limit of {MAX_BODY_BYTES:,} bytes. Send it in parts"
+_uploads = Uploads()  # one for all routes, as they share the process's memory
 
 
 class JsonRoute(APIRoute):
@@ -23,6 +23,8 @@ class JsonRoute(APIRoute):
 
     FastAPI still makes the schema, but its general handler takes longer than tagging a sentence.
     """
+
+    make_pruner: Callable[[], Pruner] | None = None  # for a body that is over the limit
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         body_type = get_type_hints(self.endpoint, include_extras=True).get("body")
@@ -32,7 +34,9 @@ class JsonRoute(APIRoute):
 
         async def handle(request: Request) -> Response:
             try:
-                return JsonReply(await self.endpoint(validate(await _json_of(request))))
+                _check_headers(request, is_limited=not self.make_pruner)
+                body = validate(await _uploads.json(request.receive, self.make_pruner))
+                return JsonReply(await self.endpoint(body))
             except Exception as error:
                 return self.refuse(as_http_error(error))
 
@@ -57,20 +61,11 @@ class JsonShortcut:
             await self._app(scope, receive, send)
 
 
-async def _json_of(request: Request) -> Any:
+def _check_headers(request: Request, *, is_limited: bool) -> None:
     headers = dict(request.scope["headers"])
     if request.scope["query_string"] and (options := OPTIONS.intersection(request.query_params)):
         raise EarlyError(422, f"{min(options)} is not read from the URL. Put it in the JSON body")
-    if int(headers.get(b"content-length", 0)) > MAX_BODY_BYTES:
-        raise EarlyError(413, _TOO_LARGE)
+    if is_limited and int(headers.get(b"content-length", 0)) > MAX_BODY_BYTES:
+        raise EarlyError(413, TOO_LARGE)
     if headers.get(b"content-type", b"").partition(b";")[0].strip().lower() != b"application/json":
         raise EarlyError(415, "the body must be JSON. Send 'Content-Type: application/json'")
-    content = bytearray()
-    async for chunk in request.stream():
-        content += chunk
-        if len(content) > MAX_BODY_BYTES:
-            raise EarlyError(413, _TOO_LARGE)
-    try:
-        return json.loads(content.decode("utf-8-sig"))
-    except (ValueError, RecursionError) as error:
-        raise HttpError(400, f"the body is not valid JSON in UTF-8 ({error})") from error

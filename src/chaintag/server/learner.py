@@ -12,7 +12,7 @@ from chaintag.errors import ChaintagError, DataError, UsageError
 from chaintag.files import check_output, make_folder
 from chaintag.server.background import BackgroundJob
 from chaintag.server.labelled_folder import LabelledFolder
-from chaintag.server.learning_curve import CurvePoint, LearningCurve
+from chaintag.server.learning_curve import Basis, CurvePoint, LearningCurve
 from chaintag.server.log import log, log_crash
 from chaintag.server.served_model import WARM_UP, ServedModel
 from chaintag.tagger.model import model_without_weights
@@ -31,6 +31,8 @@ class LearningStatus(BaseModel):
     documents: int
     entities: dict[str, int] = Field(description="How many of each type it has learned from.")
     held_out: list[CurvePoint]
+    is_outdated: bool = Field(description="Whether labels have changed since the last of those.")
+    merged_exports: list[str] = Field(description="The files in DIR/.merged-exports.")
 
 
 class _Stopped(Exception):
@@ -42,13 +44,15 @@ class Learner:
 
     def __init__(self, folder: Path, start: ServedModel | None, encoder: str | None) -> None:
         """Learn what the folder holds already, so that the first request gains by it."""
-        self.folder, self._start = folder, _trainable(start)
+        self._start = _trainable(start)
         self._model_path = folder / LEARNED_MODEL
         own_files = self._model_path.parent
         make_folder(own_files)
         check_output(self._model_path)
         self._data, self._curve = LabelledFolder(folder), LearningCurve(own_files / "held-out.json")
+        self.annotations = self._data.annotations
         self._learned_from: list[Document] = []
+        self._basis = Basis.of([], "")
         self._failure: str | None = None
         self._is_stopping = False
         self._training, self._measuring = BackgroundJob(self._learn), BackgroundJob(self._measure)
@@ -72,12 +76,15 @@ class Learner:
         is_training = self._training.is_busy  # first, so that the rest is no older than it
         documents = self._learned_from
         types = Counter(entity.label for document in documents for entity in document.entities)
+        is_outdated = self._curve.is_outdated(self._basis)  # before the points, likewise
         return LearningStatus(
             is_training=is_training,
             failure=self._failure,
             documents=len(documents),
             entities=dict(types.most_common()),
             held_out=self._curve.points,
+            is_outdated=is_outdated,
+            merged_exports=self._data.merged_exports(),
         )
 
     def close(self) -> None:
@@ -101,6 +108,7 @@ class Learner:
             self._failure = f"{type(error).__name__}: {error}"
             log_crash("training failed, and the old model serves", error)
         else:
+            self._basis = Basis.of(documents, start.version if start else "")
             self._learned_from, self._failure = documents, None
             self._measuring.request()
 
@@ -115,7 +123,7 @@ class Learner:
 
     def _measure(self) -> None:
         try:
-            self._curve.update(self._learned_from, self._train)
+            self._curve.update(self._basis, self._train)
         except _Stopped:
             pass
         except Exception as error:

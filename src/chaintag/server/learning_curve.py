@@ -1,8 +1,10 @@
 """Held-out F1 by the number of labelled documents, kept in a file."""
 
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from pydantic import BaseModel, Field, TypeAdapter
 
@@ -25,31 +27,52 @@ class CurvePoint(BaseModel):
 _Points = TypeAdapter(list[CurvePoint])
 
 
+class Basis(NamedTuple):
+    """What a held-out F1 depends on: the documents, and the model that training starts from."""
+
+    documents: list[Document]
+    contents: Counter[int]  # a hash of each document with its labels
+    start: str  # that model's version
+
+    @classmethod
+    def of(cls, documents: list[Document], start: str) -> "Basis":
+        return cls(documents, Counter(hash((d.text, *d.entities)) for d in documents), start)
+
+
 class LearningCurve:
     def __init__(self, path: Path) -> None:
         self._path = path
+        self._measured: Basis | None = None  # of the last point; the data may change between runs
         self.points: list[CurvePoint] = []
         with suppress(OSError, ValueError):  # a lost curve only starts again
             self.points = _Points.validate_json(path.read_bytes())
 
-    def update(self, documents: list[Document], train: Callable[..., Tagger]) -> None:
-        """Add a point if the data has changed enough. Those for deleted data go."""
+    def is_outdated(self, basis: Basis) -> bool:
+        """Return whether the last point rests on anything that has since been changed."""
+        last = self._measured
+        is_intact = last and last.start == basis.start and last.contents <= basis.contents
+        return bool(self.points) and not is_intact
+
+    def update(self, basis: Basis, train: Callable[..., Tagger]) -> None:
+        """Measure again after any correction or deletion, and after enough additions."""
+        documents = basis.documents
         size, entities = len(documents), sum(len(document.entities) for document in documents)
-        if self._is_near_last(size, entities):
+        if self._is_near_last(size, entities) and not self.is_outdated(basis):
             return
-        points = [point for point in self.points if point.documents < size]
+        points = []  # with nothing to measure, an earlier point would pass for the present
         if size >= _FOLDS and entities:
             with suppress(DataError):  # too few of the documents are distinct
                 scores = train(documents, folds=_FOLDS).training["cross_validation"]
+                points = [p for p in self.points if p.documents * (1 + _LEAST_CHANGE) <= size]
                 points.append(CurvePoint(documents=size, entities=entities, **scores))
         if points != self.points:
             with atomic_write(self._path) as file:
                 file.write(_Points.dump_json(points))
-            self.points = points
+        self.points, self._measured = points, basis
 
     def _is_near_last(self, documents: int, entities: int) -> bool:
         return any(
-            0 <= documents - last.documents < _LEAST_CHANGE * last.documents
-            and abs(entities - last.entities) < _LEAST_CHANGE * last.entities
+            documents < (1 + _LEAST_CHANGE) * last.documents
+            and entities < (1 + _LEAST_CHANGE) * last.entities
             for last in self.points[-1:]
         )

@@ -71,6 +71,7 @@ class Contribution(BaseModel):
 class ExplainedEntity(FoundEntity):
     score: float | None = Field(description="Against no entity. Null if a rule found it.")
     rule: str = ""
+    needs_bias: bool = Field(False, description="Whether it is found only with the recall bias.")
     contributions: list[Contribution]
 
 
@@ -79,8 +80,23 @@ class ExplainedText(BaseModel):
     entities: list[ExplainedEntity]
 
 
+class Refusal(BaseModel):
+    route: str
+    status: int
+    detail: str
+    count: int = Field(description="How many requests were refused for this cause.")
+    time: str = Field(description="When the latest was, in ISO format.")
+
+
+class ConnectionStatus(BaseModel):
+    refusals: list[Refusal] = Field(description="The latest causes, the most recent first.")
+    refused: int = Field(description="How many requests were refused since the service started.")
+    is_silent: bool = Field(description="Whether tasks are pre-labelled but no event arrives.")
+
+
 class ModelFacts(BaseModel):
     version: str = Field(description="It changes whenever the model does.")
     types: list[str]
     training: dict[str, Any]
     learning: LearningStatus | None = Field(description="Null without --learn.")
+    label_studio: ConnectionStatus

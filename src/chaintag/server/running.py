@@ -12,6 +12,7 @@ from chaintag.errors import ChaintagError, UsageError
 from chaintag.server.app import build_app
 from chaintag.server.guard import Guard
 from chaintag.server.json_route import JsonShortcut
+from chaintag.server.label_studio.connection import Connection
 from chaintag.server.log import log
 from chaintag.server.updater import ModelUpdater
 
@@ -50,8 +51,10 @@ def run(
 ) -> None:
     """Serve until SIGTERM or SIGINT, and then finish the requests in flight."""
     updater = ModelUpdater(model, encoder, learn)
+    connection = Connection(expects_events=bool(learn))
+    app = JsonShortcut(build_app(updater, connection, has_token=bool(token)))
     config = uvicorn.Config(
-        Guard(JsonShortcut(build_app(updater, has_token=bool(token))), token, host),
+        Guard(app, token, host, connection),
         log_level="warning",
         access_log=False,
         proxy_headers=False,

@@ -6,7 +6,9 @@ const counted = (n, one, many) => `${n.toLocaleString("en")} ${n === 1 ? one : m
 
 const palette = new Map();
 let version, typing;
-let turn = 0; // counts the questions, so that a late answer to an old one is dropped
+let mustRetry = false; // whether the text in the box went untagged for a cause that may pass
+// Each counts its questions, so that a late answer to an old one is dropped.
+const turns = { tag: 0, explain: 0 };
 
 // Strings become text nodes, so nothing of a user's is ever read as HTML.
 function element(name, className, ...children) {
@@ -30,29 +32,40 @@ async function call(path, body) {
     headers: { "content-type": "application/json" },
     body: JSON.stringify(body),
   };
-  const reply = await fetch(new URL(path, location.origin + location.pathname), options).catch(() => {
-    throw new Error("The service does not answer. Is it running?");
-  });
-  const answer = await reply.json();
-  if (!reply.ok) throw new Error(answer.detail);
-  return answer;
+  let reply, answer;
+  try {
+    reply = await fetch(new URL(path, location.origin + location.pathname), options);
+    answer = await reply.json();
+  } catch {
+    throw Object.assign(new Error("The service does not answer. Is it running?"), { mayPass: true });
+  }
+  if (reply.ok) return answer;
+  throw Object.assign(new Error(answer.detail), { mayPass: [408, 429].includes(reply.status) });
 }
 
-async function ask(path, body, show) {
-  const own = ++turn;
-  try {
-    const answer = await call(path, body);
-    if (own !== turn) return;
-    say("fault", "");
-    show(answer);
-  } catch (error) {
-    if (own === turn) say("fault", error.message);
-  }
+function ask(path, body, show, fail) {
+  const own = ++turns[path];
+  const ifLatest = (act) => (outcome) => own === turns[path] && act(outcome);
+  call(path, body).then(ifLatest(show), ifLatest(fail));
+}
+
+// What is shown, and any answer that is on its way, is no longer of this text, bias and model.
+function outdate() {
+  clearTimeout(typing);
+  turns.tag++;
+  mustRetry = false;
+  byId("result").ariaBusy = "true";
+  hideReasons();
 }
 
 function tag() {
   const question = { text: byId("text").value, recall_bias: byId("bias").valueAsNumber };
-  ask("tag", question, ({ entities }) => showEntities(question, entities));
+  outdate();
+  ask("tag", question, ({ entities }) => showEntities(question, entities), (error) => {
+    say("fault", error.message);
+    byId("result").hidden = true;
+    mustRetry = error.mayPass;
+  });
 }
 
 function showEntities(question, entities) {
@@ -72,10 +85,9 @@ function showEntities(question, entities) {
   }
 
   byId("tagged").replaceChildren(stretch(0, characters.length));
-  const hint = entities.length ? " Click one to see why." : "";
-  say("count", `${counted(entities.length, "entity", "entities")}.${hint}`);
-  byId("result").hidden = !question.text;
-  hideReasons();
+  say("count", `${counted(entities.length, "entity", "entities")}.`);
+  say("fault", "");
+  Object.assign(byId("result"), { hidden: !question.text, ariaBusy: "false" });
 }
 
 function entityButton(question, entity, content) {
@@ -91,26 +103,42 @@ function entityButton(question, entity, content) {
 }
 
 function explain(question, { start, end, label }, mark) {
-  ask("explain", question, ({ entities }) => {
-    const entity = entities.find((e) => e.start === start && e.end === end && e.label === label);
-    if (!entity) return tag(); // the model has changed meanwhile
+  if (byId("result").ariaBusy === "true") return;
+  const open = (verdict, contributions) => {
     hideReasons();
-    showReasons(entity);
+    showReasons(verdict, contributions);
     mark.classList.add("outlined");
     mark.scrollIntoView({ block: "nearest" });
-  });
+  };
+  const show = ({ entities }) => {
+    const entity = entities.find((e) => e.start === start && e.end === end && e.label === label);
+    if (!entity) return tag(); // the model has changed meanwhile
+    open([marked(label, entity.text, label), grounds(entity, question.recall_bias)], entity.contributions);
+  };
+  const fail = (error) => open([`This entity could not be explained: ${error.message}`], []);
+  ask("explain", { ...question, span: { start, end } }, show, fail);
+}
+
+function grounds({ confidence, score, rule, needs_bias }, bias) {
+  if (rule) return ` was found by the rule ${rule}.`;
+  const own = `has confidence ${percent(confidence, 1)}%, and scores ${signed(score)} against no entity.`;
+  if (!needs_bias) return ` ${own}`;
+  return ` is found only because of the recall bias of ${bias}. By the model alone, it ${own}`;
 }
 
 function hideReasons() {
+  turns.explain++;
   document.querySelector(".outlined")?.classList.remove("outlined");
   byId("why").hidden = true;
 }
 
-function showReasons({ text, label, confidence, score, rule, contributions }) {
-  const grounds = rule
-    ? ` was found by the rule ${rule}.`
-    : ` has confidence ${percent(confidence, 1)}%, and scores ${signed(score)} against no entity.`;
-  byId("verdict").replaceChildren(marked(label, text, label), grounds);
+function closeReasons() {
+  document.querySelector(".outlined")?.focus({ preventScroll: true });
+  hideReasons();
+}
+
+function showReasons(verdict, contributions) {
+  byId("verdict").replaceChildren(...verdict);
   const shown = contributions.slice(0, REASONS), rest = contributions.slice(REASONS);
   if (rest.length) {
     const contribution = rest.reduce((sum, part) => sum + part.contribution, 0);
@@ -124,7 +152,7 @@ function showReasons({ text, label, confidence, score, rule, contributions }) {
   byId("why").hidden = false;
 }
 
-function showLearning({ is_training, failure, documents, entities, held_out }) {
+function showLearning({ is_training, failure, documents, entities, held_out, is_outdated, merged_exports }) {
   const amount = documents
     ? `The model has learned from ${counted(documents, "document", "documents")}.`
     : "Nothing yet. Connect Label Studio to /label-studio on this service, and submit an annotation.";
@@ -133,12 +161,28 @@ function showLearning({ is_training, failure, documents, entities, held_out }) {
   const types = Object.entries(entities).flatMap(([label, n]) => [marked(label, label, n), "  "]);
   byId("types").replaceChildren(...types);
   byId("learning").hidden = false;
-  showCurve(held_out);
+  const merged = "Exports that were merged with the annotations, and moved to .merged-exports";
+  say("exports", merged_exports.length ? `${merged}: ${merged_exports.join(", ")}` : "");
+  showCurve(held_out, is_outdated);
 }
 
-function showCurve(points) {
+function showConnection({ refusals, refused, is_silent }) {
+  byId("silent").hidden = !is_silent;
+  byId("refusals").hidden = !refused;
+  const total = `${counted(refused, "request", "requests")} from Label Studio ${refused === 1 ? "was" : "were"} refused.`;
+  if (byId("refused").textContent === total) return; // or a screen reader would say it again
+  say("refused", total);
+  const causes = refusals.map(({ route, detail, count, time }) => {
+    const when = `${counted(count, "time", "times")}, last on ${new Date(time).toLocaleString()}`;
+    return element("li", "", `${route}: ${detail} `, element("span", "note", `(${when})`));
+  });
+  byId("causes").replaceChildren(...causes);
+}
+
+function showCurve(points, isOutdated) {
   const last = points.at(-1);
-  byId("curve").hidden = !last;
+  byId("curve").hidden = !last || isOutdated;
+  if (isOutdated) return say("f1", "The labels may have changed, so it is being measured again…");
   if (!last) return say("f1", "It is measured once five different documents are labelled.");
   const [low, high] = last.interval.map((bound) => percent(bound, 1));
   say("f1", `${percent(last.f1, 1)} (${low} to ${high}) with ${last.documents} documents.`);
@@ -155,7 +199,8 @@ async function watchModel() {
     const model = await call("model");
     say("model", `Model ${model.version} finds ${model.types.join(", ") || "nothing yet"}.`);
     if (model.learning) showLearning(model.learning);
-    if (model.version !== version) tag();
+    showConnection(model.label_studio);
+    if (mustRetry || (version && model.version !== version)) tag();
     version = model.version;
   } catch (error) {
     say("model", error.message);
@@ -165,10 +210,11 @@ async function watchModel() {
 
 function tagSoon() {
   byId("bias-value").value = byId("bias").value;
-  clearTimeout(typing);
+  outdate();
   typing = setTimeout(tag, TYPING_MS);
 }
 
 byId("text").oninput = byId("bias").oninput = tagSoon;
-byId("close").onclick = hideReasons;
+byId("close").onclick = closeReasons;
+tag(); // a browser may have restored the text
 watchModel();

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from chaintag.errors import DataError
-from chaintag.server.label_studio.annotations import Annotation, AnnotationStore, check_readable
+from chaintag.server.label_studio.annotations import ProjectTasks
 from chaintag.server.label_studio.interface import LabellingInterface
 from chaintag.server.label_studio.messages import (
     AnnotatedTask,
@@ -12,25 +12,24 @@ from chaintag.server.label_studio.messages import (
     StudioEvent,
     StudioItem,
 )
+from chaintag.server.label_studio.tasks import Task, document_of
 
-Change = Callable[[], None]
+Change = Callable[[ProjectTasks], None]
 
 
-def changes_in(
-    event: StudioEvent, interface: LabellingInterface, store: AnnotationStore
-) -> list[Change]:
+def changes_in(event: StudioEvent, interface: LabellingInterface) -> list[Change]:
     """All of an event is checked here, before any of it is stored."""
-    project = event.project.folder
     match event.action:
         case "ANNOTATION_CREATED" | "ANNOTATION_UPDATED" | "ANNOTATIONS_CREATED":
             return [
-                partial(store.put, project, task.id, *_checked(task, annotation, interface))
+                partial(ProjectTasks.put, task=_checked(task, annotation, interface))
                 for task, annotation in _annotated_tasks(event)
             ]
         case "ANNOTATIONS_DELETED":
-            return [partial(store.delete, project, _ids(event.annotations, "annotations"))]
+            numbers = _ids(event.annotations, "annotations")
+            return [partial(ProjectTasks.delete_annotations, numbers=numbers)]
         case "TASKS_DELETED":
-            return [partial(store.delete_tasks, project, _ids(event.tasks, "tasks"))]
+            return [partial(ProjectTasks.delete_tasks, numbers=_ids(event.tasks, "tasks"))]
     return []
 
 
@@ -54,9 +53,14 @@ def _incomplete(missing: str) -> DataError:
 
 def _checked(
     task: AnnotatedTask, annotation: StudioAnnotation, interface: LabellingInterface
-) -> tuple[str, Annotation]:
+) -> Task:
+    """Refuse what the reader would, since one bad file would stop all training."""
     text = interface.text_in(task.data)
     record = annotation.model_dump(exclude_defaults=True, exclude={"result"})
     record["result"] = interface.on_text(annotation.result or [])
-    check_readable(text, record)
-    return text, record
+    try:
+        document_of({"text": text}, record, nested=False)
+    except DataError as error:  # whose message quotes the text
+        cause = f"annotation {annotation.id} has a span that is malformed or not in its text"
+        raise DataError(cause, f"Label task {task.id} again") from error
+    return Task(task.id, text, [record])

@@ -1,6 +1,5 @@
 """What Label Studio sends. Only the fields in use are taken, so no password or token is kept."""
 
-import re
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -39,13 +38,11 @@ class StudioAnnotation(StudioItem):
 
 
 class StudioProject(_Message):
-    created_at: str = ""
+    id: Annotated[int, Field(ge=0, lt=2**63)] | None = None
+    title: str | None = None
+    created_at: str = Field(default="", max_length=100)
     label_config: str | None = None
-
-    @property
-    def folder(self) -> str:
-        """The time of its creation, which tells it from the projects of another Label Studio."""
-        return re.sub("[^0-9T]", "", self.created_at)[:21]
+    total_annotations_number: int | None = None  # without skips
 
 
 class StudioEvent(_Message):

@@ -10,12 +10,12 @@ from chaintag.document import Document
 from chaintag.errors import ChaintagError
 from chaintag.server.errors import HttpError
 from chaintag.server.json_route import JsonRoute
-from chaintag.server.label_studio.annotations import AnnotationStore
+from chaintag.server.label_studio.connection import Connection
 from chaintag.server.label_studio.events import changes_in
 from chaintag.server.label_studio.interface import LabellingInterface
 from chaintag.server.label_studio.messages import StudioEvent, StudioSetup, StudioTasks
+from chaintag.server.label_studio.pruning import TaskPruner
 from chaintag.server.learner import Learner
-from chaintag.server.log import log
 from chaintag.server.queues import MAX_QUEUED, TaggingQueues, WorkQueue
 from chaintag.server.updater import ModelUpdater
 from chaintag.tagger import Tagger
@@ -23,17 +23,32 @@ from chaintag.tagger.inspection import certainties
 
 
 class LabelStudioRoutes:
-    """Pre-labels tasks, and with a learner takes annotations."""
+    """Pre-labels tasks, and with a learner takes annotations.
 
-    def __init__(self, updater: ModelUpdater, queues: TaggingQueues) -> None:
-        self._updater, self._queues = updater, queues
+    Refusals are logged, so none may quote a text.
+    """
+
+    def __init__(
+        self, updater: ModelUpdater, queues: TaggingQueues, connection: Connection
+    ) -> None:
+        self._updater, self._queues, self._connection = updater, queues, connection
         self._events = WorkQueue(threads=1, capacity=MAX_QUEUED)  # so that they apply in order
         self._last_interface = LabellingInterface()
 
     def add_to(self, router: APIRouter) -> None:
-        post = partial(router.add_api_route, methods=["POST"], route_class_override=_LoggedRoute)
+        connection = self._connection
+
+        class WatchedRoute(JsonRoute):
+            def refuse(self, error: HttpError) -> Response:
+                connection.note_refusal(self.path, error)
+                return error.reply()
+
+        class PrunedRoute(WatchedRoute):
+            make_pruner = TaskPruner
+
+        post = partial(router.add_api_route, methods=["POST"], route_class_override=WatchedRoute)
         post("/label-studio/setup", self.setup)
-        post("/label-studio/predict", self.predict)
+        post("/label-studio/predict", self.predict, route_class_override=PrunedRoute)
         post("/label-studio/webhook", self.webhook)
 
     async def setup(self, body: StudioSetup) -> dict[str, Any]:
@@ -55,10 +70,12 @@ class LabelStudioRoutes:
 
         cost = 2 * sum(len(document.text) + 1 for document in documents)
         results = await self._queues.run(model, cost, predictions)
+        self._connection.note_prelabelling([document.text for document in documents])
         return {"results": results, "model_version": model.version}
 
     async def webhook(self, body: StudioEvent) -> dict[str, Any]:
         """Store an event's changes to the annotations, and only then answer. Training follows."""
+        self._connection.note_event()
         if not (learner := self._updater.learner):
             raise HttpError(409, "this service keeps no annotations. Start it with --learn DIR")
         await self._events.run(partial(self._apply, body, learner))
@@ -73,23 +90,13 @@ class LabelStudioRoutes:
 
     def _apply(self, event: StudioEvent, learner: Learner) -> None:
         interface = self._interface(event.project.label_config if event.annotation else None)
-        changes = changes_in(event, interface, AnnotationStore(learner.folder))
+        changes = changes_in(event, interface)
         try:
-            for change in changes:
-                change()
+            with learner.annotations.project(event.project) as tasks:
+                for change in changes:
+                    change(tasks)
         except (ChaintagError, OSError) as error:
             raise HttpError(503, f"the change was not stored: {error}") from error
         finally:
-            if changes or event.action == "START_TRAINING":
-                learner.retrain()
-
-
-class _LoggedRoute(JsonRoute):
-    """Label Studio shows no reply of ours, and sends its user to this service's log.
-
-    So no refusal of these routes may quote a text.
-    """
-
-    def refuse(self, error: HttpError) -> Response:
-        log.warning(f"warning: {self.path} refused a request ({error.status}): {error.detail}")
-        return error.reply()
+            # Even an event without changes can rename a folder that a training is reading.
+            learner.retrain()

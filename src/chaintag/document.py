@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,6 +15,8 @@ from chaintag.errors import DataError, UsageError
 from chaintag.schemes import Span, spans_from_tags, tags_from_spans
 
 T = TypeVar("T")
+
+PAGE_BREAK = "\f"
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,6 +104,13 @@ class Document:
     # For messages: the file that it was read from, and its first line there.
     source: str = field(default="", kw_only=True, repr=False, compare=False)
     line: int | None = field(default=None, kw_only=True, repr=False, compare=False)
+    # In a PDF, the page that the text starts on. Each PAGE_BREAK in it starts the next.
+    first_page: int | None = field(default=None, kw_only=True, repr=False, compare=False)
+
+    def __setstate__(self, state: Sequence[Any]) -> None:
+        """Older pickles have no `first_page`."""
+        for name, value in zip(self.__slots__, [*state, None], strict=False):
+            object.__setattr__(self, name, value)
 
     def __post_init__(self) -> None:
         if not isinstance(self.text, str):
@@ -149,8 +159,18 @@ class Document:
 
     def to_dict(self) -> dict[str, Any]:
         """The JSONL record: `text`, `entities`, and the other fields that it was read with."""
-        record = {"text": self.text, "entities": list(map(span_record, self.entities))}
+        spans = list(map(span_record, self.entities))
+        for span, page in zip(spans, self.pages(), strict=False):
+            span["page"] = page
+        record = {"text": self.text, "entities": spans}
         return record | {key: value for key, value in self.meta.items() if key not in record}
+
+    def pages(self) -> list[int]:
+        """Return the page of each entity, from 1. Only a PDF has pages."""
+        if self.first_page is None:
+            return []
+        breaks = [found.start() for found in re.finditer(PAGE_BREAK, self.text)]
+        return [self.first_page + bisect_left(breaks, entity.start) for entity in self.entities]
 
     def _repr_html_(self) -> str:
         from chaintag.reports.highlight import notebook_view
@@ -209,10 +229,11 @@ class _Unfrozen:
     __slots__ = Document.__slots__
 
 
-def unchecked_document(*fields: Any) -> Document:
+def unchecked_document(*fields: Any, first_page: int | None = None) -> Document:
     """From all the fields in order. Filled in and then frozen, it takes a third of the time."""
     new: Any = _Unfrozen()
     new.text, new.entities, new.tokens, new.artificial, new.meta, new.source, new.line = fields
+    new.first_page = first_page
     new.__class__ = Document
     return cast(Document, new)
 

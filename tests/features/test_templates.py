@@ -126,6 +126,7 @@ def test_features_have_readable_names():
     assert (
         name_feature(space, 1)
         == 'the word before in lower case is "mr." and shape of the word is "Xx"'
+        " (a capital, then a small letter)"
     )
 
 

@@ -14,6 +14,7 @@ from chaintag.cli.options import (
     reads_data,
     recall_bias_option,
     threads_option,
+    types_option,
 )
 from chaintag.cli.score import (
     check_outputs,
@@ -44,6 +45,7 @@ if TYPE_CHECKING:
 @option("--fail-if-worse", is_flag=True, help="Exit with 1 if MODEL is worse beyond chance.")
 @min_confidence_option
 @recall_bias_option
+@types_option
 @threads_option
 @moved_encoder_option
 @reads_data
@@ -58,6 +60,7 @@ def evaluate(
     fail_if_worse: bool,
     min_confidence: float,
     recall_bias: float,
+    types: tuple[str, ...],
     threads: int | None,
     encoder: str | None,
     reading: "ReadOptions",
@@ -66,6 +69,7 @@ def evaluate(
     from chaintag.evaluation.findings import Findings
     from chaintag.formats import read_corpus
     from chaintag.jobs.evaluation import Evaluation
+    from chaintag.tagger.scoring import types_to_score
     from chaintag.tagger.tagger import is_nested, load
 
     if fail_if_worse and against is None:
@@ -76,7 +80,13 @@ def evaluate(
     taggers = {name: load(name, encoder=encoder) for name in (model, against) if name is not None}
     nested = reading.nested or any(map(is_nested, taggers.values()))
     documents = read_corpus(gold, replace(reading, nested=nested)).documents
-    run = Evaluation(gold=documents, strict=strict, threads=threads, min_confidence=min_confidence)
+    run = Evaluation(
+        gold=documents,
+        strict=strict,
+        threads=threads,
+        min_confidence=min_confidence,
+        types=types_to_score(types or None, taggers[model].types, documents),
+    )
     trained_on_gold = [name for name, tagger in taggers.items() if run.was_learned_by(tagger)]
     for name in trained_on_gold:
         warn(f"{name} was trained on this very data, which flatters it. Use held-out data")

@@ -38,7 +38,9 @@ def _show_model(record: dict[str, Any], top: int) -> None:
     facts = record["training"] | {
         name: value for name, value in record["knowledge"].items() if value
     }
-    _show_chain(record, facts, top)
+    if description := facts.pop("description", ""):
+        show(description.rstrip() + "\n")
+    _show_chain(record, {"types": record["types"]} | facts, top)
     if "inner" in record:
         show("\nThe inner chain, which runs inside each entity")
         _show_chain(record["inner"], {}, top)

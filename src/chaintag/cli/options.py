@@ -12,7 +12,9 @@ from click import Choice, FloatRange, IntRange, argument, option
 
 from chaintag.errors import UsageError
 
-model_file_argument = argument("model", help="A file that train wrote.")
+model_file_argument = argument(
+    "model", help="en, the ready-made English model, or a file that train wrote."
+)
 moved_encoder_option = option(
     "--encoder", metavar="NAME_OR_FOLDER", help="The model's encoder, if it has moved."
 )

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from click import IntRange, argument, command, option
 
-from chaintag.cli.options import moved_encoder_option
+from chaintag.cli.options import moved_encoder_option, rule_option
 from chaintag.errors import ChaintagWarning, UsageError, missing_extra
 
 
@@ -18,7 +18,7 @@ from chaintag.errors import ChaintagWarning, UsageError, missing_extra
     type=Path,
     required=False,
     metavar="[MODEL]",
-    help="A file that train wrote. --learn can do without one.",
+    help="en, or a file that train wrote. --learn can do without one.",
 )
 @option(
     "--host",
@@ -36,6 +36,7 @@ from chaintag.errors import ChaintagWarning, UsageError, missing_extra
     help="Keep Label Studio's annotations here, and learn from them.",
 )
 @option("--no-token", is_flag=True, help="Allow another address than loopback without a token.")
+@rule_option
 @moved_encoder_option
 def serve(
     model: Path | None,
@@ -43,6 +44,7 @@ def serve(
     port: int,
     learn: Path | None,
     no_token: bool,
+    rule: tuple[str, ...],
     encoder: str | None,
 ) -> None:
     """Tag over HTTP, and learn while you label.
@@ -62,4 +64,4 @@ def serve(
     logging.getLogger("chaintag.server").setLevel(logging.INFO)
     token = os.environ.get("CHAINTAG_TOKEN", "").strip()
     with bound_socket(host, port, may_be_public=bool(token) or no_token) as socket:
-        run(socket, host=host, token=token, model=model, encoder=encoder, learn=learn)
+        run(socket, host=host, token=token, model=model, encoder=encoder, learn=learn, rule=rule)

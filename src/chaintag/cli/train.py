@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING, Any
 from click import Choice, IntRange, argument, command, option
 
 from chaintag.cli.console import note, progress_bar, show, show_table
-from chaintag.cli.options import preset_option, reads_data, rule_option, seed_option, threads_option
+from chaintag.cli.options import (
+    preset_option,
+    reads_data,
+    rule_option,
+    seed_option,
+    threads_option,
+    typed_text,
+)
 from chaintag.cli.outputs import protect_inputs
 
 if TYPE_CHECKING:
@@ -53,6 +60,12 @@ _DEV_SCORES = {
 @option(
     "--max-tokens", type=IntRange(min=1), metavar="N", help="The most unlabelled tokens to read."
 )
+@option(
+    "--budget",
+    type=IntRange(min=1),
+    metavar="N",
+    help="The teacher labels at most N tokens, those that the student is least sure of.",
+)
 @rule_option
 @option(
     "--tokens",
@@ -71,6 +84,12 @@ _DEV_SCORES = {
     default=1,
     metavar="K",
     help="Store no word that fewer documents hold.",
+)
+@option(
+    "--description",
+    metavar="TEXT",
+    callback=typed_text,
+    help="Stored in the model, for inspect to show.",
 )
 @reads_data
 def train(data: tuple[str, ...], output: str, reading: "ReadOptions", **options: Any) -> None:

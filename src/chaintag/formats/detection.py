@@ -1,6 +1,7 @@
 """Which format a file is in, and which files a folder holds."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Protocol
@@ -9,6 +10,7 @@ from chaintag.document import Document
 from chaintag.errors import DataError, UsageError
 from chaintag.files import StrPath, is_folder
 from chaintag.formats import brat, raw_text
+from chaintag.formats.documents import mail, pdf, web_page, word, workbook
 from chaintag.formats.records import (
     docbin,
     doccano_zip,
@@ -31,8 +33,12 @@ class Format(Protocol):
     def read(self, source: Source) -> Iterator[Document]: ...
 
 
+# Those whose text a library extracts.
+DOCUMENTS: dict[str, Format] = {"pdf": pdf, "docx": word, "mail": mail, "html": web_page}
 # In the order in which they are tried: binary files, then the most particular signature first.
 FORMATS: dict[str, Format] = {
+    **DOCUMENTS,
+    "xlsx": workbook,
     "parquet": frames,
     "zip": doccano_zip,
     "docbin": docbin,
@@ -54,13 +60,18 @@ _ALIASES = {
     "csv": ["rows", "csv"],
     "tsv": ["rows", "conll"],
     "brat": ["text"],
+    "eml": ["mail"],
+    "mbox": ["mail"],
     "jsonl": ["json"],
     "doccano": ["zip", "json"],
     "label-studio": ["json"],
     "prodigy": ["json"],
     "spacy": ["docbin", "json"],
 }
-_OTHER_BINARIES = (b"%PDF-", b"\xd0\xcf\x11\xe0", b"BZh91AY")  # PDF, old Office files, bzip2
+_OFFICE_CONTAINER = b"\xd0\xcf\x11\xe0"
+_OTHER_BINARIES = (b"BZh91AY", b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"{\\rtf")
+# What systems and Office leave in a folder, models, and brat's settings.
+_NOT_DATA = re.compile(r"(?i)\.|~\$|(?:.*\.(?:conf|chaintag)|thumbs\.db|desktop\.ini)\Z")
 
 
 class NoFiles(DataError):
@@ -72,8 +83,13 @@ def detect(source: Source) -> str:
     given = source.options.format
     if given is not None and given not in (*FORMATS, *_ALIASES):
         raise UsageError(f"{given!r} is not a format. Choose from {', '.join(FORMATS)} and brat")
-    if source.magic.startswith(_OTHER_BINARIES):
-        remedy = "Export the data as CoNLL columns, CSV, JSON or plain text"
+    if source.magic.startswith(_OFFICE_CONTAINER):
+        cause = "this is a binary file of Office's, which is encrypted or in an old format"
+        raise source.error(cause, "Save it as .docx, .xlsx or .eml, without a password")
+    if source.magic.startswith(_OTHER_BINARIES) or (
+        given not in (None, "pdf") and pdf.sniff(source)
+    ):
+        remedy = "Export it as PDF, DOCX, CSV, JSON or plain text, or check --format"
         raise source.error("this is a binary file, not text", remedy)
     *tried, default = FORMATS if given is None else _ALIASES.get(given, [given])
     return next((name for name in tried if FORMATS[name].sniff(source)), default)
@@ -88,11 +104,7 @@ def files_in(folder: StrPath) -> list[Path]:
     files = []
     for parent, folders, names in os.walk(folder, onerror=refuse):
         folders[:] = [name for name in folders if not name.startswith(".")]
-        files += [
-            Path(parent, n)
-            for n in names
-            if not n.startswith(".") and not n.endswith((".conf", ".chaintag"))
-        ]
+        files += [Path(parent, name) for name in names if not _NOT_DATA.match(name)]
     if not files:
         raise NoFiles("this folder has no files", "Check the path", os.fspath(folder))
     return sorted(files)

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from chaintag.document import Document, unchecked_document
@@ -35,17 +35,22 @@ def read(source: Source, *, by_line: bool = False) -> Iterator[Document]:
         f"It starts with {first_line[:60]!r}, which fits no layout of labels. If it has a token a "
         "line, name the columns with --columns; if a text a row, use --text-field and --spans-field"
     )
+    return cut(source.pieces, source.name, by_line=by_line)
+
+
+def cut(pieces: Iterable[str], name: str, *, by_line: bool = False) -> Iterator[Document]:
+    """Yield the documents of a text that comes in pieces, from the file of this name."""
     text, start, offset, line, is_cut = "", 0, 0, 1, False
 
     def document(end: int) -> Document:
         meta = {"offset": offset + start} if is_cut else {}
-        return Document(text[start:end], meta=meta, source=source.name, line=line)
+        return Document(text[start:end], meta=meta, source=name, line=line)
 
-    for piece in chain(source.pieces, [None]):
+    for piece in chain(pieces, [None]):
         text, start, offset = text[start:] + (piece or ""), 0, offset + start
         if by_line and not is_cut and (lines := _short_lines(text)):
             for number, own in enumerate(lines, line):
-                yield unchecked_document(own, [], None, False, {}, source.name, number)
+                yield unchecked_document(own, [], None, False, {}, name, number)
             start, line = text.rfind("\n") + 1, line + len(lines)
         while True:
             found = _LINE_END.search(text, start, start + MAX_DOCUMENT + 1) if by_line else None

@@ -3,13 +3,14 @@
 import logging
 import os
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice, tee
 
-from chaintag.document import Document, unchecked_document
+from chaintag.document import PAGE_BREAK, Document, unchecked_document
 from chaintag.files import StrPath
 from chaintag.formats import raw_text
 from chaintag.formats.checks import sound_documents, with_new_types
-from chaintag.formats.detection import FORMATS, detect
+from chaintag.formats.detection import DOCUMENTS, FORMATS, detect
 from chaintag.formats.input import Input
 from chaintag.formats.options import ReadOptions
 from chaintag.formats.records import text_rows
@@ -19,7 +20,7 @@ from chaintag.formats.tables import conll, conllu
 from chaintag.formats.writers.echo import Echo
 
 _ECHOED = {"conll": conll.rows, "conllu": conllu.rows}
-_NEVER_LINES = ("json", "parquet", "zip", "docbin")
+_NEVER_LINES = ("json", "parquet", "zip", "docbin", "xlsx", *DOCUMENTS)
 # The formats that a text could be mistaken for, and what the user is told of each.
 _TABLES = dict.fromkeys(["conll", "conllu", "csv", "ontonotes"], "a table with a token a row") | {
     "piped": "tokens joined to their tags",
@@ -60,6 +61,8 @@ def open_input(
             for text in record.texts
         )
         name = "rows" if name in _TABLES else name
+    elif lines and name in DOCUMENTS:
+        documents = _each_line(FORMATS[name].read(source))
     elif name == "text":
         documents = raw_text.read(source, by_line=lines)
     elif name in _ECHOED:
@@ -72,6 +75,14 @@ def open_input(
         return live and document.line == source.lines_arrived
 
     return Input(name, _reported(documents, name, source), echo, is_latest, source, rewriting)
+
+
+def _each_line(documents: Iterator[Document]) -> Iterator[Document]:
+    for document in documents:
+        for page, text in enumerate(document.text.split(PAGE_BREAK)):
+            first_page = document.first_page and document.first_page + page
+            for line in filter(str.strip, text.splitlines()):
+                yield replace(document, text=line, first_page=first_page)
 
 
 def _reported(documents: Iterator[Document], format: str, source: Source) -> Iterator[Document]:

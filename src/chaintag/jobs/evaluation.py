@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from chaintag.document import Document
-from chaintag.evaluation.matching import Pair, pair_up
+from chaintag.evaluation.matching import Pair
 from chaintag.evaluation.scores import Scores, all_scores
+from chaintag.tagger.scoring import pairs_for
 from chaintag.tagger.tagger import Tagger, decoder_of
 
 _BIASES = (-4, -2, -1, 0, 1, 2, 3, 4, 6)
@@ -18,12 +19,11 @@ class Evaluation:
     strict: bool
     threads: int | None
     min_confidence: float
+    types: tuple[str, ...] | None = None
 
     def pairs(self, tagger: Tagger, recall_bias: float) -> list[Pair]:
-        predicted = decoder_of(tagger).predictions_for(
-            self.gold, self.threads, self.min_confidence, recall_bias
-        )
-        return pair_up(self.gold, predicted, strict=self.strict)
+        options = self.threads, self.min_confidence, recall_bias, self.types
+        return pairs_for(decoder_of(tagger), self.gold, *options, strict=self.strict)
 
     def curve(self, tagger: Tagger, recall_bias: float) -> dict[float, Scores]:
         """The scores at this recall bias and at a range of others."""

@@ -25,9 +25,9 @@ from chaintag.jobs.redaction import FindHits, InputRedactor
 from chaintag.rules.redaction import Redaction
 from chaintag.tagger.alternatives import best_labellings, marginals
 from chaintag.tagger.batches import of_types
-from chaintag.tagger.doubt import Doubt, identity, least_confident
 from chaintag.tagger.hits import find_hits
 from chaintag.tagger.tagger import Tagger, decoder_of, has_ids
+from chaintag.tagger.uncertainty import Doubt, identity, least_confident
 from chaintag.text import align
 
 
@@ -210,7 +210,7 @@ def _renamed(meta: Mapping[str, Any], own: set[str], known: dict[str, str]) -> d
 
 
 def _with_doubt(doubt: Doubt) -> Document:
-    own = {"score": doubt.probability, "doubtful_sentence": doubt.sentence}
+    own = {"score": doubt.certainty, "doubtful_sentence": doubt.sentence}
     meta = doubt.document.meta
     others = {free_name(name, own, meta): value for name, value in meta.items()}
     return replace(doubt.document, meta=others | own)

@@ -8,7 +8,7 @@ from itertools import accumulate, islice
 from typing import Any
 
 from chaintag.document import Document, Entity
-from chaintag.formats.rewriting.column_names import is_usual_name
+from chaintag.formats.column_names import is_usual_name
 from chaintag.formats.rewriting.records import Record, Rewriting
 from chaintag.rules.mentions import Mentions, is_person, words_of
 from chaintag.rules.redaction import Hits, Redactor, merged

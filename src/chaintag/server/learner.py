@@ -1,6 +1,7 @@
 """Training on a folder of labelled data, in the background, whenever it changes."""
 
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from pydantic import BaseModel, Field
 from chaintag.document import Document
 from chaintag.errors import ChaintagError, DataError, UsageError
 from chaintag.files import check_output, make_folder
+from chaintag.rules import Rule
 from chaintag.server.background import BackgroundJob
 from chaintag.server.labelled_folder import LabelledFolder
 from chaintag.server.learning_curve import Basis, CurvePoint, LearningCurve
@@ -42,9 +44,15 @@ class _Stopped(Exception):
 class Learner:
     """Each training begins at the starting model again, so that what is deleted is forgotten."""
 
-    def __init__(self, folder: Path, start: ServedModel | None, encoder: str | None) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        start: ServedModel | None,
+        encoder: str | None,
+        rules: Sequence[Rule] = (),
+    ) -> None:
         """Learn what the folder holds already, so that the first request gains by it."""
-        self._start = _trainable(start)
+        self._start, self._rules = _trainable(start), rules
         self._model_path = folder / LEARNED_MODEL
         own_files = self._model_path.parent
         make_folder(own_files)
@@ -58,12 +66,12 @@ class Learner:
         self._training, self._measuring = BackgroundJob(self._learn), BackgroundJob(self._measure)
 
         ServedModel.warmed(train([WARM_UP], threads=1))  # compiles the kernels of training
-        self._blank = ServedModel.warmed(Tagger(model_without_weights(TokenizerSettings())))
+        self._blank = ServedModel.warmed(Tagger(model_without_weights(TokenizerSettings())), rules)
         self.served = start or self._blank
         self._learn()
         if self._failure:
             with suppress(ChaintagError):
-                self.served = ServedModel.warmed(load(self._model_path, encoder=encoder))
+                self.served = ServedModel.warmed(load(self._model_path, encoder=encoder), rules)
 
     def retrain(self) -> None:
         self._training.request()
@@ -116,8 +124,8 @@ class Learner:
         if not any(document.entities for document in documents):
             self._model_path.unlink(missing_ok=True)
             return self._start or self._blank
-        learned = ServedModel.warmed(self._train(documents))
-        learned.tagger.save(self._model_path)
+        learned = ServedModel.warmed(self._train(documents), self._rules)
+        learned.as_saved.save(self._model_path)
         log.info(f"Version {learned.version} has learned from {len(documents):,} documents")
         return learned
 
@@ -134,7 +142,7 @@ class Learner:
         if start := self._start:
             settings = start.tagger.training
             options |= {name: settings[name] for name in _TUNING if name in settings}
-            options["init"] = start.tagger
+            options["init"] = start.as_saved
         return train(documents, threads=1, progress=self._stop_if_asked, **options)
 
     def _stop_if_asked(self, fraction: float) -> None:

@@ -34,6 +34,7 @@ class FoundEntity(BaseModel):
     label: str
     text: str
     confidence: float
+    id: str = Field("", description="Only for the match of a term that has one.")
 
 
 class TaggedText(BaseModel):

@@ -4,11 +4,13 @@ import gc
 import ipaddress
 import signal
 import socket
+from collections.abc import Sequence
 from pathlib import Path
 
 import uvicorn
 
 from chaintag.errors import ChaintagError, UsageError
+from chaintag.rules.sources import read_rules
 from chaintag.server.app import build_app
 from chaintag.server.guard import Guard
 from chaintag.server.json_route import JsonShortcut
@@ -48,9 +50,10 @@ def run(
     model: Path | None,
     encoder: str | None,
     learn: Path | None,
+    rule: Sequence[str],
 ) -> None:
     """Serve until SIGTERM or SIGINT, and then finish the requests in flight."""
-    updater = ModelUpdater(model, encoder, learn)
+    updater = ModelUpdater(model, encoder, learn, read_rules(rule))
     connection = Connection(expects_events=bool(learn))
     app = JsonShortcut(build_app(updater, connection, has_token=bool(token)))
     config = uvicorn.Config(

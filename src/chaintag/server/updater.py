@@ -2,16 +2,18 @@
 
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from chaintag.errors import ChaintagError, UsageError
+from chaintag.rules import Rule
 from chaintag.server.file_stamps import stamp
 from chaintag.server.learner import LEARNED_MODEL, Learner
 from chaintag.server.log import log, log_crash
 from chaintag.server.served_model import ServedModel
 from chaintag.tagger import load
+from chaintag.tagger.model import model_path
 
 _POLL_SECONDS = 0.25
 
@@ -19,8 +21,11 @@ _POLL_SECONDS = 0.25
 class ModelUpdater:
     """Watches the model file. With a folder to learn from, that file is where learning starts."""
 
-    def __init__(self, path: Path | None, encoder: str | None, learn: Path | None) -> None:
-        self._encoder, self._path = encoder, path
+    def __init__(
+        self, path: Path | None, encoder: str | None, learn: Path | None, rules: Sequence[Rule] = ()
+    ) -> None:
+        path = path and Path(model_path(path))
+        self._encoder, self._path, self._rules = encoder, path, rules
         self._stamp = stamp(path) if path else None
         self._from_file: ServedModel | None = None
         if path and learn and os.path.realpath(path) == os.path.realpath(learn / LEARNED_MODEL):
@@ -32,7 +37,7 @@ class ModelUpdater:
             log.warning(f"warning: {path} does not exist, so learning starts from no model")
         elif path:
             self._from_file = self._load(path)
-        self.learner = Learner(learn, self._from_file, encoder) if learn else None
+        self.learner = Learner(learn, self._from_file, encoder, rules) if learn else None
 
     @property
     def served(self) -> ServedModel:
@@ -74,4 +79,4 @@ class ModelUpdater:
             log.info(f"Read {path} again: version {model.version}")
 
     def _load(self, path: Path) -> ServedModel:
-        return ServedModel.warmed(load(path, encoder=self._encoder))
+        return ServedModel.warmed(load(path, encoder=self._encoder), self._rules)

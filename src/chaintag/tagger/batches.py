@@ -95,7 +95,9 @@ def with_entities(document: Document, entities: list[Entity]) -> Document:
     if tokens and tokens.source_tags is not None:
         tokens = replace(tokens, source_tags=None)
     fields = document.artificial, document.meta, document.source, document.line
-    return unchecked_document(document.text, entities, tokens, *fields)
+    return unchecked_document(
+        document.text, entities, tokens, *fields, first_page=document.first_page
+    )
 
 
 def of_types(types: Collection[str] | None, document: Document) -> Document:

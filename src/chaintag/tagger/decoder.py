@@ -269,21 +269,6 @@ class Decoder:
         batches = in_batches(documents, self._batch_characters)
         return ordered_map(work, batches, thread_count(threads))
 
-    def predictions_for(
-        self,
-        gold: Sequence[Document],
-        threads: int | None = 1,
-        min_confidence: float = 0,
-        recall_bias: float = 0,
-    ) -> list[Document]:
-        """Tag labelled documents, to score the result."""
-        if not gold:
-            raise DataError("there is nothing to evaluate on", "Give some labelled text")
-        warn_of_unknown_types(gold, self.model.types)
-        return list(
-            self.tag_stream(gold, threads, min_confidence, recall_bias=recall_bias, cached=True)
-        )
-
 
 def warn_of_unknown_types(gold: Iterable[Document], known: Sequence[str]) -> None:
     types = {entity.label for document in gold for entity in document.entities}

@@ -18,11 +18,11 @@ from chaintag.features.extraction import extract
 from chaintag.features.naming import name_feature
 from chaintag.tagger.batches import columns_of
 from chaintag.tagger.decoder import Level
-from chaintag.tagger.doubt import doubts
 from chaintag.tagger.entities import spans_on
 from chaintag.tagger.model import Model
 from chaintag.tagger.pins import pinned_entities
 from chaintag.tagger.tagger import Tagger, decoder_of
+from chaintag.tagger.uncertainty import doubts
 
 
 def describe(tagger: Tagger, top: int) -> dict[str, Any]:
@@ -85,7 +85,7 @@ def fingerprint(tagger: Tagger) -> str:
 
 
 def certainties(tagger: Tagger, documents: Sequence[Document]) -> list[float]:
-    """For each document, the probability of the best labelling of its least certain sentence.
+    """For each document, return the certainty of its least certain sentence.
 
     A model without weights has no other labelling to choose, yet knows nothing, so it has 0.
     """
@@ -93,7 +93,7 @@ def certainties(tagger: Tagger, documents: Sequence[Document]) -> list[float]:
     if not decoder.model.labels.types:
         return [0.0] * len(documents)
     rated = decoder.map_batches(partial(doubts, decoder), documents, 1)
-    return [doubt.probability for doubt in chain.from_iterable(rated)]
+    return [doubt.certainty for doubt in chain.from_iterable(rated)]
 
 
 def explain(

@@ -1,7 +1,9 @@
 """Everything that a trained tagger is, and its record in the model file."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -84,9 +86,15 @@ def model_without_weights(tokenizer: TokenizerSettings) -> Model:
     return Model(Labels([], "bio"), space, zero_weights(0, 1), tokenizer, 0.0, 1.0, {})
 
 
+def model_path(name: StrPath) -> StrPath:
+    """Return the file that a model's name stands for. A file called "en" wins over ours."""
+    is_ready_made = os.fspath(name) == "en" and (Path(name).is_dir() or not os.path.lexists(name))
+    return Path(__file__).parent.parent / "data" / "en.chaintag" if is_ready_made else name
+
+
 def open_model(source: StrPath | bytes, *, encoder: StrPath | None = None) -> Model:
     """Read a model. `encoder` says where its encoder is now."""
-    with opened(source, _KIND) as record:
+    with opened(source if isinstance(source, bytes) else model_path(source), _KIND) as record:
         model = _model(record)
     if model.space.encoding and encoder is not None:
         model.space.encoding.name, model.space.encoding.revision = str(encoder), None

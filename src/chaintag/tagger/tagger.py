@@ -13,6 +13,7 @@ from chaintag.document import Document, Entity, flatten
 from chaintag.errors import UsageError
 from chaintag.files import ANY_MODE, StrPath
 from chaintag.options import Named, check_bias, check_confidence, chosen_types
+from chaintag.rules import Rule
 from chaintag.rules.builtin import PERSONAL_TYPES
 from chaintag.tagger import alternatives
 from chaintag.tagger.alternatives import Labelling, TokenMarginals
@@ -275,6 +276,11 @@ load.__module__ = "chaintag.tagger"  # the name that pickles keep
 def is_nested(tagger: Tagger) -> bool:
     """Whether it finds entities inside entities."""
     return tagger._model.inner is not None
+
+
+def with_rules(tagger: Tagger, rules: Sequence[Rule]) -> Tagger:
+    """Return a tagger with more rules, which win over its own."""
+    return Tagger(tagger._model.with_rules(rules)) if rules else tagger
 
 
 def has_ids(tagger: Tagger) -> bool:

@@ -18,7 +18,7 @@ from chaintag.features.dense.transformer import Transformer, is_token_classifier
 from chaintag.files import StrPath
 from chaintag.schemes import OUTSIDE, has_prefix, spans_from_tags, split_tag
 from chaintag.tagger.decoder import Decoder
-from chaintag.tagger.model import Model
+from chaintag.tagger.model import Model, model_path
 from chaintag.tagger.tagger import Tagger, decoder_of, load
 from chaintag.text import TokenizerSettings, align
 
@@ -49,7 +49,7 @@ def open_teacher(source: TeacherSource) -> Teacher | str:
             f"a teacher is a name, a path, a Tagger or a function, not {brief(source)}"
         )
     name = os.fspath(source)
-    if Path(name).is_file() or name.endswith(".chaintag"):
+    if Path(model_path(name)).is_file() or name.endswith(".chaintag"):
         return ModelTeacher(decoder_of(load(name)).model, name)
     return ClassifierTeacher(name) if is_token_classifier(name) else name
 

@@ -3,8 +3,9 @@
 import logging
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -16,8 +17,10 @@ from chaintag.errors import warn
 from chaintag.evaluation import score_documents
 from chaintag.features.dense.encoder import Encoder
 from chaintag.schemes import OUTSIDE, Span
-from chaintag.tagger.batches import with_entities
+from chaintag.tagger.batches import of_types, with_entities
+from chaintag.tagger.model import Model
 from chaintag.text import TokenizerSettings, align
+from chaintag.training.budget import Pool, spend
 from chaintag.training.examples import Silver, prepare
 from chaintag.training.fitting import final_weights
 from chaintag.training.folds import sentences_without
@@ -29,6 +32,8 @@ from chaintag.training.teacher_labels import labels_from
 from chaintag.training.teachers import ClassifierTeacher, ModelTeacher, Teacher
 from chaintag.training.unlabelled import Text, split_text
 
+Draft = Callable[[Sequence[Silver]], Model | None]
+
 _log = logging.getLogger("chaintag")
 
 
@@ -36,7 +41,7 @@ class Teaching:
     """The sources of a student's silver labels.
 
     `teacher` may be a plain encoder's name. `files` holds each silver file's documents by its name.
-    `new_types` renames the teacher's types.
+    `new_types` renames the teacher's types. With a `budget`, it labels at most so many tokens.
     """
 
     def __init__(
@@ -50,8 +55,9 @@ class Teaching:
         knowledge: Knowledge,
         seed: int,
         new_types: Mapping[str, str],
+        budget: int | None,
     ) -> None:
-        self._new_types = new_types
+        self._new_types, self._budget, self._seed = new_types, budget, seed
         self._tokenizer, self._wanted = tokenizer, _types(labelled)
         self._seen = SeenText(*(list(align(d, tokenizer, quiet=True)) for d in (labelled, dev)))
         self._texts = [text for text in texts if not all(self._seen.holds([text.split]))]
@@ -69,28 +75,49 @@ class Teaching:
         )
 
     def silver(
-        self, dev: Sequence[Document] | None, held_out: Sequence[int] = ()
+        self,
+        dev: Sequence[Document] | None,
+        draft: Draft,
+        threads: int,
+        held_out: Sequence[int] = (),
     ) -> tuple[list[Silver], dict[str, Any]]:
         """The silver labels, and what a model records of them.
 
         A teacher that learns is kept from the labelled documents numbered in `held_out`.
+        `draft` trains the student that chooses what a budget is spent on.
         """
         teacher, parts, notes = self._teacher, list(self._files), dict[str, Any]()
         if isinstance(teacher, _Apprentice):
             teacher = teacher.teacher(held_out)
         if teacher:
-            parts.append(
-                _restricted(_labelled_by(teacher, self._texts, self._new_types), self._wanted)
-            )
+            parts.append(_restricted(self._taught_by(teacher, draft, threads), self._wanted))
             notes["teacher"] = teacher.name
+        if teacher and self._budget:
+            notes["budget"] = self._budget
         if teacher and dev:
             notes["teacher_dev_f1"] = self._f1(teacher, dev)
         return parts, notes
 
+    def _taught_by(self, teacher: Teacher, draft: Draft, threads: int) -> Silver:
+        label = partial(_labelled_by, teacher, new_types=self._new_types)
+
+        def as_silver(documents: list[Document]) -> Silver:
+            types = {self._new_types.get(name, name) for name in teacher.types or ()} - {OUTSIDE}
+            return Silver(teacher.name, documents, types or _types(documents))
+
+        def learn(documents: list[Document]) -> Model | None:
+            kept = [of_types(self._wanted or None, document) for document in documents]
+            return draft([*self._files, as_silver(kept)])
+
+        if self._budget is None:
+            return as_silver(label(self._texts))
+        pool = Pool(self._texts, list(self._seen.holds(text.split for text in self._texts)))
+        return as_silver(spend(self._budget, pool, label, learn, self._seed, threads))
+
     def _f1(self, teacher: Teacher, dev: Sequence[Document]) -> float:
         """On the types that the dev data has."""
         texts, wanted = [split_text(document, self._tokenizer) for document in dev], _types(dev)
-        found = _labelled_by(teacher, texts, self._new_types).documents
+        found = _labelled_by(teacher, texts, self._new_types)
         predicted = [
             with_entities(gold, [entity for entity in own.entities if entity.label in wanted])
             for gold, own in zip(dev, found, strict=True)
@@ -135,15 +162,15 @@ class _Apprentice:
         return ModelTeacher(model_of(examples, weights, recipe.temperature, {}), self._name)
 
 
-def _labelled_by(teacher: Teacher, texts: Sequence[Text], new_types: Mapping[str, str]) -> Silver:
+def _labelled_by(
+    teacher: Teacher, texts: Sequence[Text], new_types: Mapping[str, str]
+) -> list[Document]:
     sizes = [len(text.split.given_tokens().words) for text in texts]
     found = labels_from(teacher, [text.given for text in texts], sizes)
-    documents = [
+    return [
         with_entities(text.split, without_overlaps(_on_tokens(entities, text.split, new_types)))
         for text, entities in zip(texts, found, strict=True)
     ]
-    types = {new_types.get(name, name) for name in teacher.types or ()} - {OUTSIDE}
-    return Silver(teacher.name, documents, types or _types(documents))
 
 
 def _restricted(silver: Silver, wanted: Set[str]) -> Silver:

@@ -56,11 +56,13 @@ def train(
     teacher: TeacherSource | None = None,
     silver: Any = None,
     max_tokens: int | None = None,
+    budget: int | None = None,
     rule: Named | None = None,
     tokens: str | None = None,
     sentences: str | None = None,
     abbreviations: StrPath | None = None,
     min_documents: int = 1,
+    description: str | None = None,
     progress: Progress | None = None,
     **reading: Any,
 ) -> Tagger:
@@ -72,6 +74,9 @@ def train(
     threads, options = thread_count(threads), read_options(reading)
     folds = None if folds is None else whole_number("folds", folds, least=2)
     max_tokens = None if max_tokens is None else whole_number("max_tokens", max_tokens, least=1)
+    budget = None if budget is None else whole_number("budget", budget, least=1)
+    if not isinstance(description, str | None):
+        raise UsageError(f"the description is a string, not {description!r}")
     min_documents = whole_number("min_documents", min_documents, least=1)
     listed = None if abbreviations is None else read_abbreviations(abbreviations, options.encoding)
     rule, lexicon = (list(it) if isinstance(it, Iterator) else it for it in (rule, lexicon))
@@ -88,6 +93,8 @@ def train(
     adds_knowledge = any([use_columns, lexicon, pattern, feature, vectors, encoder and not earlier])
     if (teacher is None) != (unlabelled is None):
         raise UsageError("a teacher labels raw text: give both --teacher and --unlabelled")
+    if budget and teacher is None:
+        raise UsageError("--budget limits what a teacher labels. Give --teacher and --unlabelled")
     if data is None and not (is_taught or rules):
         raise UsageError("give labelled data, --unlabelled text with a --teacher, or a --rule")
     if recipe.learner == "hmm" and (adds_knowledge or is_taught):
@@ -125,7 +132,8 @@ def train(
         settings = splitting.applied_to(start.tokenizer) if start else splitting.settings_for([])
         base = earlier or model_without_weights(settings)
         model = replace(base, rules=Rules(rules, by_character=base.tokenizer.by_character))
-        return Tagger(with_dev_f1(model, dev_documents) if dev_documents else model, modes)
+        model = with_dev_f1(model, dev_documents) if dev_documents else model
+        return Tagger(_described(model, description), modes)
     checks.warn_of_unlabelled_runs(documents)
     files = _read_silver(silver, options)
     source = None if teacher is None else _teacher(teacher, bool(documents))
@@ -158,6 +166,7 @@ def train(
             knowledge,
             seed,
             options.new_types(),
+            budget,
         )
         del source  # so that the teacher's memory can be freed
     trainer = Trainer(
@@ -173,7 +182,13 @@ def train(
         min_documents=min_documents,
         inner_recipe=inner_recipe,
     )
-    return Tagger(trainer.train(folds, progress or (lambda fraction: None)), modes)
+    model = trainer.train(folds, progress or (lambda fraction: None))
+    return Tagger(_described(model, description), modes)
+
+
+def _described(model: Model, description: str | None) -> Model:
+    notes = {} if description is None else {"description": description}
+    return replace(model, training={**model.training, **notes})
 
 
 def _recipe(

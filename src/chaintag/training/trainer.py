@@ -26,11 +26,11 @@ from chaintag.training import checks
 from chaintag.training.calibration import calibrated
 from chaintag.training.digest import data_digest
 from chaintag.training.examples import HeldOut, Silver, prepare
-from chaintag.training.fitting import fit
+from chaintag.training.fitting import final_weights, fit
 from chaintag.training.folds import cross_validate, sentences_without
 from chaintag.training.inner_chain import with_inner_chain
 from chaintag.training.knowledge import Knowledge
-from chaintag.training.presets import Recipe, for_trusted_teacher
+from chaintag.training.presets import Recipe, for_trusted_teacher, recipe_for
 from chaintag.training.results import kept_epoch, model_of, summary_of, with_dev_f1
 from chaintag.training.student import Student
 from chaintag.training.teaching import Teaching
@@ -54,7 +54,11 @@ class Trainer:
 
     def train(self, folds: int | None, progress: Progress) -> Model:
         outer_dev = self._outer(self.dev or [])
-        silver, notes = self.teaching.silver(outer_dev) if self.teaching else ([], {})
+        silver, notes = (
+            self.teaching.silver(outer_dev, self._draft, self.threads)
+            if self.teaching
+            else ([], {})
+        )
         if self.teaching and not folds:
             self.teaching.dismiss_teacher()
         if self.min_documents > 1:
@@ -159,6 +163,22 @@ class Trainer:
         whole = self.dev or []
         return f1_by_level(whole, Decoder(model).tag_stream(whole, cached=True))["f1"]
 
+    def _draft(self, silver: Sequence[Silver]) -> Model | None:
+        """Train a quick student on all the labels so far. Without any entity, return `init`."""
+        labelled = self._outer(self._aligned)
+        if not any(d.entities for d in chain(labelled, *(part.documents for part in silver))):
+            return self.init
+        recipe = (
+            replace(self.recipe, learner="crf") if self.init else recipe_for(seed=self.recipe.seed)
+        )
+        knowledge = replace(self.knowledge, encoder=None)  # which would have to read the whole pool
+        examples = prepare(
+            labelled, recipe, knowledge, self.init, tokenizer=self.tokenizer, silver=silver
+        )
+        sentences = np.arange(examples.sequences.sentences - len(examples.originals))
+        weights = final_weights(examples, recipe, sentences, self.threads)
+        return model_of(examples, weights, recipe.temperature, {})
+
     def _student(self, silver: Sequence[Silver]) -> Student:
         examples = prepare(
             self._outer(self._aligned),
@@ -183,7 +203,7 @@ class Trainer:
     def _fold(self, student: Student, held_out: list[int]) -> Model:
         """Learn without these documents, from a teacher that has not seen them either."""
         if self.teaching and self.teaching.teacher_learns:
-            student = self._student(self.teaching.silver(None, held_out)[0])
+            student = self._student(self.teaching.silver(None, self._draft, 1, held_out)[0])
         gold = sentences_without(student.examples, held_out)
         epochs, _ = replace(student, gold=gold, threads=1).learn(lambda fraction: None)
         weights = deque(epochs, maxlen=1)[0].weights()

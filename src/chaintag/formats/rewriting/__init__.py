@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from chaintag.formats.rewriting import json_values, parquet, sheets, text
+from chaintag.formats.detection import DOCUMENTS
+from chaintag.formats.rewriting import json_values, parquet, sheets, text, workbooks
 from chaintag.formats.rewriting.records import Rewriting
 from chaintag.formats.source import Source
 
@@ -11,6 +12,10 @@ def rewriting_of(source: Source, format: str, fields: Sequence[str], *, lines: b
     """Return an input's records, with the strings of these fields; with none, of all fields."""
     if format == "text" and not fields:
         return text.each_line(source) if lines else text.whole_text(source)
+    if format in DOCUMENTS:
+        return text.extracted(DOCUMENTS[format].read(source))
+    if format == "xlsx":
+        return workbooks.rewriting(source, fields)
     if format == "json":
         return json_values.rewriting(source, fields)
     if format == "parquet":

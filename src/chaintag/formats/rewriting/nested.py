@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from itertools import count
 from typing import Any
 
-from chaintag.formats.rewriting.column_names import is_column_name
+from chaintag.formats.column_names import is_column_name
 from chaintag.formats.rewriting.records import Record
 
 # Is given a string or bytes and the name of its field, and returns what takes its place.

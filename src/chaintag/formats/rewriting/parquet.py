@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
+from chaintag.formats.column_names import is_column_name
 from chaintag.formats.records import frames
-from chaintag.formats.rewriting.column_names import is_column_name
 from chaintag.formats.rewriting.nested import NAMES_FIELD, NestedStrings, distinct
 from chaintag.formats.rewriting.records import Record, Rewriting, no_such_field
 from chaintag.formats.source import Source

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
 
+from chaintag.formats.column_names import is_column_name, is_usual_name
 from chaintag.formats.names import plain
 from chaintag.formats.records.text_rows import Sheet, WrittenRow, find_sheet, written_rows
-from chaintag.formats.rewriting.column_names import is_column_name, is_usual_name
 from chaintag.formats.rewriting.nested import NAMES_FIELD
 from chaintag.formats.rewriting.records import Record, Rewriting, byte_order_mark, no_such_field
 from chaintag.formats.source import Source

@@ -1,9 +1,10 @@
-"""Plain text, as one record or as a record a line."""
+"""Plain text and the text of documents, as one record or as a record a line."""
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain
+from itertools import chain, groupby
 
+from chaintag.document import Document
 from chaintag.formats import raw_text
 from chaintag.formats.rewriting.records import Record, Rewriting, byte_order_mark
 from chaintag.formats.source import Source
@@ -17,6 +18,17 @@ def whole_text(source: Source) -> Rewriting:
         yield Record(parts, ["text"] * len(parts), "".join)
 
     return Rewriting(records(), partial(chain, [byte_order_mark(source)]), ".txt", is_one_text=True)
+
+
+def extracted(documents: Iterator[Document]) -> Rewriting:
+    """Return a record for a document's text, or for each message of an mbox."""
+
+    def records() -> Iterator[Record]:
+        for _, run in groupby(documents, lambda document: document.meta.get("message")):
+            parts = [document.text for document in run]
+            yield Record(parts, ["text"] * len(parts), lambda new: "".join(new) + "\n\n")
+
+    return Rewriting(records(), iter, ".txt", is_one_text=True)
 
 
 def each_line(source: Source) -> Rewriting:

@@ -37,7 +37,8 @@ def _record(document: Document, leave_out: Iterable[str] = (), **fields: Any) ->
 def write_jsonl(documents: Iterable[Document]) -> Iterator[str]:
     """A document a line, with the other fields of the record that it came from."""
     for document in documents:
-        yield (to_json(document.to_dict()) if document.meta else _bare_record(document)) + "\n"
+        is_bare = not document.meta and document.first_page is None
+        yield (_bare_record(document) if is_bare else to_json(document.to_dict())) + "\n"
 
 
 def _bare_record(document: Document) -> str:

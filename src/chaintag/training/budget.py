@@ -1,0 +1,142 @@
+"""Spending a teacher's budget: the student chooses, in rounds, what it is least sure of."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+import numpy as np
+
+from chaintag.arrays import Flags, Offsets, gather_ranges, offsets_of
+from chaintag.document import Document, Entity, Tokens
+from chaintag.tagger.decoder import Decoder
+from chaintag.tagger.model import Model
+from chaintag.tagger.uncertainty import Novelty, uncertainties
+from chaintag.training.checks import sentences
+from chaintag.training.unlabelled import Text
+
+_FIRST_ROUND = 1000  # tokens, which are drawn at random unless there are labels to start from
+_GROWTH = 0.4  # of the labelled tokens, in each later round
+# A small round looks at a sample of a large pool: so many tokens for each that it wants.
+_CANDIDATES_EACH, _FEWEST_CANDIDATES = 100, 300_000
+
+Label = Callable[[Sequence[Text]], list[Document]]
+Learn = Callable[[list[Document]], Model | None]  # None while there is no entity to learn
+
+
+class Pool:
+    """The sentences of the unlabelled texts, numbered in order."""
+
+    def __init__(self, texts: Sequence[Text], is_seen: Sequence[bool]) -> None:
+        """`is_seen` marks the sentences that the labelled data or the dev data holds."""
+        self.texts = texts
+        bounds = [text.split.given_tokens().sentence_offsets for text in texts]
+        self.offsets = offsets_of([len(sentences) - 1 for sentences in bounds])
+        self.lengths = np.concatenate([np.diff(sentences) for sentences in bounds or [[0]]])
+        self.is_open: Flags = ~np.array(is_seen, np.bool_) & (self.lengths > 0)
+        firsts: dict[tuple[str, ...], int] = {}
+        for number, words in enumerate(sentences([text.split for text in texts])):
+            self.is_open[number] &= firsts.setdefault(tuple(words), number) == number
+
+    def sentence(self, number: int) -> Text:
+        """Return one sentence as a text of its own."""
+        owner = self.owner(number)
+        text, tokens = self.texts[owner], self.texts[owner].split.given_tokens()
+        first, stop = tokens.sentence_offsets[number - self.offsets[owner] :][:2]
+        words, origin = tokens.words[first:stop], tokens.starts[first]
+        starts = [start - origin for start in tokens.starts[first:stop]]
+        columns = {name: values[first:stop] for name, values in tokens.columns.items()}
+        spelt = text.split.text[origin : origin + starts[-1] + len(words[-1])]
+        split = Document(spelt, tokens=Tokens(words, starts, [0, len(words)], columns))
+        return Text(split if text.given.tokens else Document(spelt), split)
+
+    def owner(self, number: int) -> int:
+        """Return the number of the text that holds a sentence."""
+        return int(self.offsets.searchsorted(number, "right")) - 1
+
+
+def spend(
+    budget: int, pool: Pool, label: Label, learn: Learn, seed: int, threads: int
+) -> list[Document]:
+    """Have at most `budget` tokens labelled. A text's labelled sentences stay one document.
+
+    The same options choose the same sentences, so an interrupted run finds its labels again.
+    """
+    random, labelled, spent = np.random.default_rng(seed), dict[int, Document](), 0
+    documents: list[Document] = []
+    while (pool.is_open & (pool.lengths <= budget - spent)).any():
+        left, wanted = budget - spent, max(_FIRST_ROUND, round(_GROWTH * spent))
+        wanted = left if left < 1.5 * wanted else wanted
+        ranked: Iterator[int] = iter(random.permutation(np.flatnonzero(pool.is_open)).tolist())
+        if pool.lengths[pool.is_open].sum() > wanted and (student := learn(documents)):
+            ranked = _least_certain(pool, _sample(pool, wanted, left, random), student, threads)
+        chosen = sorted(_fitting(ranked, pool.lengths, wanted, left))
+        labelled.update(zip(chosen, label(list(map(pool.sentence, chosen))), strict=True))
+        pool.is_open[chosen] = False
+        spent += int(pool.lengths[chosen].sum())
+        documents = _by_text(labelled, pool)
+        logging.getLogger("chaintag").info(f"Spent {spent:,} of the budget of {budget:,} tokens")
+    return documents
+
+
+def _sample(pool: Pool, wanted: int, left: int, random: np.random.Generator) -> Offsets:
+    """Return the numbers of some texts that still have a sentence which the budget allows."""
+    open_tokens = pool.lengths * (pool.is_open & (pool.lengths <= left))
+    sizes = np.diff(offsets_of(open_tokens)[pool.offsets])
+    order = random.permutation(np.flatnonzero(sizes))
+    enough = max(_CANDIDATES_EACH * wanted, _FEWEST_CANDIDATES)
+    return np.sort(order[: 1 + sizes[order].cumsum().searchsorted(enough)])
+
+
+def _least_certain(pool: Pool, texts: Offsets, student: Model, threads: int) -> Iterator[int]:
+    """Yield the open sentences of these texts. One that repeats earlier doubts has to wait."""
+    decoder, documents = Decoder(student), (pool.texts[number].split for number in texts)
+    batches = list(decoder.map_batches(partial(uncertainties, decoder), documents, threads))
+    firsts = offsets_of([len(rated.of_sentences) for rated in batches])
+    numbers = gather_ranges(pool.offsets, texts)[0]
+    order = np.argsort(-np.concatenate([rated.of_sentences for rated in batches]), kind="stable")
+    novelty, passed_over = Novelty(), []
+    for place in order[pool.is_open[numbers[order]]].tolist():
+        batch = firsts.searchsorted(place, "right") - 1
+        if novelty.admits(batches[batch].doubtful_words(place - firsts[batch])):
+            yield int(numbers[place])
+        else:
+            passed_over.append(int(numbers[place]))
+    yield from passed_over
+
+
+def _fitting(ranked: Iterator[int], lengths: Offsets, wanted: int, left: int) -> Iterator[int]:
+    """Yield sentences until they have `wanted` tokens, but never more than are `left`."""
+    taken = 0
+    for number in ranked:
+        if taken + lengths[number] <= left:
+            taken += lengths[number]
+            yield number
+        if taken >= wanted:
+            return
+
+
+def _by_text(labelled: dict[int, Document], pool: Pool) -> list[Document]:
+    parts: dict[int, list[Document]] = defaultdict(list)
+    for number in sorted(labelled):
+        parts[pool.owner(number)].append(labelled[number])
+    return list(map(_joined, parts.values()))
+
+
+def _joined(sentences: list[Document]) -> Document:
+    """Return a document with each of these sentences on a line, spelt as it was."""
+    words, starts, offsets, entities, origin = list[str](), list[int](), [0], [], 0
+    columns: dict[str, list[str]] = defaultdict(list)
+    for sentence in sentences:
+        tokens = sentence.given_tokens()
+        words += tokens.words
+        starts += [origin + start for start in tokens.starts]
+        offsets.append(len(words))
+        for name, values in tokens.columns.items():
+            columns[name] += values
+        entities += [
+            Entity(origin + e.start, origin + e.end, e.label, e.text) for e in sentence.entities
+        ]
+        origin += len(sentence.text) + 1
+    text = "\n".join(sentence.text for sentence in sentences)
+    return Document(text, entities, tokens=Tokens(words, starts, offsets, dict(columns)))

@@ -1,6 +1,6 @@
 """What teachers, silver labels and rules give. Writes the tables in docs/teachers.md.
 
-python benchmarks/teachers.py [students] [others] [no_labels] [costs] [encoders]
+python benchmarks/teachers.py [students] [others] [no_labels] [budget] [costs] [encoders]
 
 A first run takes about two hours on two cores, nearly all of it in the transformers.
 """
@@ -16,12 +16,12 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from accuracy import BERT, CORPORA, f1, read, sentence_by_sentence, trained
+from accuracy import BERT, CORPORA, SEEDS, f1, read, sentence_by_sentence, trained
 from growth import with_new_words
 from measuring import CHAINTAG, corpus, machine, publish, run, seconds
 
 import chaintag
-from chaintag import Document
+from chaintag import Document, Entity
 from chaintag.features.dense.encoder import Encoder
 from chaintag.formats import WRITERS
 from chaintag.training.teachers import ClassifierTeacher
@@ -38,6 +38,22 @@ def labelled_and_rest(sentences: int) -> tuple[list[Document], list[Document]]:
     while sum(len(document.sentences) for document in labelled) < sentences:
         labelled.append(documents.pop(0))
     return labelled, documents
+
+
+class Oracle:
+    """A teacher that answers from a corpus's labels, a sentence at a time, and counts its work."""
+
+    def __init__(self, documents: list[Document]) -> None:
+        self.spans = {d.text: d.entities for d in sentence_by_sentence(documents)}
+        self.asked: list[str] = []
+
+    def __call__(self, texts: list[str]) -> list[list[Entity]]:
+        self.asked += texts
+        return [self.spans[text] for text in texts]
+
+    @property
+    def tokens(self) -> int:
+        return sum(len(text.split()) for text in self.asked)
 
 
 def rules_from(folder: str, types: str) -> chaintag.Tagger:
@@ -102,6 +118,24 @@ def no_labels() -> None:
         labels = [first.label if first.text == "Ada Lovelace" else "missed" for first in firsts]
         rows.append([name, f1(taggers, wikigold), ", ".join(labels)])
     publish("teachers.md", "no_labels", rows)
+
+
+def budget() -> None:
+    train, dev, _ = map(read, CORPORA["CoNLL-2003"])
+    sizes, oracle = (5_000, 10_000, 20_000, 40_000), Oracle(train)
+
+    def at_random(tokens: int, seed: int) -> chaintag.Tagger:
+        sentences = sentence_by_sentence(train)
+        random.Random(seed).shuffle(sentences)
+        return chaintag.train(unlabelled=sentences, teacher=oracle, max_tokens=tokens, seed=seed)
+
+    chosen = (trained(None, unlabelled=train, teacher=oracle, budget=size) for size in sizes)
+    rows = [
+        ["tokens labelled", *(f"{size:,}" for size in sizes)],
+        ["random sentences", *(f1([at_random(n, seed) for seed in SEEDS], dev) for n in sizes)],
+        ["`--budget`", *(f1(taggers, dev) for taggers in chosen)],
+    ]
+    publish("teachers.md", "budget", rows)
 
 
 def teacher_rate(label: Callable[[list[Any]], object], items: list[Any], tokens: int) -> str:
@@ -173,6 +207,6 @@ def encoders() -> None:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", chaintag.ChaintagWarning)
-    parts = {part.__name__: part for part in (students, others, no_labels, costs, encoders)}
+    parts = {part.__name__: part for part in (students, others, no_labels, budget, costs, encoders)}
     for part in sys.argv[1:] or parts:
         parts[part]()

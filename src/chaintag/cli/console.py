@@ -39,7 +39,12 @@ def show(text: str = "") -> None:
 
 
 def show_table(header: Sequence[str], rows: Iterable[Sequence[str]], left: int = 1) -> None:
-    """Print a table whose first `left` columns are text and whose others are figures."""
+    """Print the lines of `table_lines`."""
+    write(table_lines(header, rows, left))
+
+
+def table_lines(header: Sequence[str], rows: Iterable[Sequence[str]], left: int) -> Iterator[str]:
+    """Yield a table whose first `left` columns are text and whose others are figures."""
     from rich.cells import cell_len
 
     table = [[printable(" ".join(cell.split())) for cell in row] for row in [header, *rows]]
@@ -47,7 +52,8 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[str]], left: int =
     for row in table:
         gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
         cells = zip(row, gaps, strict=True)
-        show("  ".join(c + g if i < left else g + c for i, (c, g) in enumerate(cells)).rstrip())
+        padded = (cell + gap if at < left else gap + cell for at, (cell, gap) in enumerate(cells))
+        yield "  ".join(padded).rstrip() + "\n"
 
 
 def write(chunks: Iterable[str | bytes], output: str | None = None, *, live: bool = False) -> None:

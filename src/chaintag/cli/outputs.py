@@ -3,6 +3,8 @@
 import os
 import sys
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain, islice
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
@@ -16,7 +18,7 @@ if TYPE_CHECKING:
 
 # A file with one of these endings would be taken for what it is not.
 _PACKED = (".zip", ".bz2", ".xz", ".zst", ".7z", ".tar")
-_UNWRITTEN = (".xlsx", ".xls", ".xml", ".spacy", ".conllu", ".ann")
+_UNWRITTEN = (".pdf", ".docx", ".eml", ".mbox", ".xls", ".xml", ".spacy", ".conllu", ".ann")
 
 
 def chosen_format(to: str | None, output: str | None) -> str | None:
@@ -36,26 +38,47 @@ def chosen_format(to: str | None, output: str | None) -> str | None:
 
 def table_writer(output: str) -> "TableWriter":
     """By the name's ending; CSV unless that asks for another."""
-    from chaintag.formats.writers.tables import TABLE_WRITERS, arrow
+    from chaintag.formats.writers.tables import TABLE_WRITERS
 
     ending = PurePath(output.lower().removesuffix(".gz")).suffix
     if ending in (*_PACKED, *_UNWRITTEN, ".json"):
-        raise UsageError(f"{output}: a table is written as .csv, .tsv, .jsonl or .parquet")
-    if ending == ".parquet":
-        arrow()
+        raise UsageError(f"{output}: a table is written as .csv, .tsv, .jsonl, .parquet or .xlsx")
+    check_binary(ending[1:], output)
     return TABLE_WRITERS.get(ending[1:], TABLE_WRITERS["csv"])
 
 
 def check_binary(format: str, output: str | None) -> None:
-    if format == "parquet" and output is None and sys.stdout.isatty():
-        raise UsageError("Parquet is not for a terminal. Name a file with -o")
+    """Refuse a binary format for a terminal, or without its library, before any work is done."""
+    if format in ("parquet", "xlsx"):
+        from chaintag.formats.writers.tables import arrow
+        from chaintag.formats.writers.workbooks import xlsxwriter
+
+        if output is None and sys.stdout.isatty():
+            name = "Parquet" if format == "parquet" else "A workbook"
+            raise UsageError(f"{name} is not for a terminal. Name a file with -o")
+        (arrow if format == "parquet" else xlsxwriter)()
+
+
+def tsv_format(inputs: "Iterable[Input]") -> "tuple[str, Iterator[Input]]":
+    """Return what a name that ends in .tsv asks for, and the inputs, of which none is used up.
+
+    Records of texts give a table, which keeps their other fields. All else gives CoNLL's columns.
+    """
+    rest = iter(inputs)
+    first = next(rest)
+    if first.format not in ("rows", "json", "parquet", "xlsx"):
+        return "conll", chain([first], rest)
+    opening = list(islice(first.documents, 1))
+    whole = replace(first, documents=chain(opening, first.documents))
+    return "conll" if opening and opening[0].tokens else "tsv", chain([whole], rest)
 
 
 def redactable(inputs: "Iterable[Input]", count: int, output: str | None) -> "Iterator[Input]":
     """The inputs, each of which must fit the output in its own form."""
     from chaintag.formats import format_for_path
 
-    asked = format_for_path((output or "").removesuffix(".gz"))
+    name = (output or "").lower().removesuffix(".gz")
+    asked, ending = format_for_path(name), PurePath(name).suffix
     for opened in inputs:
         assert opened.rewriting
         form = {".txt": "text", ".json": "jsonl", ".tsv": "csv"}.get(
@@ -63,8 +86,11 @@ def redactable(inputs: "Iterable[Input]", count: int, output: str | None) -> "It
         )
         if count > 1 and form not in ("text", "jsonl"):
             raise UsageError("redacted tables cannot be joined. For a file each, use -o FOLDER/")
-        if asked in ("jsonl", "csv", "parquet") and asked != form:
-            raise UsageError(f"{output}: --to redacted keeps the input's form, which is {form}")
+        if (asked not in (None, "conll") and asked != form) or ending in _UNWRITTEN:
+            raise UsageError(
+                f"{output}: --to redacted keeps the input's form, and gives a document's text and "
+                f"a workbook's values. Name a file that ends in {opened.rewriting.extension}"
+            )
         check_binary(form, output)
         yield opened
 

@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
-from itertools import cycle
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from click import Choice, IntRange, argument, command, option, style
+from click import Choice, IntRange, argument, command, option
 
-from chaintag.cli.console import note, printable, progress_bar, write
+from chaintag.cli.console import note, progress_bar, table_lines, write
 from chaintag.cli.options import (
     min_confidence_option,
     model_file_argument,
@@ -24,19 +24,21 @@ from chaintag.cli.options import (
     typed_text,
     types_option,
 )
-from chaintag.cli.outputs import check_binary, chosen_format, protect_inputs, redactable
+from chaintag.cli.outputs import check_binary, chosen_format, protect_inputs, redactable, tsv_format
 from chaintag.errors import UsageError, warn
 from chaintag.files import is_folder
 from chaintag.options import check_bias, chosen_types
 
 if TYPE_CHECKING:
-    from chaintag.document import Document
     from chaintag.formats import Input, ReadOptions
+    from chaintag.jobs.inputs import BadFiles
     from chaintag.jobs.per_file import FileStatus
     from chaintag.jobs.pipeline import Job
     from chaintag.tagger import Tagger
 
-_COLOURS = ("cyan", "yellow", "magenta", "green", "blue", "red")
+_TABLES = ("jsonl", "csv", "tsv", "xlsx", "parquet")
+_FOR_TOOLS = ("doccano", "doccano-relations", "label-studio", "prodigy")
+_FORMATS = (*_TABLES, "redacted", "conll", "html", "text", *_FOR_TOOLS)
 
 
 @command()
@@ -47,27 +49,13 @@ _COLOURS = ("cyan", "yellow", "magenta", "green", "blue", "red")
 @option("--text", metavar="TEXT", callback=typed_text, help="Tag this text.")
 @option(
     "--to",
-    type=Choice(
-        [
-            "jsonl",
-            "csv",
-            "parquet",
-            "redacted",
-            "conll",
-            "html",
-            "text",
-            "doccano",
-            "doccano-relations",
-            "label-studio",
-            "prodigy",
-        ]
-    ),
+    type=Choice(_FORMATS),
     metavar="FORMAT",
-    help="jsonl, csv, parquet, redacted, conll, html, text, doccano, doccano-relations, "
-    "label-studio or prodigy.  [default: by the extension of -o; text on a terminal, "
-    "else jsonl]",
+    help=f"{', '.join(_FORMATS)}.  "
+    "[default: by the extension of -o; text on a terminal, else jsonl]",
 )
 @option("-o", "--output", metavar="OUT", help="A file; or FOLDER/ for one file an input.")
+@option("--counts", is_flag=True, help="A row for each name, the most mentioned first.")
 @option("--lines", is_flag=True, help="Each line of text is a document.")
 @min_confidence_option
 @recall_bias_option
@@ -100,6 +88,7 @@ def tag(
     text: str | None,
     to: str | None,
     output: str | None,
+    counts: bool,
     lines: bool,
     min_confidence: float,
     recall_bias: float,
@@ -118,7 +107,7 @@ def tag(
     text_fields: tuple[str, ...],
     reading: "ReadOptions",
 ) -> None:
-    """Find the entities in raw text, JSONL or column files."""
+    """Find the entities in documents, raw text, tables or column files."""
     from chaintag import formats
 
     if text is not None and (inputs or fixed):
@@ -141,6 +130,12 @@ def tag(
     wants_more = marginals or nbest
     form = chosen_format(to, None if is_per_file else output)
     form = form or ("text" if on_terminal and not wants_more else "jsonl")
+    is_named_tsv = not (to or is_per_file) and str(output).lower().endswith((".tsv", ".tsv.gz"))
+    form = "tsv" if counts and is_named_tsv else form
+    if counts and (form not in (*_TABLES, "text") or wants_more or least_confident):
+        raise UsageError(f"--counts gives a table of its own: text, {', '.join(_TABLES)}")
+    if reading.skip_unlabelled and not fixed:
+        raise UsageError("tag reads labels only with --fixed, so --skip-unlabelled needs it")
     if wants_more and (form != "jsonl" or fixed):
         raise UsageError("--marginals and --nbest need --to jsonl, and do not go with --fixed")
     if fixed and len(text_fields) > 1:
@@ -152,7 +147,10 @@ def tag(
     if already_labelled and not least_confident:
         raise UsageError("--already-labelled goes with --least-confident")
     check_bias(recall_bias)
+    check_binary(form, output)
 
+    from chaintag.document import Document
+    from chaintag.jobs.inputs import BadFiles
     from chaintag.jobs.pipeline import Job, identities_in
     from chaintag.tagger.tagger import is_nested, load
 
@@ -181,6 +179,7 @@ def tag(
         types=chosen,
         text_fields=text_fields,
         redaction=redaction,
+        counts=counts,
         least_confident=least_confident,
         already_labelled=identities_in(already_labelled, reading) if already_labelled else (),
         marginals=marginals,
@@ -195,35 +194,61 @@ def tag(
         with closing(tag_files(tagger, job, paths, output, scheduler)) as statuses:
             _report(statuses, len(paths), bool(redaction))
         return
-    opened: Iterable[formats.Input] = map(job.open, paths)
+    bad_files = BadFiles(set(paths) - {*inputs, "-"}, note)
+    opened = bad_files.opened(paths, job.open)
     if text is not None:
-        opened = [job.open_text(text)]
+        texts = text.splitlines() if lines else [text]
+        opened = iter([formats.Input("text", map(Document, texts))])
+        if redaction:
+            from chaintag.jobs.redaction import typed_input
+
+            opened = iter([typed_input(texts)])
+    if is_named_tsv and not counts:
+        form, opened = tsv_format(opened)
+        job = replace(job, to=form)
     live = on_terminal or (lines and "-" in paths)
     if redaction:
-        _redact(tagger, job, redactable(opened, len(paths), output), output, live)
-        return
-    check_binary(form, output)
-    if form == "text":
-        coloured = tagger.types if on_terminal and not os.environ.get("NO_COLOR") else []
-        colours = dict(zip(coloured, cycle(_COLOURS), strict=False))
-        chunks: Iterable[str | bytes] = _highlighted(
-            job.tagged(tagger, opened), colours, bool(least_confident)
-        )
+        _redact(tagger, job, redactable(opened, len(paths), output), bad_files, output, live)
+    elif form == "text":
+        write(_for_people(tagger, job, opened, on_terminal), output, live=live)
     else:
-        chunks = job.output(tagger, opened)
-    write(chunks, output, live=live)
+        write(job.output(tagger, opened), output, live=live)
+    if bad_files.count:
+        note(f"Files: {len(paths) - bad_files.count:,} tagged, {bad_files.count:,} failed")
+        sys.exit(1)
+
+
+def _for_people(
+    tagger: "Tagger", job: "Job", inputs: "Iterable[Input]", on_terminal: bool
+) -> Iterator[str]:
+    from chaintag.cli.terminal import highlighted
+
+    if job.counts:
+        rows, columns = job.counted(tagger, inputs)
+        cells = ([str(row.get(name, "")) for name in columns] for row in rows)
+        return table_lines(list(columns), cells, left=2)
+    coloured = tagger.types if on_terminal and not os.environ.get("NO_COLOR") else []
+    return highlighted(job.tagged(tagger, inputs), coloured, bool(job.least_confident))
 
 
 def _redact(
-    tagger: "Tagger", job: "Job", inputs: "Iterable[Input]", output: str | None, live: bool
+    tagger: "Tagger",
+    job: "Job",
+    inputs: "Iterable[Input]",
+    bad_files: "BadFiles",
+    output: str | None,
+    live: bool,
 ) -> None:
     from chaintag.jobs.redaction import InputRedactor, summary
     from chaintag.rules.redaction import Redactor
 
     assert job.redaction
     redactor = Redactor(job.redaction)
-    work = InputRedactor(redactor, job.hit_finder(tagger))
-    write((p for opened in inputs for p in job.redacted(tagger, opened, work)), output, live=live)
+    work = InputRedactor(tagger, job, redactor)
+    files = (
+        bad_files.until_fault(i.source.name if i.source else "", work.pieces(i)) for i in inputs
+    )
+    write(chain.from_iterable(files), output, live=live)
     for line in summary(redactor.counts):
         note(line)
 
@@ -245,28 +270,3 @@ def _report(statuses: "Iterable[FileStatus]", total: int, redacts: bool) -> None
         note(line)
     if counts["failed"]:
         sys.exit(1)
-
-
-def _highlighted(
-    documents: "Iterable[Document]", colours: dict[str, str], shows_doubt: bool
-) -> Iterator[str]:
-    """Each text with its entities in brackets, as in [University of [Oslo LOC] ORG]."""
-    from chaintag.nesting import pieces
-
-    def coloured(text: str, label: str) -> str:
-        return style(text, fg=colours[label], bold=True) if text and label in colours else text
-
-    def plain(text: str) -> str:
-        return printable(text.replace("\r\n", "\n"))
-
-    for document in documents:
-        if shows_doubt:
-            score, sentence = document.meta["score"], document.meta["doubtful_sentence"]
-            yield plain(f"# score {score:.3f}, least sure of: {' '.join(sentence.split())}\n")
-        shown, around, bracket = [], [""], ""  # `around` has the types of the open entities
-        for text, opens, closes in pieces(document.text, document.entities, 0, len(document.text)):
-            own = bracket + text + (f" {closes.label}]" if closes else "")
-            shown.append(coloured(plain(own), around.pop() if closes else around[-1]))
-            bracket = "[" if opens else ""
-            around += [opens.label] if opens else []
-        yield "".join(shown).removesuffix("\n") + "\n"

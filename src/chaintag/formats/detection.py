@@ -86,9 +86,8 @@ def detect(source: Source) -> str:
     if source.magic.startswith(_OFFICE_CONTAINER):
         cause = "this is a binary file of Office's, which is encrypted or in an old format"
         raise source.error(cause, "Save it as .docx, .xlsx or .eml, without a password")
-    if source.magic.startswith(_OTHER_BINARIES) or (
-        given not in (None, "pdf") and pdf.sniff(source)
-    ):
+    is_misnamed_pdf = source.magic.startswith(b"%PDF-") and given not in (None, "pdf")
+    if source.magic.startswith(_OTHER_BINARIES) or is_misnamed_pdf:
         remedy = "Export it as PDF, DOCX, CSV, JSON or plain text, or check --format"
         raise source.error("this is a binary file, not text", remedy)
     *tried, default = FORMATS if given is None else _ALIASES.get(given, [given])

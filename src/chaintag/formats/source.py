@@ -19,6 +19,7 @@ T = TypeVar("T")
 MAX_RECORD = 50_000_000  # characters in a line or in a record
 MAX_DEPTH = 100  # levels of nesting in a record
 MAX_UNPACKED = 1 << 30  # bytes in a zip or a DocBin
+_MAGIC = 2048  # bytes
 _HEAD = 200_000  # characters that signatures are sought in
 _LINE_END = re.compile("\r\r?\n|\r")  # CR CR LF is what Python's csv module writes on Windows
 
@@ -54,8 +55,8 @@ class Source:
         self.name, self.options, self.reads_labels = name, options, reads_labels
         rest = iter(data)
         first = next(rest, b"")
-        self.magic = first[:64]  # the bytes by which binary formats are known
-        self._data = chain([first] if first else [], rest)
+        self.magic = first[:_MAGIC]  # the bytes by which binary formats and documents are known
+        self.data = chain([first] if first else [], rest)
         self._is_live, self.lines_arrived = live, 0
         # What the reader found: whether there are labels, and which columns or fields it used.
         self.has_labels = False
@@ -94,11 +95,11 @@ class Source:
             if file.peek(len(self.magic)).startswith(self.magic):
                 return file
             file.close()
-        return io.BytesIO(b"".join(self._data))
+        return io.BytesIO(b"".join(self.data))
 
     @cached_property
     def _text(self) -> tuple[str, Iterator[str]]:
-        rest = map(self._counted, decode(self._data, self.name, self.options.encoding))
+        rest = map(self._counted, decode(self.data, self.name, self.options.encoding))
         first = next(rest)
         return first[:_HEAD], chain([first], rest)
 

@@ -34,7 +34,7 @@ from chaintag.jobs.redaction import InputRedactor
 from chaintag.rules.redaction import Redactor
 from chaintag.tagger.tagger import Tagger, decoder_of, load
 
-_EXTENSIONS = {name: f".{name}" for name in ("conll", "html", "csv", "parquet")}
+_EXTENSIONS = {name: f".{name}" for name in ("conll", "html", "csv", "tsv", "parquet", "xlsx")}
 _EXTENSIONS["label-studio"] = ".json"
 _NAME_START = 50  # characters of an input's name that its output's repeats
 # Any other ending of a redacted file could be part of a name.
@@ -118,8 +118,8 @@ class _FileTagger:
         """The output's name depends on what the file names, so it is given last."""
         job, opened = self.job, self.job.open(str(source))
         name = Path(source.name.removesuffix(".gz"))
-        work = InputRedactor(redactor, job.hit_finder(self.tagger), name.stem)
-        _write(job.redacted(self.tagger, opened, work), source, output, facts)
+        work = InputRedactor(self.tagger, job, redactor, name.stem)
+        _write(work.pieces(opened), source, output, facts)
         assert opened.rewriting
         ending = name.suffix if name.suffix.lower() in _TEXT_ENDINGS else opened.rewriting.extension
         stem = re.sub(r"\[([^\]]*)\]", lambda label: re.sub(r"\W", "_", label[1]), work.file_name())

@@ -4,31 +4,32 @@ import math
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
-from functools import partial
 from itertools import chain, groupby
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from chaintag import formats
 from chaintag.document import Document
 from chaintag.errors import DataError
 from chaintag.formats import WRITERS, Input, ReadOptions
-from chaintag.formats.records.fields import at_path
-from chaintag.formats.records.text_column import cell_text
-from chaintag.formats.rewriting.records import Record, Rewriting
 from chaintag.formats.writers.columns import write_conll
 from chaintag.formats.writers.entity_rows import (
     entity_columns,
     free_name,
     write_entity_rows,
 )
-from chaintag.jobs.redaction import FindHits, InputRedactor
-from chaintag.rules.redaction import Redaction
+from chaintag.formats.writers.tables import TABLE_WRITERS
+from chaintag.jobs.inputs import each_field
 from chaintag.tagger.alternatives import best_labellings, marginals
 from chaintag.tagger.batches import of_types
-from chaintag.tagger.hits import find_hits
 from chaintag.tagger.tagger import Tagger, decoder_of, has_ids
 from chaintag.tagger.uncertainty import Doubt, identity, least_confident
 from chaintag.text import align
+
+if TYPE_CHECKING:
+    from chaintag.rules.redaction import Redaction
+
+_ROWS_OF_ENTITIES = TABLE_WRITERS.keys() - {"jsonl"}
+_WITHOUT_FIELDS = ("text", "pdf", "docx", "html", "mail", "xlsx")  # formats whose records are ours
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +43,8 @@ class Job:
     recall_bias: float = 0
     types: tuple[str, ...] | None = None
     text_fields: tuple[str, ...] = ()  # of which `reading` has the first
-    redaction: Redaction | None = None
+    redaction: "Redaction | None" = None
+    counts: bool = False
     least_confident: int | None = None
     already_labelled: tuple[str, ...] = ()  # the texts' identities
     marginals: bool = False
@@ -63,22 +65,22 @@ class Job:
             rewrites=bool(self.redaction),
             fields=self.text_fields,
         )
+        if self.reading.skip_unlabelled:
+            opened = replace(
+                opened, documents=(d for d in opened.documents if d.entities), echo=None
+            )
         if len(self.text_fields) > 1 and not self.redaction:
-            return replace(opened, documents=_each_field(opened, self.text_fields))
-        if self.names_files and opened.format == "text" and self.to in WRITERS:
+            return replace(opened, documents=each_field(opened, self.text_fields))
+        if self.names_files and opened.format in _WITHOUT_FIELDS and self.to in WRITERS:
             named = (replace(d, meta={"file": path, **d.meta}) for d in opened.documents)
             return replace(opened, documents=named)
         return opened
 
-    def open_text(self, text: str) -> Input:
-        """Return the input of `--text`."""
-        texts = text.splitlines() if self.lines else [text]
-        records = (Record([line], ["text"], lambda new: f"{new[0]}\n") for line in texts)
-        return Input("text", map(Document, texts), rewriting=Rewriting(records, iter, ".txt"))
-
     def output(self, tagger: Tagger, inputs: Iterable[Input]) -> Iterator[str | bytes]:
         """The tagged inputs in the format `to`, a piece at a time."""
-        if self.to in ("csv", "parquet"):
+        if self.counts:
+            yield from TABLE_WRITERS[self.to](*self.counted(tagger, inputs))
+        elif self.to in _ROWS_OF_ENTITIES:
             types, linked = dict[str, Any](), has_ids(tagger)
             rows = (replace(each, documents=self._as_rows(each, types, linked)) for each in inputs)
             tagged, keeps_all = self.tagged(tagger, rows), bool(self.least_confident)
@@ -96,26 +98,19 @@ class Job:
                 else:
                     yield from self._written(tagger, run)
 
-    def hit_finder(self, tagger: Tagger) -> FindHits:
-        """Return the function that finds what redaction may remove from some documents."""
-        return partial(
-            find_hits,
-            decoder_of(tagger),
-            threads=self.threads,
-            min_confidence=self.min_confidence,
-            recall_bias=self.recall_bias,
-        )
+    def counted(
+        self, tagger: Tagger, inputs: Iterable[Input]
+    ) -> tuple[list[dict[str, Any]], dict[str, str]]:
+        """Return the rows and the columns of `--counts`."""
+        from chaintag.jobs.counts import COUNT_COLUMNS, count_names
 
-    def redacted(self, tagger: Tagger, opened: Input, work: InputRedactor) -> Iterator[str | bytes]:
-        """Yield an input in its own form, without its names."""
-        assert opened.rewriting
-        hits = chain.from_iterable(map(self.hit_finder(tagger), _bursts([opened])))
-        return work.pieces(opened.rewriting, hits)
+        columns = COUNT_COLUMNS | ({"id": "string"} if has_ids(tagger) else {})
+        return count_names(self.tagged(tagger, inputs)), columns
 
     def tagged(self, tagger: Tagger, inputs: Iterable[Input]) -> Iterator[Document]:
         """The inputs' documents with their entities. Nothing is read until one is asked for."""
         decoder = decoder_of(tagger)
-        bursts: Iterator[Iterable[Document]] = _bursts(inputs)
+        bursts: Iterator[Iterable[Document]] = in_bursts(inputs)
         if count := self.least_confident:
             everything, known = chain.from_iterable(bursts), set(self.already_labelled)
             doubts = least_confident(decoder, everything, count, known, self.threads)
@@ -127,7 +122,7 @@ class Job:
                 self.min_confidence,
                 recall_bias=self.recall_bias,
                 fixed=self.fixed,
-                needs_confidence=self.to != "conll",
+                needs_confidence=self.to != "conll" and not self.counts,
             )
             for burst in bursts
         )
@@ -154,7 +149,14 @@ class Job:
 
     def _as_rows(self, opened: Input, types: dict[str, Any], linked: bool) -> Iterator[Document]:
         """The documents with their cells as `meta`. `types` is told those that the file states."""
-        source, own = opened.source, {*entity_columns(linked), *["file"] * self.names_files}
+        source, own = (
+            opened.source,
+            {
+                *entity_columns(linked),
+                *["page"] * (opened.format == "pdf"),
+                *["file"] * self.names_files,
+            },
+        )
         names: dict[str, str] = {}
         for number, document in enumerate(opened.documents):
             if not document.meta.keys() <= names.keys():
@@ -169,22 +171,6 @@ class Job:
                 skipped, document.line or math.inf
             )
             yield replace(document, meta={**cells, "row": row})
-
-
-def _each_field(opened: Input, names: tuple[str, ...]) -> Iterator[Document]:
-    """Yield a document for each of a record's named fields, which it names as `field`."""
-    assert opened.source
-    unseen = set(names[1:])
-    for document in opened.documents:
-        meta = document.meta
-        cells = {names[0]: document.text} | {name: at_path(meta, name) for name in names[1:]}
-        unseen = {name for name in unseen if cells[name] is None and name not in meta}
-        others = {free_name(key, ["field"], meta): meta[key] for key in meta if key not in names}
-        for name, cell in cells.items():
-            text = cell_text(cell, name, document.line, opened.source)
-            yield replace(document, text=text, tokens=None, meta={**others, "field": name})
-    if unseen:
-        raise opened.source.error(f'no record has a text in "{min(unseen)}"', "Check --text-field")
 
 
 def identities_in(paths: Iterable[str], reading: ReadOptions) -> tuple[str, ...]:
@@ -216,7 +202,7 @@ def _with_doubt(doubt: Doubt) -> Document:
     return replace(doubt.document, meta=others | own)
 
 
-def _bursts(inputs: Iterable[Input]) -> Iterator[Iterator[Document]]:
+def in_bursts(inputs: Iterable[Input]) -> Iterator[Iterator[Document]]:
     """The documents, cut wherever the input may pause. Use up each burst before the next."""
     marked = ((d, opened.is_latest(d)) for opened in inputs for d in opened.documents)
 

@@ -2,20 +2,23 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate, islice
+from functools import partial
+from itertools import accumulate, chain, islice
 from typing import Any
 
 from chaintag.document import Document, Entity
+from chaintag.formats import Input
 from chaintag.formats.column_names import is_usual_name
 from chaintag.formats.rewriting.records import Record, Rewriting
+from chaintag.jobs.pipeline import Job, in_bursts
 from chaintag.rules.mentions import Mentions, is_person, words_of
 from chaintag.rules.redaction import Hits, Redactor, merged
 from chaintag.rules.word_lists import FUNCTION_WORDS
 from chaintag.tagger.batches import as_document
-
-FindHits = Callable[[Iterable[Document]], Iterator[Hits]]
+from chaintag.tagger.hits import find_hits
+from chaintag.tagger.tagger import Tagger, decoder_of
 
 _SEAM = 300  # characters on each side of a cut in a long text
 _SSN_FIELD = re.compile(r"(?i)(?<![a-z])ssn|social.?security")
@@ -25,13 +28,23 @@ _MOST_FIELDS = 20  # that the summary lists
 class InputRedactor:
     """Redacts one input, and on request the name of its file."""
 
-    def __init__(self, redactor: Redactor, find_hits: FindHits, file_name: str = "") -> None:
-        self._redactor, self._find_hits, self._file_name = redactor, find_hits, file_name
+    def __init__(self, tagger: Tagger, job: Job, redactor: Redactor, file_name: str = "") -> None:
+        self._redactor, self._file_name = redactor, file_name
+        self._find_hits = partial(
+            find_hits,
+            decoder_of(tagger),
+            threads=job.threads,
+            min_confidence=job.min_confidence,
+            recall_bias=job.recall_bias,
+        )
         self._name_words = set(words_of(file_name))
         self._named: dict[str, Entity] = {}  # what was found that the file's name may mention
 
-    def pieces(self, rewriting: Rewriting, hits: Iterator[Hits]) -> Iterator[str | bytes]:
-        """Yield the new file. `hits` has those of each string of each record, in order."""
+    def pieces(self, opened: Input) -> Iterator[str | bytes]:
+        """Yield the input in its own form, without its names."""
+        assert opened.rewriting
+        rewriting = opened.rewriting
+        hits = chain.from_iterable(map(self._find_hits, in_bursts([opened])))
         rebuilt = (
             self._rebuilt(record, list(islice(hits, len(record.texts))), rewriting.is_one_text)
             for record in rewriting.records
@@ -86,6 +99,12 @@ class InputRedactor:
         spans += [entity for entity in redaction.names(as_title) if is_person(entity.label)]
         spans += Mentions(self._named.values()).within(titled)
         return self._redactor.replace_all([name], [merged(name, spans)], ["file names"])[0]
+
+
+def typed_input(texts: Sequence[str]) -> Input:
+    """Return the input for the texts of `--text`, each of which comes back as a line."""
+    records = (Record([text], ["text"], lambda new: f"{new[0]}\n") for text in texts)
+    return Input("text", map(Document, texts), rewriting=Rewriting(records, iter, ".txt"))
 
 
 def _capitalised(match: re.Match[str]) -> str:

@@ -53,10 +53,9 @@ def reading_as(kind: str, source: Source) -> Iterator[None]:
 
 
 def has_part(source: Source, folder: str, extensions: tuple[str, ...]) -> bool:
-    """Return whether a file is a zip that Office would keep this folder in."""
-    if not source.magic.startswith(b"PK\x03\x04"):
-        return False
-    return source.extension in extensions or folder.encode() in source.magic
+    """Return whether a file is named as one of Office's, or is a zip with this folder of theirs."""
+    is_zip = source.magic.startswith(b"PK\x03\x04")
+    return source.extension in extensions or (is_zip and folder.encode() in source.magic)
 
 
 def checked_archive(content: bytes, source: Source) -> zipfile.ZipFile:

@@ -25,9 +25,8 @@ _USE_OCR = "Run it through an OCR program, such as ocrmypdf, first"
 
 
 def sniff(source: Source) -> bool:
-    """Return whether a file starts as a PDF does. Some servers put a few bytes before that."""
-    is_named = source.extension == ".pdf"
-    return source.magic.startswith(b"%PDF-") or (is_named and b"%PDF-" in source.magic)
+    """Return whether a file starts as a PDF does, or is named as one."""
+    return source.magic.startswith(b"%PDF-") or source.extension == ".pdf"
 
 
 def read(source: Source) -> Iterator[Document]:

@@ -28,6 +28,7 @@ _EXTENSIONS = {
     "html": (".html", ".htm"),
     "csv": (".csv",),
     "parquet": (".parquet",),
+    "xlsx": (".xlsx",),
 }
 
 

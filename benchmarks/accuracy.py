@@ -118,16 +118,13 @@ def min_documents() -> None:
 
 
 def on_personal_data(**options: Any) -> list[Tagger]:
-    kinds = {"EMAIL_ADDRESS": "email", "DOMAIN_NAME": "url", "IP_ADDRESS": "ip"}
-    kinds |= {"PHONE_NUMBER": "phone", "CREDIT_CARD": "card", "IBAN_CODE": "iban"}
-    rules = {label: f"builtin:{kind}" for label, kind in kinds.items()}
-    return trained(read("presidio/train.json"), rule=rules, **options)
+    return trained(read("presidio/train.json"), **options)
 
 
 def coverage() -> None:
     models, test = (on_personal_data(), on_personal_data(vectors=BERT)), read("presidio/test.json")
     rows = [["`--recall-bias`", "entities", "other text", "entities, with vectors", "other text"]]
-    for bias in (-2, -1, 0, 0.5, 1, 1.25, 1.5, 2, 2.25, 3, 4, 6):
+    for bias in (-2, -1, 0, 1, 2, 3, 4, 6):
         rows.append([f"{bias:g}"])
         for taggers in models:
             shares = [astuple(t.evaluate(test, recall_bias=bias).coverage) for t in taggers]

@@ -87,8 +87,9 @@ def test_addresses_with_no_options():
     assert mean(is_wholly_right(tagger, gold) for tagger in taggers for gold in test) >= 0.97
 
 
-def test_a_recall_bias_covers_personal_data():
+@pytest.mark.parametrize(("bias", "least", "most_else"), [(0, 0.95, 0.08), (2, 0.98, 0.12)])
+def test_redaction_covers_personal_data(bias, least, most_else):
     test = read("presidio/test.json")
-    shares = [tagger.evaluate(test, recall_bias=2).coverage for tagger in on_personal_data()]
-    assert mean(share.entities for share in shares) >= 0.98
-    assert mean(share.other_text for share in shares) <= 0.12
+    shares = [tagger.evaluate(test, recall_bias=bias).coverage for tagger in on_personal_data()]
+    assert mean(share.entities for share in shares) >= least
+    assert mean(share.other_text for share in shares) <= most_else

@@ -24,6 +24,7 @@ _METADATA_KEY = "chaintag"
 # The checksum is the SHA-256 of the file with this in its place.
 _BLANK_CHECKSUM = "0" * 64
 _HEADER_SIZE_BYTES = 8
+_LARGEST_HALF = np.finfo(np.float16).max
 
 
 @dataclass
@@ -76,13 +77,16 @@ class Record:
         present = weights != 0
         present[:, labels:] = False
         self.arrays["weights.present"] = np.packbits(present).reshape(len(weights), -1)
-        self.arrays["weights.values"] = weights.ravel()[np.flatnonzero(present)]
+        values = weights.ravel()[np.flatnonzero(present)]
+        halves = values.clip(-_LARGEST_HALF, _LARGEST_HALF).astype(np.float16)
+        self.arrays["weights.values"] = halves if np.array_equal(halves, values) else values
 
     def fill_weights(self, zeros: Floats) -> Floats:
         """Read the weights into a matrix of their shape, whose width is a multiple of 8."""
         bits = self.array("weights.present", np.uint8, len(zeros), zeros.shape[1] // 8)
         present = np.flatnonzero(np.unpackbits(bits).view(np.bool_))
-        zeros.ravel()[present] = self.array("weights.values", np.float32, len(present))
+        kind = np.float16 if self.arrays["weights.values"].itemsize == 2 else np.float32
+        zeros.ravel()[present] = self.array("weights.values", kind, len(present))
         return zeros
 
     def to_bytes(self) -> bytes:

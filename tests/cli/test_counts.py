@@ -12,7 +12,9 @@ from chaintag.formats import raw_text
 @pytest.fixture
 def counts(tmp_path):
     people = "Ada Lovelace|ADA\\s+LOVELACE|Byron Lovelace|Lovelace|Ada"
-    run_here("train", "--rule", f"PER=re:{people}", "--rule", "LOC=re:(?i)oslo", "-o", tmp_path / "m")
+    run_here(
+        "train", "--rule", f"PER=re:{people}", "--rule", "LOC=re:(?i)oslo", "-o", tmp_path / "m"
+    )
 
     def counts(*texts, to="jsonl"):
         paths = [tmp_path / f"{number}.txt" for number in range(len(texts))]

@@ -38,6 +38,7 @@ class Recipe:
     least_count: int = 1  # for a feature of several words or positions to be kept
     tolerance: float = 1e-3  # a token with a smaller gradient is skipped
     smallest_weight: float = 0.0  # smaller ones are pruned
+    most_features: int = 0  # a model with more is compacted; 0 is no limit
     vote_weight: float = 0.0  # the same for both learners, which may share prepared examples
     temperature: float = 1.0
     lower_case_every: int = 0  # one sentence in so many is also shown in lower case
@@ -47,6 +48,7 @@ class Recipe:
 
 
 _MOST_EXTRA_EPOCHS = 100
+_MOST_STUDENT_FEATURES = 350_000
 
 _CLASSIC_TEMPLATES = (
     *(f"{attribute}[{offset}]" for attribute in ("word", "column:pos") for offset in (-1, 0, 1)),
@@ -70,8 +72,8 @@ _DEFAULT_TEMPLATES = (
     "lower[0] lower[1]",
     "short_shape[-1] short_shape[0]",
     "short_shape[0] short_shape[1]",
+    "sentence_case[0] casing[0]",
     "names: short_shape[-1] short_shape[1]",
-    "names: sentence_case[0] casing[0]",
     "names: lower[-2] lower[-1]",
     "names: lower[1] lower[2]",
     "names: short_shape[-2] short_shape[-1]",
@@ -204,7 +206,10 @@ def for_trusted_teacher(recipe: Recipe, *, has_real_labels: bool) -> Recipe:
         return recipe
     factor, miss_cost = (2, recipe.miss_cost) if has_real_labels else (3, 1)
     temperature = round(recipe.temperature * math.sqrt(factor), 2)
-    return replace(recipe, cost=factor * recipe.cost, miss_cost=miss_cost, temperature=temperature)
+    recipe = replace(
+        recipe, cost=factor * recipe.cost, miss_cost=miss_cost, temperature=temperature
+    )
+    return recipe if has_real_labels else replace(recipe, most_features=_MOST_STUDENT_FEATURES)
 
 
 def for_outer_chain(recipe: Recipe) -> Recipe:

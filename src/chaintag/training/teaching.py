@@ -66,8 +66,8 @@ class Teaching:
             for name, own in files.items()
         ]
         self.teacher_learns = isinstance(teacher, str)
-        is_only_source = isinstance(teacher, ClassifierTeacher) and not labelled
-        self.is_trusted = (self.teacher_learns or is_only_source) and not files
+        is_main_source = isinstance(teacher, ClassifierTeacher) and not labelled
+        self.is_trusted = (self.teacher_learns and not files) or is_main_source
         self._teacher = (
             _Apprentice(teacher, labelled, tokenizer, knowledge, seed)
             if isinstance(teacher, str)

@@ -136,3 +136,9 @@ def test_the_call_path_without_checks_of_types_gives_the_same(tagger, split, mon
     if chaintag.jit.IS_TUNED:
         monkeypatch.setattr(chaintag.jit.tuned, "checks_every_call", False)
     assert answers() == checked
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("sentences", [[[*WORDS, ""]], [[""]], [["", ""], []]])
+def test_an_empty_token_takes_a_recall_bias(tagger, sentences):
+    assert list(map(len, tagger.predict(sentences, recall_bias=1))) == list(map(len, sentences))

@@ -20,15 +20,16 @@ def doubtful_tokens(batch: TokenBatch, probabilities: Doubles, recall_bias: floa
 
     p / (1 - p) * exp(could be a name) / sqrt(length) * scale * (exp(bias / 2) - 1) > 1
     """
-    worth: Doubles = np.where(_could_be_names(batch), math.e, 1) / np.sqrt(
-        batch.ends - batch.starts
-    )
+    lengths = np.maximum(batch.ends - batch.starts, 1)  # a given token may be empty
+    worth: Doubles = np.where(_could_be_names(batch), math.e, 1) / np.sqrt(lengths)
     return probabilities * worth * _SCALE * math.expm1(recall_bias / 2) > 1 - probabilities
 
 
 def _could_be_names(batch: TokenBatch) -> Flags:
     """Every word but one in lower case, in a sentence that has capitalised ones."""
-    kinds, offsets = characters().kinds[batch.characters[batch.starts]], batch.sentence_offsets
+    is_filled, initials = batch.ends > batch.starts, np.full(len(batch.starts), ord(" "))
+    initials[is_filled] = batch.characters[batch.starts[is_filled]]
+    kinds, offsets = characters().kinds[initials], batch.sentence_offsets
     capitals = np.repeat(np.diff(offsets_of(kinds == UPPER)[offsets]), np.diff(offsets))
     could_be: Flags = (kinds < PUNCTUATION) & ((kinds != LOWER) | (capitals == 0))
     return could_be

@@ -10,6 +10,7 @@ from decimal import Decimal
 import pytest
 from commands import run
 
+import chaintag
 from chaintag import ChaintagError, ChaintagWarning
 from chaintag.formats import ReadOptions
 from chaintag.formats.writers.tables import write_csv
@@ -109,11 +110,6 @@ def test_a_line_of_spaces_is_no_row(tag):
     assert found(rows_of(tag(table))) == FOUND
 
 
-def test_a_second_text_field_is_refused(model):
-    flags = "--text", "Ada", "--text-field", "a", "--text-field", "b"
-    assert "takes one field" in run("tag", model, *flags, status=2).stderr
-
-
 def test_a_doubtful_text_has_a_row_even_without_entities(model, tmp_path):
     (tmp_path / "in.csv").write_text(as_csv({"id": "abcde", "note": TEXTS}))
     done = run("tag", model, tmp_path / "in.csv", "--least-confident", "5", "--to", "csv")
@@ -163,12 +159,16 @@ def test_a_table_without_entities_has_its_header(tag):
     assert tag("id,text\n1,It is late\n").split() == [",".join(["id", *OWN])]
 
 
-def test_rows_are_read_only_as_they_are_needed(tagger, tmp_path):
-    (tmp_path / "in.csv").write_text("text\n" + f"{TEXTS[0]}\n" * 100_000)
-    job = Job(to="csv", threads=1)
-    opened = job.open(str(tmp_path / "in.csv"))
-    assert next(job.output(tagger, [opened])).startswith("row,")
-    assert opened.source.lines_arrived < 50_000
+def test_csv_holds_a_field_that_first_occurs_late(tag):
+    records = [*[{"text": TEXTS[4]}] * 6000, {"text": TEXTS[4], "late": "x"}]
+    rows = rows_of(tag("\n".join(map(json.dumps, records)), "a.jsonl"))
+    assert [row["late"] for row in rows] == [""] * 6000 + ["x"]
+
+
+def test_ever_new_fields_are_refused_at_the_limit_of_columns(tag):
+    lines = [json.dumps({"text": TEXTS[4], f"k{n}": n}) for n in range(5000)]
+    with pytest.raises(ChaintagError, match=r"line 1001: .* limit of 1,000 columns.*--to jsonl"):
+        tag("\n".join(lines), "a.jsonl")
 
 
 def test_rows_of_several_files_name_their_file(model, tmp_path):
@@ -210,6 +210,47 @@ def test_parquet_holds_fields_that_change_late(tag, arrow):
     content = "\n".join(map(json.dumps, records))
     rows = arrow.parquet.read_table(io.BytesIO(tag(content, "a.jsonl", "parquet"))).to_pylist()
     assert [(r["n"], r["id"], r["late"]) for r in rows[-2:]] == [(1, "1", None), (0.5, "x", "[1]")]
+
+
+def test_a_named_range_index_is_a_column(tag, arrow, tmp_path):
+    pandas = pytest.importorskip("pandas")
+    frame = pandas.DataFrame({"text": TEXTS * 20}, pandas.RangeIndex(10, 210, 2, name="ticket"))
+    rows = rows_of(tag(frame.to_parquet(), "a.parquet"))
+    assert [int(row["ticket"]) for row in rows] == [10 + 2 * int(row["row"]) for row in rows]
+    assert len(rows) == 60
+    assert chaintag.read(frame[:1])[0].meta == {"ticket": 10}
+
+
+@pytest.mark.parametrize("name", ["a.parquet", "a.csv", "a.jsonl"])
+def test_hive_partitions_are_columns(tag, arrow, tmp_path, name):
+    folder = "run=1/data/city=New%20York/code=007/day=__HIVE_DEFAULT_PARTITION__"
+    (tmp_path / folder).mkdir(parents=True)
+    table, file = {"text": [TEXTS[4]]}, io.BytesIO()
+    arrow.parquet.write_table(arrow.table(table), file)
+    forms = {"a.csv": as_csv(table), "a.jsonl": json.dumps({"text": TEXTS[4]})}
+    [row] = rows_of(tag(forms.get(name, file.getvalue()), f"{folder}/{name}"))
+    assert list(row.items())[: -len(OWN)] == [("city", "New York"), ("code", "007"), ("day", "")]
+
+
+@pytest.mark.parametrize("library", ["pyarrow", "pandas"])
+def test_a_frame_may_hold_string_views(tagger, arrow, library):
+    pandas, narwhals = map(pytest.importorskip, ["pandas", "narwhals"])
+    view = arrow.string_view()
+    types = arrow.schema({"n": "int8", "id": view, "topics": arrow.list_(view), "text": view})
+    frame = arrow.table([range(5), list("abcde"), [["x"]] * 5, TEXTS], schema=types)
+    if library == "pandas":
+        frame = frame.to_pandas(types_mapper=pandas.ArrowDtype).set_axis([3, 3, 1, 0, 2])
+    rows = narwhals.from_native(tagger.tag_frame(frame)).rows(named=True)
+    assert found(rows) == FOUND
+    assert [(row["n"], row["id"]) for row in rows] == [(0, "a"), (0, "a"), (4, "e")]
+
+
+def test_a_frame_may_hold_a_lone_surrogate(model):
+    pandas, _ = map(pytest.importorskip, ["pandas", "narwhals"])
+    index = pandas.Index(["\udc00"], object, name="id")
+    frame = pandas.DataFrame({"text": pandas.Series(["see a\ud83db"], index, object)})
+    tagged = chaintag.load(model, rule=["X=re:a.b"]).tag_frame(frame)
+    assert tagged[["id", "entity"]].values.tolist() == [["\udc00", "a\ufffdb"]]
 
 
 def test_parquet_without_rows_has_its_columns(tag, arrow):

@@ -13,7 +13,7 @@ CASES = {
     for name, expected in json.loads(listing.read_bytes()).items()
 }
 # Those that may be refused, and are: the flag that the message advises must then read them.
-REFUSED = {"doccano_graphemes.jsonl", "inclusive_ends.jsonl"}
+REFUSED = {"dataturks.jsonl", "doccano_graphemes.jsonl", "inclusive_ends.jsonl"}
 
 
 def cases(key):

@@ -71,10 +71,30 @@ def test_graphemes(entities, text, span, name):
     assert entities([{"text": text, "label": [[*span, "X"]]}], offsets="graphemes") == [(name, "X")]
 
 
-def test_a_mention_shows_the_unit_where_words_have_no_edges(entities, notes):
-    span = {"start_idx": 2, "end_idx": 3, "type": "LOC", "entity": "北京"}
-    assert entities([{"text": "我在北京住", "entities": [span]}]) == [("北京", "LOC")]
-    assert "the end inclusive" in notes()
+@pytest.mark.parametrize("key", ["entity", "text"])
+def test_a_mention_shows_the_unit_where_words_have_no_edges(entities, key):
+    span = {"start_idx": 2, "end_idx": 3, "type": "LOC", key: "北京"}
+    records = [{"text": "我在北京住", "entities": [span]}]
+    with pytest.raises(DataError, match="use --offsets inclusive"):
+        entities(records)
+    assert entities(records, offsets="inclusive") == [("北京", "LOC")]
+
+
+@pytest.mark.parametrize(
+    ("text", "span"),
+    [("🇳🇴🇸🇪🇩🇰 Kristiansand", [4, 16]), ("we 🇳🇴🇸🇪 go", [4, 5]), ("👍🏽👍🏽 in Oslo now", [6, 10])],
+    ids=["a word and a flag", "flags", "a word"],
+)
+@pytest.mark.parametrize("sound", [0, 20])
+def test_a_guessed_unit_may_not_cut_words_or_flags(entities, text, span, sound):
+    records = [*[GOOD] * sound, {"text": text, "label": [[*span, "X"]]}]
+    with pytest.raises(DataError, match=rf"line {sound + 1}: 1 of .* use --offsets graphemes"):
+        entities(records)
+
+
+def test_no_offset_lies_inside_a_surrogate_pair(entities):
+    with pytest.raises(DataError, match="does not lie in"):
+        entities([{"text": "😀 Oslo", "label": [[1, 7, "X"]]}], offsets="utf16")
 
 
 def test_gliners_spans_count_tokens_also_where_words_have_no_edges(entities):

@@ -140,6 +140,8 @@ def test_types_that_look_alike_get_a_note(load, notes):
         (PLAIN.replace("B-LOC", "B-"), 5, "'B-' is not a tag"),
         (PLAIN.replace("fell O", "fell 0"), 6, "'0' is not a tag"),
         (PLAIN.replace("Rome", "San Remo"), 5, "3 columns"),
+        (PLAIN.replace("B-LOC", "B-LOC B-ORG"), 5, "extra tags. Keep one"),
+        (TABBED.replace("B-LOC", "B-LOC\tO"), 5, "extra tags. Keep one"),
         (TABBED.replace("B-LOC", ""), 5, "tag is missing"),
         (PLAIN * 5000 + "Oslo B-LOC extra\n", 30_001, "3 columns"),
         ("a O\n\n" * 50_000 + "Ann B-PER\nOslo LOC\n", 100_002, "'LOC' is not a tag"),
@@ -186,14 +188,11 @@ def test_the_pos_column_is_found_with_or_without_tags(save, content):
     ("content", "expected"),
     [
         ("Ann B-NP O\nleft B-VP O\n", []),
-        ("Ann B-PER B-PER\nof O O\nRome B-LOC B-ORG\n", [("Ann", "PER"), ("Rome", "ORG")]),
         (
             "Uni B-ORG O\nBonn I-ORG B-LOC\nin O O\nRome B-LOC O\n",
             [("Uni Bonn", "ORG"), ("Rome", "LOC")],
         ),
-        ("Ann PERSON B-X\nleft O O\n", [("Ann", "X")]),
         ("word ner chunk\nAnn B-PER B-NP\nleft O B-VP\n", [("Ann", "PER")]),
-        ("word tag predicted\nAnn B-PER O\nleft O O\n", []),
     ],
 )
 @pytest.mark.filterwarnings("ignore::chaintag.errors.ChaintagWarning")
@@ -223,6 +222,49 @@ def test_a_type_may_hold_a_space(entities, notes):
     content = "Ann B-Full Name\nWu I-Full Name\nLi I-Full Name\nleft O\nRome B-City\n"
     assert entities(content) == [("Ann Wu Li", "Full Name"), ("Rome", "City")]
     assert "a space in their type: 3" in notes()
+
+
+@pytest.mark.parametrize("pos", ["", "NNP "])
+@pytest.mark.parametrize("label", ["Full Name", "FULL NAME", "Name of Person"])
+def test_a_type_keeps_its_space_in_a_file_without_o(entities, label, pos):
+    assert entities(f"Mira {pos}B-{label}\nOlsen {pos}I-{label}\n") == [("Mira Olsen", label)]
+    assert entities("Mira B-PER NNP\nOlsen I-PER NNP\n") == [("Mira Olsen", "PER")]
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        (["Ann Wu", "Bob Li", "Eva"], ["Ann Wu", "Bob Li", "Eva"]),
+        (["Jan", "Peter", "van Dam"], ["Jan Peter van Dam"]),
+    ],
+)
+def test_whole_names_with_bare_types_stay_apart(entities, words, expected):
+    tokens, tags = [*words, "left", "early"], ["PER"] * 3 + ["O"] * 2
+    rows = "word,tag\n" + "".join(f"{w},{t}\n" for w, t in zip(tokens, tags, strict=True))
+    for content in (rows, [{"tokens": tokens, "tags": tags}]):
+        assert entities(content) == [(name, "PER") for name in expected]
+
+
+def test_without_sentences_a_bad_line_takes_only_its_entity_with_it(load, notes):
+    content = "Rome B-LOC\nsaw O\nAnn B-PER\nvan\nWu I-PER\nleave O\nOslo B-LOC\n"
+    [document] = load(content, skip_bad=True)
+    assert (document.text, len(document.entities)) == ("Rome saw leave Oslo", 2)
+    assert "tokens left out with the bad records: 3" in notes()
+
+
+@pytest.mark.parametrize("separator", [" ", "\t", ","])
+def test_untagged_columns_that_nothing_proves_are_refused(save, separator):
+    path = save("De Art\nkat N\nen Conj\nde Art\nhond N\n. Punc\n".replace(" ", separator))
+    with pytest.raises(DataError, match=r"--columns word,pos .*--format text"):
+        read(path)
+    assert read(path, columns="word,pos")[0].text == "De kat en de hond ."
+    assert read(path, format="text")[0].text == path.read_text()
+
+
+def test_lemmas_are_neither_parts_of_speech_nor_tags(save):
+    rows = (f"w{n}s\tw{n}\t{'nv'[n % 2]}\n" for n in range(20))
+    [document] = read(save("O\tO\tn\n" + "".join(rows), "a.conll"))
+    assert (document.entities, set(document.tokens.columns["pos"])) == ([], {"n", "v"})
 
 
 def test_label_studios_types_may_start_alike(entities):
@@ -266,8 +308,13 @@ def test_without_marks_documents_are_artificial(load):
         "Ann B-PER\n\n" * 20 + "-DOCSTART-\nRome B-LOC\n",
         "# newdoc\n" + "Ann B-PER\n\n" * 20 + "# newdoc id = 2\nRome B-LOC\n",
         "doc,sentence,word,tag\n" + "".join(f"{n // 20},{n},Ann,B-PER\n" for n in range(21)),
+        "".join(f"#doc_id = {n // 20}\nAnn B-PER\n\n" for n in range(21)),
+        "".join(f"#document_id={n // 20},\nAnn,B-PER\n,\n" for n in range(21)),
+        "TOKEN\tNE\tMISC\n# hipe2022:document_id = a\n"
+        + "Ann\tB-PER\tEndOfLine|EndOfSentence\n" * 20
+        + "# hipe2022:document_id = b\nRome\tB-LOC\t_\n",
     ],
-    ids=["DOCSTART", "newdoc", "id column"],
+    ids=["DOCSTART", "newdoc", "id column", "id comments", "id comments in CSV", "HIPE"],
 )
 def test_marks_make_real_documents(load, content):
     assert [(len(d.sentences), d.artificial) for d in load(content)] == [(20, False), (1, False)]

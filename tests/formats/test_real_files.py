@@ -114,7 +114,9 @@ def test_conllevals_example_reads_to_its_counts(corpora):
 )
 def test_a_blind_copy_has_the_same_words_and_pos(corpora, save, name):
     lines = (corpora / name).read_text("utf-8").split("\n")
-    blind = save("\n".join(line.rpartition("\t" if "\t" in line else " ")[0] for line in lines))
+    cut = (line.rpartition("\t" if "\t" in line else " ")[0] for line in lines)
+    # Only a name shows that the Spanish parts of speech are a column.
+    blind = save("\n".join(cut), "blind.conll" if "esp" in name else "blind")
     labelled, unlabelled = (
         [(d.sentences, d.tokens.columns.get("pos")) for d in read(path)]
         for path in (corpora / name, blind)

@@ -71,10 +71,6 @@ def test_prose_is_one_document_just_as_it_is(save, text):
         ("#\nSan Remo\nis\n" + "a\n" * 9, [["#", "San Remo", "is", *"a" * 9]]),
         ("北\n京\n。\n", [["北", "京", "。"]]),
         ("1 Ann\n2 left\n", [["Ann", "left"]]),
-        (
-            "De Art\nkat N\nen Conj\nde Art\nhond N\n. Punc\n",
-            [["De", "kat", "en", "de", "hond", "."]],
-        ),
         ("Ann B-PER\nleft typo\nRome O\nat O\n", [["Ann", "left", "Rome", "at"]]),
         ("sentence,word\n1,Ann\n2,Rome\n", [["Ann"], ["Rome"]]),
         ([{"tokens": ["Ann", "left"], "tags": [1, 0]}], [["Ann", "left"]]),
@@ -83,6 +79,19 @@ def test_prose_is_one_document_just_as_it_is(save, text):
 def test_given_tokens_are_kept_and_labels_passed_over(save, content, sentences):
     [document] = open_input(save(content), ReadOptions()).documents
     assert (document.sentences, document.entities) == (sentences, [])
+
+
+@pytest.mark.parametrize(
+    ("record", "field"),
+    [
+        ({"chat": [{"text": "Ann left."}, {"text": None}, {"text": "Rome fell."}]}, "chat.text"),
+        ({"notes": ["Ann left.", "Rome fell."]}, "notes"),
+        ({"text": ["Ann left.", "Rome fell."]}, None),
+    ],
+)
+def test_a_list_of_texts_is_no_list_of_tokens(save, record, field):
+    [document] = open_input(save([record]), ReadOptions(text_field=field)).documents
+    assert (document.text, document.tokens) == ("Ann left.\n\nRome fell.", None)
 
 
 def test_the_format_can_be_forced(save):
@@ -161,7 +170,8 @@ def test_the_echo_can_be_scored(save, content):
     echoed = save("".join(opened.echo(tag_first_words(opened.documents))), "echoed")
     [gold], [predicted] = read_gold_and_predicted(echoed, ReadOptions())
     assert (gold.tags, predicted.tags) == ([["O", "B-LOC"]], [["B-X", "O"]])
-    assert read(echoed)[0].tags == predicted.tags
+    with pytest.raises(DataError, match="several sets of labels"):
+        read(echoed)
 
 
 def test_an_echo_asked_for_too_late_is_refused(save):

@@ -34,6 +34,8 @@ def convert(source: str, to: str | None, output: str | None, reading: "ReadOptio
     if name not in WRITERS:
         raise UsageError(f"convert does not write {name}. Choose from --to {'|'.join(WRITERS)}")
     corpus = read_corpus(source, reading, labelled=False)
+    if corpus.unread_labels:
+        raise corpus.unread_labels
     if not corpus.has_labels:
         warn(f"{corpus.name}: read as {corpus.format}, with no labels found")
     # Whatever made the entities, they leave as plain labels.

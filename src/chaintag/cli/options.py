@@ -76,10 +76,10 @@ _READER_FLAGS = [
     option(
         "--offsets",
         type=Choice(
-            ["codepoints", "utf16", "graphemes", "inclusive", "tokens", "tokens-inclusive"]
+            ["codepoints", "utf16", "crlf", "graphemes", "inclusive", "tokens", "tokens-inclusive"]
         ),
         metavar="UNIT",
-        help="What the offsets of spans count: codepoints, utf16, graphemes, "
+        help="What the offsets of spans count: codepoints, utf16, crlf, graphemes, "
         "inclusive (of the end), tokens or tokens-inclusive.",
     ),
     option("--skip-unlabelled", is_flag=True, help="Drop records that have no span."),

@@ -57,9 +57,10 @@ def _in_characters(
     for match in engine.finditer(pattern, record.text):
         places.append(match.start() - shifts[-1])
         shifts.append(shifts[-1] + len(match[0]) - size)
+    halves = {place + 1 for place in places if size == 2}  # inside a surrogate pair
     for span in record.spans:
         start, end = (offset + shifts[bisect_left(places, offset)] for offset in span[:2])
-        yield start, end
+        yield (-1, -1) if halves.intersection(span[:2]) else (start, end)
 
 
 def _in_tokens(record: SpanRecord, past_end: int) -> Iterable[Edges]:
@@ -82,7 +83,7 @@ _UTF16 = _Unit("utf16", "UTF-16 units", partial(_in_characters, pattern=ASTRAL.p
 _CHARACTER_UNITS = [
     _CODE_POINTS,
     _UTF16,
-    _Unit("", "code points with CRLF as one", partial(_in_characters, pattern="\r\n", size=1)),
+    _Unit("crlf", "code points with CRLF as one", partial(_in_characters, pattern="\r\n", size=1)),
 ]
 _TOKEN_UNITS = [
     _Unit("tokens", "tokens", partial(_in_tokens, past_end=1)),
@@ -121,14 +122,14 @@ class Placement:
 
     def misfits(self) -> int:
         """How many spans are impossible or empty, or cut a word or their own mention."""
-        return sum(bool(problem(*span)) or _is_cut(*span) for span in self.placed())
+        return sum(_misfits(*span) for span in self.placed())
 
     def oddness(self) -> int:
         """A finer measure, to choose between units: names seldom end at a space or a comma."""
         total = 0
         for text, span, (start, end) in self.placed():
             total += _IMPOSSIBLE * bool(problem(text, span, (start, end)))
-            total += splits_word(text, start) + splits_word(text, end)
+            total += _splits(text, start) + _splits(text, end)
             if not self.counts_tokens:
                 ends = text[start:end][:1], text[start:end][-1:]
                 total += sum(end.isspace() + (not end.isalnum()) for end in ends)
@@ -157,13 +158,21 @@ def _is_cut(text: str, span: RawSpan, place: Edges) -> bool:
         return False
     if span.mention and text.startswith(span.mention, start):
         return True
-    splits = splits_word(text, start) or splits_word(text, end)
+    splits = _splits(text, start) or _splits(text, end)
     return not text[start:end].strip() or (splits and not may_have_particle(text, start, end))
+
+
+def _splits(text: str, offset: int) -> bool:
+    return splits_word(text, offset) or splits_letter(text, offset)
+
+
+def _misfits(text: str, span: RawSpan, place: Edges) -> bool:
+    return bool(problem(text, span, place)) or _is_cut(text, span, place)
 
 
 def fits(text: str, spans: Iterable[RawSpan]) -> bool:
     """Whether spans that count code points lie well on a text."""
-    return not any(problem(text, s, s[:2]) or _is_cut(text, s, s[:2]) for s in spans)
+    return not any(_misfits(text, span, span[:2]) for span in spans)
 
 
 def place_spans(records: Sequence[SpanRecord], source: Source, usual: str) -> Placement:
@@ -176,8 +185,11 @@ def place_spans(records: Sequence[SpanRecord], source: Source, usual: str) -> Pl
     _refuse_addresses(records, source)
     tried = _TOKEN_UNITS if usual.startswith("tokens") else _CHARACTER_UNITS
     best, is_tie = _best(records, tried, usual)
-    if rival := _rival(records, best, source):
-        best, is_tie = rival
+    if all(record.sentences for record in records if record.spans) and not best.counts_tokens:
+        misfits, (in_tokens, ties) = best.misfits(), _best(records, _TOKEN_UNITS, "tokens")
+        if misfits * 4 > len(best.placed()) and in_tokens.misfits() * 4 <= misfits:
+            best, is_tie = in_tokens, ties
+    _refuse_misfits(records, best, source)
     if is_tie or best.unit is not _CODE_POINTS or Placement(records, _UTF16).edges != best.edges:
         reason = "a guess, as the spans fit either way" if is_tie else "which fits the spans best"
         source.warn(f"offsets read as {best.unit.title}, {reason}. To choose, use --offsets")
@@ -199,38 +211,47 @@ def _best(records: Sequence[SpanRecord], units: list[_Unit], usual: str) -> tupl
     ) > 1
 
 
-def _rival(
-    records: Sequence[SpanRecord], found: Placement, source: Source
-) -> tuple[Placement, bool] | None:
-    """If many spans misfit, the unit that quotes or given tokens prove. Without proof, refuse."""
-    placed, misfits = found.placed(), found.misfits()
-    if misfits * 4 <= len(placed):
-        return None
-    fitting = [unit for unit in _UNITS if Placement(records, unit).misfits() * 4 <= misfits]
-    cut = [span for span in placed if not problem(*span) and _is_cut(*span)]
+def _refuse_misfits(records: Sequence[SpanRecord], found: Placement, source: Source) -> None:
+    """Refuse a unit in which many spans misfit, or some of those whose place depends on it."""
+    placed = found.placed()
+    wrong = [span for span in placed if _misfits(*span)]
+    if not wrong:
+        return
+    doubtful = [] if found.counts_tokens else _moved_by_units(records, found)
+    wrong_if_moved = [span for span in doubtful if _misfits(*span)]
+    is_doubted = len(wrong_if_moved) * 10 > len(doubtful)
+    if len(wrong) * 4 <= len(placed) and not is_doubted:
+        return
+    fitting = [unit for unit in _UNITS if Placement(records, unit).misfits() * 4 <= len(wrong)]
+    cuts = sum(not problem(*span) for span in wrong)
+    text, span, (start, end) = (wrong_if_moved if is_doubted else wrong)[0]
+    # One odd span is a slip, but nobody can select half a letter, and a quote shows what was meant.
+    is_slip = len(wrong) == 1 and not (span.quote or span.mention)
+    is_slip = is_slip and not (splits_letter(text, start) or splits_letter(text, end))
+    if not is_doubted and (is_slip if fitting else cuts < max(_FEWEST_CUTS, len(placed) / 2)):
+        return
     remedy = "Correct the offsets"
     if fitting:
-        has_tokens = all(record.sentences for record in records if record.spans)
-        rival, is_tie = _best(records, fitting, "tokens" * has_tokens)
-        if (has_tokens and rival.counts_tokens) or all(
-            span.quote or span.mention for _, span, _ in placed
-        ):
-            return rival, is_tie
-        # One odd span is a slip, but nobody can select half a letter.
-        if misfits < 2 and not any(splits_letter(text, at) for text, _, ats in cut for at in ats):
-            return None
-        remedy = f"They seem to count {rival.unit.title}: use --offsets {rival.unit.flag}"
-    elif len(cut) < max(_FEWEST_CUTS, len(placed) / 2):
-        return None
-    text, span, (start, end) = next(s for s in placed if problem(*s) or _is_cut(*s))
-    if len(cut) == misfits:
-        remedy += f". If they are right as they are, say so with --offsets {found.unit.flag}"
+        likeliest = _best(records, fitting, "")[0].unit
+        remedy = f"They seem to count {likeliest.title}: use --offsets {likeliest.flag}"
+    if cuts == len(wrong) or not fitting:
+        remedy += f". If they count {found.unit.title}, say so with --offsets {found.unit.flag}"
     raise source.error(
-        f"{misfits:,} of {len(placed):,} spans cut words or do not fit their text, such as "
+        f"{len(wrong):,} of {len(placed):,} spans cut words or do not fit their text, such as "
         f"{span.start}-{span.end}, which gives {text[start:end][:60]!r}",
         remedy,
         span.line,
     )
+
+
+def _moved_by_units(
+    records: Sequence[SpanRecord], found: Placement
+) -> list[tuple[str, RawSpan, Edges]]:
+    """Return the spans whose place differs between the units that are guessed."""
+    places = zip(
+        *(chain(*Placement(records, unit).edges) for unit in _CHARACTER_UNITS), strict=True
+    )
+    return [span for span, each in zip(found.placed(), places, strict=True) if len(set(each)) > 1]
 
 
 def _is_vouched_for(text: str, span: RawSpan) -> bool:

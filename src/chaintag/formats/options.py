@@ -11,7 +11,9 @@ from chaintag.files import StrPath
 
 TagNames = Sequence[str] | Mapping[Any, Any] | StrPath
 TypeMap = Mapping[str, str] | Sequence[str]
-OffsetUnit = Literal["codepoints", "utf16", "graphemes", "inclusive", "tokens", "tokens-inclusive"]
+OffsetUnit = Literal[
+    "codepoints", "utf16", "crlf", "graphemes", "inclusive", "tokens", "tokens-inclusive"
+]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any
 
 from chaintag.document import Document
-from chaintag.errors import UsageError, warn
+from chaintag.errors import DataError, UsageError, warn
 from chaintag.files import StrPath, is_folder
 from chaintag.formats import brat
 from chaintag.formats.checks import sound_documents, warn_of_oddities, with_new_types
@@ -35,6 +35,7 @@ class Corpus:
     has_labels: bool = True
     passed_over: int | None = None
     tag_columns: TagColumns | None = None
+    unread_labels: DataError | None = None  # about what looks like labels, but is not understood
 
 
 def read(
@@ -77,7 +78,10 @@ def read(
         skip_bad=skip_bad,
         nested=nested,
     )
-    return read_corpus(source, options, labelled=False).documents
+    corpus = read_corpus(source, options, labelled=False)
+    if corpus.unread_labels:
+        warn(str(corpus.unread_labels))
+    return corpus.documents
 
 
 def read_corpus(source: Data, options: ReadOptions, *, labelled: bool = True) -> Corpus:
@@ -176,6 +180,7 @@ def _read_path(
 
 
 def _corpus(found: Iterable[Document], source: Source, format: str, labelled: bool) -> Corpus:
+    source.is_corpus = not source.holds_predictions
     documents = sound_documents(found, source)
     if not documents or (format == "text" and not any(d.text.strip() for d in documents)):
         source.report()
@@ -183,6 +188,7 @@ def _corpus(found: Iterable[Document], source: Source, format: str, labelled: bo
     if labelled and not source.has_labels:
         seen = "; ".join(filter(None, [format, source.description]))
         raise source.error(f"no labels were found in it, read as {seen}", source.advice)
+    unread = f"no labels were found, as {source.unread_labels} is in a form that is not understood"
     source.report()
     return Corpus(
         documents,
@@ -192,6 +198,9 @@ def _corpus(found: Iterable[Document], source: Source, format: str, labelled: bo
         source.has_labels,
         source.passed_over,
         source.tag_columns,
+        source.error(unread, f"{source.advice}. If it holds no labels, rename it")
+        if source.unread_labels
+        else None,
     )
 
 
@@ -218,4 +227,5 @@ def _joined(parts: Sequence[Corpus], name: str = "") -> Corpus:
         distinct(part.format for part in parts) or "Documents",
         distinct(part.description for part in parts),
         all(part.has_labels for part in parts),
+        unread_labels=next(filter(None, (part.unread_labels for part in parts)), None),
     )

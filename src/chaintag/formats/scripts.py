@@ -5,9 +5,18 @@ import unicodedata
 
 ASTRAL = re.compile("[\U00010000-\U0010ffff]")  # characters that are two units in UTF-16
 
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_FLAG_HALVES = "".join(map(chr, range(0x1F1E6, 0x1F200)))
+# A skin tone, a part of a region's flag, or either side of a joiner.
+_IN_EMOJI = re.compile("[\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]|(\u200d|(?<=\u200d))[^\\w\\s]")
 _UNSPACED = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
 # Korean joins particles to the end of a name; Arabic and Hebrew join them to its start.
 _WITH_PARTICLES = ("HANGUL", "ARABIC", "HEBREW")
+
+
+def without_surrogates(text: str) -> str:
+    """Return a text with U+FFFD for each lone surrogate, which UTF-8 cannot hold."""
+    return _SURROGATE.sub("\ufffd", text)
 
 
 def is_unspaced(character: str) -> bool:
@@ -23,8 +32,13 @@ def splits_word(text: str, offset: int) -> bool:
 
 
 def splits_letter(text: str, offset: int) -> bool:
-    """Whether an offset parts a letter from its accent or vowel sign."""
-    return 0 < offset < len(text) and unicodedata.category(text[offset])[0] == "M"
+    """Return whether an offset parts a letter from its marks, or lies inside an emoji or a flag."""
+    if not 0 < offset < len(text) or text[offset].isascii():
+        return False
+    if text[offset] in _FLAG_HALVES:
+        before = text[max(offset - 200, 0) : offset]
+        return (len(before) - len(before.rstrip(_FLAG_HALVES))) % 2 == 1
+    return unicodedata.category(text[offset])[0] == "M" or bool(_IN_EMOJI.match(text, offset))
 
 
 def may_have_particle(text: str, start: int, end: int) -> bool:

@@ -22,6 +22,8 @@ MAX_UNPACKED = 1 << 30  # bytes in a zip or a DocBin
 _MAGIC = 2048  # bytes
 _HEAD = 200_000  # characters that signatures are sought in
 _LINE_END = re.compile("\r\r?\n|\r")  # CR CR LF is what Python's csv module writes on Windows
+_VERBATIM_END = re.compile("[\r\n]")
+_VERBATIM_LINE = re.compile("[^\r\n]*+(?:\r*+\n|\r++)|[^\r\n]++")
 
 
 class TagColumns(NamedTuple):
@@ -42,6 +44,8 @@ class Source:
     # A tagger's output may repeat the gold labels. Its own are then the field "entities", or the
     # last tags, unless the gold file has the same column and it was passed over there.
     holds_predictions = False
+    # Whether records that nobody labelled are left out, as they are unless they are to be tagged.
+    is_corpus = False
 
     def __init__(
         self,
@@ -62,6 +66,7 @@ class Source:
         self.has_labels = False
         self.description = ""
         self.advice = ""  # how labels might be read, if none were found
+        self.unread_labels = ""  # a field or column that looks like labels, but is not understood
         self.passed_over: int | None = None  # a later column of tags than the one that was used
         self.tag_columns: TagColumns | None = None
         self.column_types: dict[str, Any] = {}  # in Arrow, where the file states them
@@ -117,12 +122,21 @@ class Source:
         """The text, with its line ends as they are."""
         return self._text[1]
 
+    @property
+    def is_head_cut(self) -> bool:
+        """Return whether more text may follow the head."""
+        return len(self.head) == _HEAD
+
+    @cached_property
+    def head_lines(self) -> list[str]:
+        """Return the lines of the head, of which the last may be cut short."""
+        return _LINE_END.sub("\n", self.head).split("\n")
+
     @cached_property
     def sample(self) -> list[str]:
-        """The first lines."""
-        lines = _LINE_END.sub("\n", self.head).split("\n", 1000)
-        is_cut = len(lines) > 1000 or len(self.head) == _HEAD
-        return lines[:-1] if is_cut and len(lines) > 1 else lines
+        """Return the first whole lines."""
+        lines = self.head_lines
+        return (lines[:-1] if self.is_head_cut and len(lines) > 1 else lines)[:1000]
 
     def normalised(self) -> Iterator[str]:
         """The text in pieces, with LF for every line end and no marks left by joining files."""
@@ -148,34 +162,33 @@ class Source:
     def lines(self, *, verbatim: bool = False) -> Iterator[str]:
         """Each line without its end, or, if `verbatim`, with the end that it has."""
         if verbatim:
-            return chain.from_iterable(self._batches_of_verbatim_lines())
+            blocks = self._whole_lines(self.pieces)
+            return chain.from_iterable(_VERBATIM_LINE.findall(text) for _, text in blocks)
         return chain.from_iterable(text[:-1].split("\n") for _, text in self.blocks())
 
     def blocks(self) -> Iterator[tuple[int, str]]:
         """The normalised text in blocks of whole lines, each with the number of its first."""
-        unfinished, number = "", 1
-        for piece in self.normalised():
-            text = unfinished + piece
-            if len(text) > MAX_RECORD and text.find("\n", 0, MAX_RECORD + 1) < 0:
-                raise self.too_long("line", number)
-            end = text.rfind("\n") + 1
-            if end:
-                yield number, text[:end]
-            unfinished, number = text[end:], number + text.count("\n")
-        if unfinished:
-            yield number, unfinished + "\n"
+        for number, text in self._whole_lines(self.normalised()):
+            yield number, text if text.endswith("\n") else text + "\n"
 
-    def _batches_of_verbatim_lines(self) -> Iterator[list[str]]:
-        unfinished, number = "", 1
-        for piece in self.pieces:
-            lines = re.split("(?<=\n)|(?<=\r)(?=[^\r\n])", unfinished + piece)
-            if len(lines[0]) > MAX_RECORD:
+    def _whole_lines(self, pieces: Iterable[str]) -> Iterator[tuple[int, str]]:
+        """Yield the pieces cut at line ends. A long line is joined once, not for each piece."""
+        unfinished, size, number = list[str](), 0, 1
+        for piece in pieces:
+            # A CR that ends a piece may be half of a CRLF.
+            end = max(piece.rfind("\n"), piece.rstrip("\r").rfind("\r")) + 1
+            room = max(MAX_RECORD + 1 - size, 0)
+            if len(piece) >= room and not _VERBATIM_END.search(piece, 0, room):
                 raise self.too_long("line", number)
-            unfinished = lines.pop()
-            number += len(lines)
-            yield lines
-        if unfinished:
-            yield [unfinished]
+            if end:
+                text = "".join([*unfinished, piece[:end]])
+                yield number, text
+                number += text.count("\n") or text.count("\r")
+                unfinished, size = [], 0
+            unfinished.append(piece[end:])
+            size += len(piece) - end
+        if size:
+            yield number, "".join(unfinished)
 
     def error(self, cause: str, remedy: str, line: int | None = None) -> DataError:
         """An error that names this input."""

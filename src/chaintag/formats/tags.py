@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from itertools import accumulate
 
 from chaintag.errors import DataError
 from chaintag.formats.source import Source
-from chaintag.schemes import OUTSIDE, has_prefix, split_tag
+from chaintag.schemes import OUTSIDE, Span, has_prefix, spans_from_tags, split_tag
 
 _PREFIX_FIRST = re.compile(r"([BIESLUM])[-_:–]\s*(\S.*)", re.IGNORECASE | re.ASCII)
 _PREFIX_LAST = re.compile(r"(\S.*)[-_]([BIESLUM])")
@@ -18,6 +18,7 @@ _SURE = re.compile(
 )  # unlike E-mail, B-52
 _JOINED = re.compile(r"\w[|+][BIES]-\w")
 _IGNORED = "-100"  # Hugging Face's tag for a token that is not to be learned from
+_CHUNK_TYPES = {"NP", "VP", "PP"}
 _INTEGER = re.compile(r"-?[0-9]+")
 # Files use these in O's place. Beside O itself, only the first two are surely no slip.
 OTHER_OUTSIDES = ("o", "_", "0", "-", "OUT", "OTHER")
@@ -63,6 +64,44 @@ def are_prefixed(counts: Counter[str]) -> bool:
 def are_integers(counts: Counter[str]) -> bool:
     """Whether a column's values are whole numbers."""
     return all(map(_INTEGER.fullmatch, counts))
+
+
+def are_chunks(values: Iterable[str]) -> bool:
+    """Return whether prefixed tags mark phrases of the grammar, such as B-NP."""
+    return any(split_tag(value)[1] in _CHUNK_TYPES for value in values)
+
+
+def is_mostly_outside(counts: Counter[str]) -> bool:
+    """Return whether O is as common as it is among tags, and not among parts of speech."""
+    return counts[OUTSIDE] * 4 > counts.total()
+
+
+def rough_spans(values: Sequence[str], source: Source) -> list[Span]:
+    """Return the spans in values that are not yet checked, to compare two sets of tags."""
+    tags = {}
+    for value in set(values):
+        name = source.tag_names.get(value, value)
+        tags[value] = OUTSIDE if name in ("", *OTHER_OUTSIDES) else _respell(name) or name
+    return spans_from_tags([tags[value] for value in values])
+
+
+def with_phrases_apart(
+    words: Iterable[str], tags: Sequence[str | None], source: Source
+) -> Sequence[str | None]:
+    """Return the tags with B- before each bare type, if whole names stand in place of tokens.
+
+    They do if more of them hold a space than there are one-word neighbours of one type.
+    """
+    bare = {tag for tag in set(tags) if tag and tag != OUTSIDE and not has_prefix(tag)}
+    if not bare:
+        return tags
+    are_phrases = [tag in bare and " " in word for word, tag in zip(words, tags, strict=True)]
+    neighbours = [at for at in range(1, len(tags)) if tags[at] in bare and tags[at] == tags[at - 1]]
+    if sum(are_phrases) <= sum(not any(are_phrases[at - 1 : at + 1]) for at in neighbours):
+        return tags
+    kind = "neighbours of one type kept apart, since whole names stand in place of tokens"
+    source.count(kind, times=len(neighbours))
+    return [f"B-{tag}" if tag in bare else tag for tag in tags] if neighbours else tags
 
 
 def read_tags(

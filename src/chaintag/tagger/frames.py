@@ -1,12 +1,15 @@
 """A data frame of texts to one of entities, in the caller's own library."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any
 
 from chaintag.document import Document
 from chaintag.errors import UsageError, missing_extra
 from chaintag.formats import ReadOptions
+from chaintag.formats.records.frames import with_named_index
 from chaintag.formats.records.text_column import SAMPLE_ROWS, cell_text, text_column
+from chaintag.formats.scripts import without_surrogates
 from chaintag.formats.source import Source
 from chaintag.formats.writers.entity_rows import entity_cells, entity_columns, free_name
 
@@ -23,7 +26,7 @@ def entity_frame(
     except ImportError:
         raise missing_extra("frames", "tag_frame") from None
     try:
-        frame = narwhals.from_native(_with_named_index(native), eager_only=True)
+        frame = narwhals.from_native(with_named_index(native), eager_only=True)
     except (TypeError, ValueError) as error:
         raise UsageError(
             "tag_frame takes a pandas or Polars DataFrame or an Arrow Table, whose columns have "
@@ -43,7 +46,9 @@ def entity_frame(
     column = text_column(list(names), sample, source)
     texts = (cell_text(c, column, None, source) for c in cells(frame.get_column(names[column])))
     added = entity_columns(has_ids)
-    found = [row for pair in enumerate(tag(texts)) for row in entity_cells(*pair, added)]
+    found = [dict(row) for pair in enumerate(tag(texts)) for row in entity_cells(*pair, added)]
+    for row in found:  # Arrow's strings, which pandas uses too, cannot hold a lone surrogate
+        row["entity"] = without_surrogates(row["entity"])
 
     types = {"int64": narwhals.Int64, "string": narwhals.String, "float64": narwhals.Float64}
     entities = narwhals.from_dict(
@@ -55,13 +60,24 @@ def entity_frame(
     if not names:
         return entities.to_native()
     taken = {name: free_name(name, added, names) for name in names if name in added}
-    others = narwhals.maybe_reset_index(others[entities["row"].to_list(), :].rename(taken))
+    others = narwhals.maybe_reset_index(_rows_at(others, entities["row"].to_list()).rename(taken))
     return narwhals.concat([others, entities], how="horizontal").to_native()
 
 
-def _with_named_index(frame: Any) -> Any:
-    """In pandas an index with a name is the rows' key, so it becomes a column."""
-    if not hasattr(frame, "iterrows"):
-        return frame
-    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    return frame.reset_index(levels) if levels else frame
+def _rows_at(frame: Any, rows: list[int]) -> Any:
+    """Return some rows of a Narwhals frame, also of types that Arrow can slice but not take."""
+    with suppress(NotImplementedError):  # as for string_view
+        return frame[rows, :]
+    import narwhals
+    import pyarrow
+
+    def taken(column: Any) -> Any:
+        with suppress(NotImplementedError):
+            return narwhals.maybe_reset_index(column[rows])
+        cells = column.to_arrow()
+        cells = pyarrow.concat_arrays([cells[:0], *(cells[row : row + 1] for row in rows)])
+        if frame.implementation.is_pandas():
+            cells = type(column.to_native().array)(cells)
+        return narwhals.new_series(column.name, cells, backend=frame.implementation)
+
+    return narwhals.concat([taken(c).to_frame() for c in frame.iter_columns()], how="horizontal")

@@ -7,13 +7,15 @@ from contextlib import suppress
 from typing import Any
 
 from chaintag.document import Document
-from chaintag.errors import missing_extra
+from chaintag.errors import DataError, missing_extra
+from chaintag.formats.layers import Layer, refuse_rivals
 from chaintag.formats.offsets import RawSpan, SpanRecord
 from chaintag.formats.source import MAX_UNPACKED, Source
 from chaintag.formats.spans import exact_document
 
 _STEP = 1 << 14  # bytes, which unpack to a thousand times as many at most
 _DEFAULT_GROUP = "sc"  # the span categoriser's
+_ENTS = "ents"  # what --spans-field calls doc.ents
 
 
 def sniff(source: Source) -> bool:
@@ -36,6 +38,8 @@ def read(source: Source) -> Iterator[Document]:
         docs = list(DocBin().from_bytes(content).get_docs(Vocab()))
         group = _group(docs, source)
         records = [_record(doc, number, group, source) for number, doc in enumerate(docs, 1)]
+    except DataError:
+        raise
     except Exception as error:  # spaCy raises whatever the damage leads to
         cause = f"this is a binary file, but not a whole DocBin of spaCy ({str(error)[:80]})"
         raise source.error(cause, "Export or copy it again") from error
@@ -54,14 +58,25 @@ def _unpacked_size(content: bytes) -> int:
 
 
 def _group(docs: list[Any], source: Source) -> str | None:
-    """The group of spans that holds the labels, or None for doc.ents."""
-    has_entities = any(doc.ents for doc in docs)
-    group = source.options.spans_field or (None if has_entities else _DEFAULT_GROUP)
-    source.has_labels = group is None or any(group in doc.spans for doc in docs)
-    source.description = f"spans in the group {group}" if group else "spans in doc.ents"
-    if others := sorted({name for doc in docs for name in doc.spans} - {group}):
-        source.advice = f"Name a group of spans, as in --spans-field {shlex.quote(others[0])}"
-    return group
+    """Return the group of spans that holds the labels, or None for doc.ents."""
+
+    def layer(name: str) -> Layer:
+        found = (doc.ents if name == _ENTS else doc.spans.get(name, ()) for doc in docs)
+        spans = [
+            (at, s.start, s.end, s.label_) for at, own in enumerate(found) for s in own if s.label_
+        ]
+        return Layer(name, f"--spans-field {shlex.quote(name)}", spans)
+
+    names = [_ENTS, *sorted({name for doc in docs for name in doc.spans} - {_ENTS})]
+    group = source.options.spans_field
+    if not group:
+        filled = [each for each in map(layer, names) if each.entities]
+        refuse_rivals(filled * source.reads_labels, source)
+        group = filled[0].name if filled else _DEFAULT_GROUP
+    source.has_labels = group in names
+    source.description = "spans in doc.ents" if group == _ENTS else f"spans in the group {group}"
+    source.advice = f"Name its spans with --spans-field, from: {', '.join(names)}"
+    return None if group == _ENTS else group
 
 
 def _record(doc: Any, number: int, group: str | None, source: Source) -> SpanRecord:

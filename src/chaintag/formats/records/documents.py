@@ -1,11 +1,14 @@
 """Records to Documents, whether they come from JSON, a table or a data set."""
 
+import re
+import shlex
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import compress
 from typing import Any
 
 from chaintag.document import Document
 from chaintag.formats.given_tokens import token_edges
+from chaintag.formats.layers import Layer, refuse_rivals
 from chaintag.formats.names import plain, role_of, spelled_like
 from chaintag.formats.offsets import SpanRecord
 from chaintag.formats.records import prodigy
@@ -20,7 +23,7 @@ from chaintag.formats.records.fields import (
     text_field,
     token_field,
 )
-from chaintag.formats.records.span_lists import holds_spans, read_spans, span_items
+from chaintag.formats.records.span_lists import holds_spans, outlines, read_spans, span_items
 from chaintag.formats.records.tokens import (
     TokenRecord,
     inner_levels,
@@ -29,7 +32,12 @@ from chaintag.formats.records.tokens import (
     tagged_documents,
     token_document,
 )
-from chaintag.formats.records.unnamed import advice_on_labels, no_text, take_proven_fields
+from chaintag.formats.records.unnamed import (
+    advice_on_labels,
+    no_text,
+    take_proven_fields,
+    unread_labels,
+)
 from chaintag.formats.scripts import is_unspaced
 from chaintag.formats.source import Source
 from chaintag.formats.spans import span_documents
@@ -39,6 +47,7 @@ Found = dict[int, Document | None]  # by the record's place in its file; None if
 # A field that shows the tool (doccano with relations, Prodigy, doccano), and where that tool keeps
 # its spans, even if there are none. Any others were imported with the text.
 _TOOLS_SPANS = {"relations": "entities", "answer": "spans", "Comments": "label"}
+_NAMES_LABELS = re.compile("span|entit|^ents|label|ner|annot|gold")  # unlike sentences or relations
 
 
 def read_records(
@@ -54,7 +63,10 @@ def read_records(
     found = _with_tags(usable, source)
     found |= _with_spans({at: entry for at, entry in enumerate(usable) if at not in found}, source)
     if usable and not source.has_labels:
-        source.advice = advice_on_labels(usable)
+        source.advice, source.unread_labels = (
+            advice_on_labels(usable),
+            unread_labels(usable, source),
+        )
         if given := source.options.spans_field:
             raise source.error(f'no record has labels in "{given}"', source.advice)
     yield from filter(None, (found[place] for place in sorted(found)))
@@ -132,14 +144,18 @@ def _with_spans(entries: Mapping[int, Entry], source: Source) -> Found:
     records, usual_unit = {}, None
     keys = {place: _spans_key(entry.fields, source) for place, entry in entries.items()}
     used = set(filter(None, keys.values()))
+    if used and not (source.options.spans_field or source.holds_predictions):
+        _refuse_rival_spans([entry for place, entry in entries.items() if keys[place]], source)
     for place, entry in entries.items():
         key = keys[place] or _as_in_others(entry.fields, used)
         source.has_labels = source.has_labels or bool(key or entry.is_annotated)
+        is_unlabelled = key is None and used and not entry.is_annotated
         if key is None:
             found[place] = source.attempt(_bare_document, entry, source)
-            if used and found[place] and not entry.is_annotated:
+            if found[place] and is_unlabelled and source.is_corpus:
+                found[place] = None
                 source.count(
-                    "records without a field of spans, read as having no entity", entry.line
+                    "records without a field of spans, left out as not annotated", entry.line
                 )
         elif record := source.attempt(_span_record, entry, key, source):
             records[place] = record
@@ -152,10 +168,28 @@ def _with_spans(entries: Mapping[int, Entry], source: Source) -> Found:
     return found | dict(zip(records, documents, strict=True))
 
 
+def _refuse_rival_spans(entries: list[Entry], source: Source) -> None:
+    """Refuse records with two fields of spans, unless the tool that wrote them shows its own."""
+    rivals: dict[str, None] = {}
+    for fields, _, _ in entries:
+        keys = [key for key in span_fields(fields) if fields[key]]
+        if len(keys) > 1 and not any(s in fields and k in fields for s, k in _TOOLS_SPANS.items()):
+            keys = [key for key in keys if _NAMES_LABELS.search(plain(key))] or keys
+            rivals |= dict.fromkeys(keys * (len(keys) > 1))
+    layers = [
+        Layer(
+            f'"{key}"',
+            f"--spans-field {shlex.quote(key)}",
+            [(at, span) for at, e in enumerate(entries) for span in outlines(e.fields.get(key))],
+        )
+        for key in rivals
+    ]
+    refuse_rivals(layers, source)
+
+
 def _as_in_others(fields: Fields, keys: set[str]) -> str | None:
-    """Where other records have spans, an empty list is none, and a string is a damaged list."""
-    values = {key: fields.get(key) for key in sorted(keys)}
-    return next((k for k, v in values.items() if v == [] or (v and isinstance(v, str))), None)
+    """Where other records have spans, an empty list is none, and any other value is damaged."""
+    return next((key for key in sorted(keys) if fields.get(key) == [] or fields.get(key)), None)
 
 
 def _span_record(entry: Entry, key: str, source: Source) -> SpanRecord:
@@ -170,7 +204,7 @@ def _span_record(entry: Entry, key: str, source: Source) -> SpanRecord:
     for name in rivals:
         count = 0 if source.holds_predictions else len(span_items(fields[name]) or ())
         source.count(f'spans in "{name}" left out for those in "{key}"', line, count)
-    items = [fields[key]] if isinstance(fields[key], str) else span_items(fields[key]) or []
+    items = [fields[key]] if (listed := span_items(fields[key])) is None else listed
     spans = list(read_spans(prodigy.accepted(items, source, line), source, line))
     meta, edges = _without(fields, text_key, key, *rivals), token_edges(sentences, text) or ()
     record = SpanRecord(text, spans, meta, source.name, line, edges, keeps_tokens=not text_key)

@@ -12,6 +12,7 @@ from chaintag.formats.records.fields import (
     Fields,
     at_path,
     holds_tags,
+    joined_texts,
     parsed,
     paths_in,
     span_fields,
@@ -21,6 +22,7 @@ from chaintag.formats.records.fields import (
 )
 from chaintag.formats.records.span_lists import holds_spans
 from chaintag.formats.source import Source
+from chaintag.formats.tables.signature import is_running_text
 
 Value = tuple[int | None, Any]  # with its line, or its row's number
 
@@ -83,7 +85,24 @@ def unpacked(record: Fields, source: Source) -> dict[str, Any]:
             for other in fields.values()
         ):
             fields[key] = tokens
+    if (listed := token_field(fields, source)) and _are_texts(listed, fields):
+        fields[listed] = joined_texts(fields[listed])
     return fields
+
+
+def _are_texts(key: str, fields: Fields) -> bool:
+    """Return whether a list that could be tokens holds whole texts, such as a chat's messages."""
+    items = fields[key]
+    if plain(key) in TOKEN_FIELDS and plain(key) not in (*TEXT_FIELDS, "sentences"):
+        return False
+    texts = sum(isinstance(i, str) and (" " in i.strip() or is_running_text(i)) for i in items)
+    if texts * 3 < max(len(items), 1) or joined_texts(items) is None:
+        return False
+    lists = (name for name, value in fields.items() if isinstance(value, list) and name != key)
+    return not any(
+        len(fields[name]) == len(items) and (role_of(name) == "tag" or holds_tags(fields[name]))
+        for name in lists
+    )
 
 
 def _as_labels(string: str, is_named: bool) -> Any:

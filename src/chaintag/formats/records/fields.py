@@ -133,6 +133,13 @@ def token_field(fields: Fields, source: Source) -> str | None:
     return None
 
 
+def joined_texts(value: Any) -> str | None:
+    """Return a list of texts as one, with a blank line between them; None for any other value."""
+    if not isinstance(value, list) or not all(isinstance(item, str | None) for item in value):
+        return None
+    return "\n\n".join(filter(None, value))
+
+
 def holds_tags(value: Any) -> bool:
     """Whether a list, or a string of them, is surely a tag for each token."""
     items = tags_in(value) if isinstance(value, str) else value

@@ -4,20 +4,24 @@ import json
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from itertools import chain, islice
+from itertools import chain
 from typing import Any
 
 from chaintag.document import Document
 from chaintag.errors import DataError, missing_extra
+from chaintag.formats.batches import BATCH_BYTES, in_batches
 from chaintag.formats.names import named
 from chaintag.formats.records.fields import Fields, at_path
+from chaintag.formats.records.partitions import with_partitions
 from chaintag.formats.records.text_column import SAMPLE_ROWS, read_table
 from chaintag.formats.records.text_rows import holds_texts
 from chaintag.formats.source import MAX_RECORD, Source
 from chaintag.formats.tables.documents import read_rows
 from chaintag.formats.tables.rows import Break, Rows, check_width
 
-_BATCH = 1000  # rows of a Parquet file that are held at a time
+# The rows of a Parquet file that are read at a time. They are few, since the file's own sizes
+# count a value that repeats only once, and do not show where the long ones are.
+_BATCH = 32
 
 
 def sniff(source: Source) -> bool:
@@ -32,26 +36,48 @@ def read(source: Source) -> Iterator[Document]:
     with _as_damage(source):
         details = json.loads((schema.metadata or {}).get(b"huggingface", "{}"))
         rows = (row for batch in batches for row in batch.to_pylist())
-        yield from _documents(rows, at_path(details, "info.features"), source)
+        features = at_path(details, "info.features")
+        yield from with_partitions(_documents(rows, features, source), source)
 
 
 def open_parquet(source: Source) -> tuple[Any, Iterator[Any]]:
-    """A file's schema, and its rows as Arrow's record batches."""
+    """Return a file's schema, and its rows as small record batches of Arrow."""
     try:
-        from pyarrow.parquet import ParquetFile
+        import pyarrow.parquet
     except ImportError:
         raise missing_extra("parquet", f"{source.name}: reading Parquet") from None
 
     def parts() -> Iterator[Any]:
         with source.binary_file() as content, _as_damage(source):
             # Without a buffer, a whole row group is read at once.
-            file = ParquetFile(content, buffer_size=1 << 20, pre_buffer=False)
-            check_width(len(file.schema_arrow), source)
-            yield file.schema_arrow
-            yield from file.iter_batches(_BATCH)
+            file = pyarrow.parquet.ParquetFile(content, buffer_size=1 << 20, pre_buffer=False)
+            schema, done = file.schema_arrow, 0
+            check_width(len(schema), source)
+            name, index = _range_index(schema, file.metadata.num_rows)
+            yield schema.append(pyarrow.field(name, "int64")) if name else schema
+            for batch in file.iter_batches(_batch_rows(file.metadata), use_threads=False):
+                numbers, done = index[done : done + len(batch)], done + len(batch)
+                yield batch.append_column(name, pyarrow.array(numbers, "int64")) if name else batch
 
     rest = parts()
     return next(rest), rest
+
+
+def _batch_rows(metadata: Any) -> int:
+    """Return how many rows to read at a time: fewer where they are large on average."""
+    groups = map(metadata.row_group, range(metadata.num_row_groups))
+    fitting = (BATCH_BYTES * g.num_rows // max(g.total_byte_size, 1) for g in groups if g.num_rows)
+    return max(min([_BATCH, *fitting]), 1)
+
+
+def _range_index(schema: Any, rows: int) -> tuple[str | None, range]:
+    """Return the name and the values of a RangeIndex, which pandas saves only as metadata."""
+    match schema.pandas_metadata:
+        case {"index_columns": [{"name": name, "start": int(a), "stop": int(b), "step": int(c)}]}:
+            # A tool that filters rows may leave the metadata as it was.
+            if name is not None and str(name) not in schema.names and len(range(a, b, c)) == rows:
+                return str(name), range(a, b, c)
+    return None, range(0)
 
 
 @contextmanager
@@ -82,15 +108,31 @@ def read_frame(frame: Any, source: Source) -> Iterator[Document]:
     if hasattr(kind, "with_format"):
         rows, features = frame.with_format(None), frame.features and frame.features.to_dict()
     elif hasattr(kind, "iterrows"):
+        frame = with_named_index(frame)
         rows = frame.astype(object).where(frame.notna(), None).to_dict("records")
     else:
         rows = frame.iter_rows(named=True) if hasattr(kind, "iter_rows") else frame.to_pylist()
     return _documents(rows, features, source)
 
 
+def with_named_index(frame: Any) -> Any:
+    """Return a frame with pandas' index as columns where it has names, as it is the rows' key."""
+    if not hasattr(frame, "iterrows"):
+        return frame
+    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    if not levels:
+        return frame
+    flat = frame.reset_index(drop=True)
+    for at, name in enumerate(levels):
+        # `reset_index` would infer a new type, and fail on a lone surrogate.
+        values = frame.index.get_level_values(name)
+        flat.insert(at, name, type(frame)({name: values}, dtype=values.dtype)[name])
+    return flat
+
+
 def _documents(rows: Iterable[Fields], features: Any, source: Source) -> Iterator[Document]:
     rest = (_checked(_plain(row, features), line, source) for line, row in enumerate(rows, 1))
-    first = list(islice(rest, SAMPLE_ROWS))
+    first = next(in_batches(rest, SAMPLE_ROWS), [])
     numbered = enumerate(chain(first, rest), 1)
     names = list(first[0] if first else source.column_types)
     if not _holds_tokens(names, first, source):

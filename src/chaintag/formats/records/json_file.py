@@ -11,6 +11,7 @@ from chaintag.errors import DataError
 from chaintag.formats.records.documents import read_records
 from chaintag.formats.records.entries import Value
 from chaintag.formats.records.fields import is_too_deep
+from chaintag.formats.records.partitions import with_partitions
 from chaintag.formats.source import MAX_DEPTH, MAX_RECORD, Source
 
 _LOOK_AHEAD = 1000  # characters, more than any number or escape sequence has
@@ -35,7 +36,7 @@ def sniff(source: Source) -> bool:
 
 def read(source: Source) -> Iterator[Document]:
     """A document for each record of a file."""
-    return read_records(read_values(source), source)
+    return with_partitions(read_records(read_values(source), source), source)
 
 
 def _opening(source: Source) -> str:

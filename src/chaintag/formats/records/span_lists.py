@@ -42,6 +42,12 @@ def holds_spans(value: Any) -> bool:
     return bool(items and None not in _parts(items[0])[0][:3])
 
 
+def outlines(value: Any) -> list[str]:
+    """Return the place and type of each span that a value holds, to compare it with another."""
+    parts = (part for item in span_items(value) or () for part in _parts(item))
+    return [str((start, end, *flat([label]))) for start, end, label, _ in parts]
+
+
 def read_spans(items: list[Any], source: Source, line: int | None) -> Iterator[RawSpan]:
     """Spans written as [start, end, label], or as objects."""
     for item in items:

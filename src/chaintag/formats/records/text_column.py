@@ -3,11 +3,12 @@
 import logging
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain
 from typing import Any
 
 from chaintag.document import Document
 from chaintag.errors import DataError
+from chaintag.formats.batches import in_batches
 from chaintag.formats.names import plain, spelled_like
 from chaintag.formats.records.documents import read_records
 from chaintag.formats.records.entries import Value, unpacked
@@ -17,6 +18,7 @@ from chaintag.formats.records.fields import (
     at_path,
     holds_tags,
     is_null,
+    joined_texts,
     parsed,
     token_field,
 )
@@ -29,7 +31,7 @@ SAMPLE_ROWS = 200
 def read_table(rows: Iterable[Value], names: Sequence[str], source: Source) -> Iterator[Document]:
     """A document for each row: with its labels if they are wanted, else with all other cells."""
     rest = iter(rows)
-    first = list(islice(rest, SAMPLE_ROWS))
+    first = next(in_batches(rest, SAMPLE_ROWS), [])
     sample = [fields for _, fields in first]
     if source.reads_labels or _is_structured(names, sample, source):
         yield from read_records(chain(first, rest), source, are_rows=True)
@@ -104,5 +106,7 @@ def cell_text(cell: Any, column: str, line: int | None, source: Source) -> str:
         return cell
     if is_null(cell) or isinstance(cell, int | float):
         return "" if is_null(cell) else str(cell)
+    if (joined := joined_texts(cell)) is not None:
+        return joined
     cause = f'"{column}" holds a value of the type {type(cell).__name__}, not a text'
     raise source.error(cause, "Name a column of strings with --text-field", line)

@@ -18,6 +18,7 @@ from chaintag.formats.records.fields import (
     parsed,
     tags_in,
 )
+from chaintag.formats.records.partitions import with_partitions
 from chaintag.formats.records.span_lists import holds_spans
 from chaintag.formats.records.text_column import SAMPLE_ROWS, read_table
 from chaintag.formats.source import MAX_RECORD, Source
@@ -89,7 +90,7 @@ def sniff(source: Source) -> bool:
     if not sheet.rows or not holds_texts(sheet.names, sheet.rows):
         return False
     # A sentence with commas is no header, as a space follows each.
-    is_header = sheet.top and not re.search("[,;] ", source.sample[sheet.top - 1])
+    is_header = sheet.top and not re.search("[,;] ", source.head_lines[sheet.top - 1])
     is_named = bool(is_header and (given or spelled_like(TEXT_FIELDS + TOKEN_FIELDS, sheet.names)))
     signs = [is_named, len(sheet.names) > 1, source.extension in (".csv", ".tsv")]
     has_names = bool(is_header) and _has_column_names(sheet)
@@ -147,17 +148,20 @@ def read(source: Source) -> Iterator[Document]:
     """A document for each row."""
     sheet = find_sheet(source)
     rows = ((row.line, row.fields) for row in written_rows(sheet, source) if row.fields)
-    return read_table(rows, sheet.keys, source)
+    return with_partitions(read_table(rows, sheet.keys, source), source)
 
 
 def find_sheet(source: Source) -> Sheet:
     """The dialect that cuts the most of the first rows evenly, and the header among them."""
     # The limit is the whole process's, so it is never lowered. Its default is a short report.
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD))
-    lines = [line + "\n" for line in source.sample]
+    lines = [line + "\n" for line in source.head_lines]
     # A header shows whether a space follows each delimiter, and so is no part of the text.
     padding = {"skipinitialspace": bool(re.fullmatch(r"\w+([,;] \w+)+\n", lines[0]))}
-    sheets = [_sheet(lines, d | padding, source.options) for d in _DIALECTS]
+    sheets = [
+        _sheet(_first_rows(lines, d | padding, source), d | padding, source.options)
+        for d in _DIALECTS
+    ]
     cut = (sheet for sheet in sheets if len(sheet.names) > 1 and sheet.rows)
     return max(
         cut,
@@ -166,10 +170,19 @@ def find_sheet(source: Source) -> Sheet:
     )
 
 
-def _sheet(lines: list[str], dialect: dict[str, Any], options: ReadOptions) -> Sheet:
+def _first_rows(lines: list[str], dialect: dict[str, Any], source: Source) -> list[list[str]]:
+    """Return the rows in the file's head. One that goes on past it gets blanks for the rest."""
     rows: list[list[str]] = []
-    with suppress(csv.Error):  # at the sample's end, or else reading will say so
-        rows.extend(islice(csv.reader(lines, strict=True, **dialect), SAMPLE_ROWS))
+    reader = csv.reader(lines, strict=True, **dialect)
+    with suppress(csv.Error):  # at the head's end, or else reading will say so
+        rows.extend(islice(reader, SAMPLE_ROWS))
+    if source.is_head_cut and reader.line_num == len(lines):
+        *rows, last = csv.reader(lines, **dialect)
+        rows.append(fitted_to(max(len(last), len(rows[-1]) if rows else 0), last))
+    return rows
+
+
+def _sheet(rows: list[list[str]], dialect: dict[str, Any], options: ReadOptions) -> Sheet:
     width = usual_width([row for row in rows if any(row)])
     # pandas leaves the name of its index blank.
     full = (r for r in rows if len(r) == width and (sum(map(bool, r)) > 1 or r[-1]))
@@ -212,6 +225,8 @@ def written_rows(sheet: Sheet, source: Source) -> Iterator[WrittenRow]:
         except StopIteration:
             return
         except csv.Error as error:
+            if "field limit" in str(error):
+                raise source.too_long("cell", line) from error
             fault = source.error(f"this is not valid CSV ({error})", _QUOTING, line)
             if reader.line_num > line:  # an open quote may have taken in any number of rows
                 raise fault from error

@@ -1,5 +1,6 @@
 """Records with a list of tokens, or a text that white space cuts into them, and their tags."""
 
+import shlex
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,12 +10,21 @@ from typing import Any
 
 from chaintag.document import Document
 from chaintag.formats.given_tokens import in_text
-from chaintag.formats.names import named
-from chaintag.formats.records.fields import Fields, holds_tags, tags_in, text_field
+from chaintag.formats.layers import Layer, refuse_rivals
+from chaintag.formats.names import named, role_of, spelled_like
+from chaintag.formats.records.fields import TEXT_FIELDS, Fields, holds_tags, tags_in, text_field
 from chaintag.formats.records.span_lists import flat, holds_spans
 from chaintag.formats.source import Source
 from chaintag.formats.spans import nested_entities
-from chaintag.formats.tags import are_prefixed, is_tag, read_tags
+from chaintag.formats.tables.rows import fitted_to
+from chaintag.formats.tags import (
+    are_chunks,
+    are_prefixed,
+    is_tag,
+    read_tags,
+    rough_spans,
+    with_phrases_apart,
+)
 from chaintag.schemes import OUTSIDE
 
 
@@ -109,7 +119,35 @@ def tag_field(records: Sequence[TokenRecord], source: Source) -> str | None:
         if (key in beside_tokens or holds_tags(values[key])) and are_prefixed(Counter(values[key]))
     ]
     bare = (key for key in fitting[::-1] if values[key].count(OUTSIDE) * 4 > len(values[key]))
-    return next(chain(titled, filter(fitting.__contains__, prefixed), bare, prefixed), None)
+    sure = (key for key in prefixed if key in fitting or holds_tags(values[key]))
+    found = list(dict.fromkeys(chain(titled, filter(fitting.__contains__, prefixed), bare, sure)))
+    inner = inner_levels(records)
+    rivals = [
+        key
+        for key in found
+        if key not in inner and role_of(key) in (None, "tag") and not are_chunks({*values[key]})
+    ]
+    if not source.holds_predictions and any(len(r.fields.keys() & rivals) > 1 for r in records):
+        refuse_rivals([_layer(holders[key], key, source) for key in rivals], source)
+    return next(chain(rivals, found, prefixed), None)
+
+
+def _layer(records: Sequence[TokenRecord], key: str, source: Source) -> Layer:
+    """Return the entities in a field of tags, which may belong to another list of tokens."""
+    first, flags = records[0], f"--spans-field {shlex.quote(key)}"
+    lists = {name: flat(first.fields[name]) for name in first.lists}
+    size = len(lists.pop(key))
+    others = [name for name, items in lists.items() if len(items) == size and not holds_tags(items)]
+    if others and not first.has_one_each(key):
+        records = [replace(r, words=others[0]) for r in records if others[0] in r.lists]
+        flags += f" --text-field {shlex.quote(others[0])}"
+    entities = []
+    for record in records:
+        tags = list(chain(*record.column(key)))
+        tokens = list(chain(*record.sentences(len(tags))))
+        for start, end, label in rough_spans(tags, source):
+            entities.append((record.line, "".join(tokens[start:end]), label))
+    return Layer(f'"{key}"', flags, entities)
 
 
 def tagged_documents(
@@ -123,7 +161,12 @@ def tagged_documents(
     places = [place for place, column in enumerate(columns) for _ in chain(*column)]
     read, bad_tags = read_tags(values, source, lambda at: records[places[at]].line)
     faults = {places[at]: fault for at, fault in reversed(bad_tags.items())}
-    tags = iter(read)
+    words = (
+        word
+        for record, column in zip(records, columns, strict=True)
+        for word in fitted_to(sum(map(len, column)), list(chain(*record.sentences())))
+    )
+    tags = iter(with_phrases_apart(words, read, source))
 
     def document(place: int, record: TokenRecord) -> Document:
         own = [list(islice(tags, len(sentence))) for sentence in columns[place]]
@@ -186,7 +229,12 @@ def token_document(
         tags = tags and _where_words(tags, sentences)
         columns = {name: _where_words(values, sentences) for name, values in columns.items()}
         sentences = _where_words(sentences, sentences)
-    text_key = record.words if record.is_text else text_field(record.fields, source)
+    texts = (
+        k for k in spelled_like(TEXT_FIELDS, record.fields) if isinstance(record.fields[k], str)
+    )
+    text_key = (
+        record.words if record.is_text else text_field(record.fields, source) or next(texts, None)
+    )
     meta = {key: value for key, value in record.fields.items() if key.casefold() != "text"}
     document = Document.from_tokens(
         sentences,

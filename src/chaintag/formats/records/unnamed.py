@@ -4,10 +4,11 @@ import shlex
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 from chaintag.errors import DataError
-from chaintag.formats.names import plain
+from chaintag.formats.names import plain, role_of
 from chaintag.formats.offsets import fits
 from chaintag.formats.records.entries import Entry
 from chaintag.formats.records.fields import (
@@ -21,8 +22,10 @@ from chaintag.formats.records.fields import (
 )
 from chaintag.formats.records.span_lists import holds_spans, read_spans, span_items
 from chaintag.formats.source import Source
+from chaintag.formats.tables.signature import are_parts_of_speech
 
 _WITNESSES = 200  # records that are enough to tell
+_MAY_BE_CLASSES = ("label", "labels", "tag", "tags", "gold", "predicted", "bio", "entity")
 
 
 def take_proven_fields(entries: Sequence[Entry], source: Source) -> None:
@@ -76,6 +79,31 @@ def advice_on_labels(entries: Sequence[Entry]) -> str:
     if paths := _paths_of_labels(entries):
         return f"{seen}. Name the labels' field, as in --spans-field {shlex.quote(paths[0])}"
     return f'{seen}. It needs a tag for each token, or spans such as "label": [[0, 3, "PER"]]'
+
+
+def unread_labels(entries: Sequence[Entry], source: Source) -> str:
+    """Return which field looks like labels in records where none were understood, if any does."""
+    annotated = [entry for entry in entries if entry.is_annotated is not False]
+    named = (key for e in annotated for key in e.fields if _looks_labelled(key, e.fields, source))
+    key = next(chain(_paths_of_labels(annotated), named), None)
+    return f'the field "{key}"' if key else ""
+
+
+def _looks_labelled(key: str, fields: Fields, source: Source) -> bool:
+    value = fields[key]
+    if not value or not (plain(key) in SPAN_FIELDS or role_of(key) == "tag"):
+        return False
+    if plain(key) not in _MAY_BE_CLASSES or isinstance(value, dict):
+        return isinstance(value, str | list | dict)
+    if not isinstance(value, list):
+        return isinstance(value, str) and value.lstrip().startswith(("[", "{"))
+    tokens = token_field(fields, source)
+    is_by_token = (
+        tokens
+        and len(fields[tokens]) == len(value)
+        and not are_parts_of_speech(list(map(str, value)))
+    )
+    return bool(is_by_token) or any(isinstance(item, list | dict) for item in value)
 
 
 def no_text(entry: Entry, source: Source) -> DataError:

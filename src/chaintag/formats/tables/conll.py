@@ -8,25 +8,38 @@ from chaintag.errors import DataError
 from chaintag.formats.names import role_of
 from chaintag.formats.source import Source
 from chaintag.formats.tables import DOCUMENT_MARK, SENTENCE_MARK
+from chaintag.formats.tables.comments import DOCUMENT_ID, DocumentComments
 from chaintag.formats.tables.documents import read_rows
 from chaintag.formats.tables.header import find_header
 from chaintag.formats.tables.plain_lines import UNUSUAL, Block, OnBlock, scan
 from chaintag.formats.tables.rows import Break, PlainRun, Row, Rows, fitted_to
-from chaintag.formats.tables.signature import even_columns, has_tags, is_blind_table, usual_width
+from chaintag.formats.tables.signature import (
+    are_parts_of_speech,
+    even_columns,
+    has_tags,
+    is_blind_table,
+    may_be_table,
+    unproven_table,
+    usual_width,
+)
 from chaintag.formats.tags import is_sure_tag, is_tag
 
 _MOST_SPACED_COLUMNS = 200
 _EXTENSIONS = (".conll", ".conllu", ".iob", ".iob2", ".bio")
-_DOCUMENT_COMMENT = re.compile(r"# ?(newdoc|begin document)\b")
-_SURE_COMMENT = re.compile(r"# ?(newdoc\b|newpar\b|(begin|end) document\b|[\w.]+( id)? = )")
+_SURE_COMMENT = re.compile(r"# ?(newdoc\b|newpar\b|(begin|end) document\b|[\w.:]+( id)? = )")
 _COLUMNS_COMMENT = "# global.columns ="  # CoNLL-U Plus
 _LABEL_STUDIO_ROW = re.compile(r"(\S+) (-X-) (_) ([BI]-.+)")  # whose types may hold spaces
+_TYPE_WORD = re.compile(r"[(]?[^\W\d_]+[).]?|[&/]")
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 
 
 def sniff(source: Source) -> bool:
-    """Whether each line is one token, with or without tags."""
+    """Return whether each line is one token, with or without tags, or may be one."""
     dialect = ConllDialect(source)
+    return _is_table(dialect, source) or may_be_table(dialect.sample, dialect.separator)
+
+
+def _is_table(dialect: "ConllDialect", source: Source) -> bool:
     sample = dialect.sample
     if source.options.columns:
         return True
@@ -37,7 +50,7 @@ def sniff(source: Source) -> bool:
     is_likely = dialect.names() or (source.extension in _EXTENSIONS and len(sample) > 1)
     if is_likely and (even_columns(sample, 0.7) or not sample):
         return True
-    return is_blind_table(sample, dialect.separator)
+    return is_blind_table(sample)
 
 
 def read(source: Source) -> Iterator[Document]:
@@ -48,6 +61,8 @@ def read(source: Source) -> Iterator[Document]:
 def rows(source: Source, on_block: OnBlock | None = None) -> Rows:
     """The rows of a column file."""
     dialect = ConllDialect(source)
+    if not source.options.format and not _is_table(dialect, source):
+        raise unproven_table(source)
     dialect.header.count_titles(source)
     return Rows(dialect.rows(on_block), dialect.width, dialect.names(), dialect.faults)
 
@@ -70,11 +85,24 @@ def _has_quoted_cells(lines: Iterable[str]) -> bool:
     return is_telling and all(map(_QUOTED.fullmatch, quoted))
 
 
+def _width_down_to_tag(sample: list[list[str]]) -> int | None:
+    """Return the number of columns if the last holds tags, whose types may have spaces."""
+    if tagged := [cells for cells in sample if is_sure_tag(cells[-1])]:
+        return usual_width(tagged)
+    # With no O in the file, the words after B-Full are told from a column by what they are.
+    ends = {next((at for at, c in enumerate(cells) if at and is_tag(c)), 0) + 1 for cells in sample}
+    if len(ends) != 1 or (width := ends.pop()) == 1:
+        return None
+    rest = [cell for cells in sample for cell in cells[width:]]
+    are_words = all(map(_TYPE_WORD.fullmatch, rest)) and not are_parts_of_speech(rest)
+    return width if are_words and all(cells[width - 1] != "O" for cells in sample) else None
+
+
 class ConllDialect:
     """How a file writes its columns, as its first lines show."""
 
     def __init__(self, source: Source) -> None:
-        self._source = source
+        self._source, self._comments = source, DocumentComments()
         self.faults: list[DataError] = []
         lines = [line for line in source.sample if line.strip(" \t") and not _is_mark(line)]
         lines = [line for line in lines if not line.startswith(("#", '"#'))] or [
@@ -87,8 +115,7 @@ class ConllDialect:
         titles = source.sample[: self.header.line]
         self.sample = [self.split(line) for line in lines if line not in titles]
         self._last_cells = {cells[-1] for cells in self.sample}
-        if self.separator == " " and (tagged := [c for c in self.sample if is_sure_tag(c[-1])]):
-            width = usual_width(tagged)
+        if self.separator == " " and (width := _width_down_to_tag(self.sample)):
             self.sample = [self._with_whole_type(cells, width) for cells in self.sample]
         filled = {sum(map(bool, cells)) for cells in self.sample}
         if self.header.names:
@@ -123,7 +150,7 @@ class ConllDialect:
         """Mend a tag such as B-Full Name, unless its first word is a tag of the file too."""
         tag = cells[width - 1] if 1 < width < len(cells) else "O"
         is_whole = tag == "O" or any(f"{prefix}{tag[1:]}" in self._last_cells for prefix in "BI")
-        if is_whole or not is_sure_tag(tag) or any(map(is_tag, cells[width:])):
+        if is_whole or not is_tag(tag) or any(map(is_tag, cells[width:])):
             return cells
         return [*cells[: width - 1], " ".join(cells[width - 1 :])]
 
@@ -171,23 +198,29 @@ class ConllDialect:
             return Break.SENTENCE
         fitted = self._fit(line, cells)
         if cells[0][:1] == "#" and self._is_comment(line, fitted, in_sentence):
-            return Break.DOCUMENT if _DOCUMENT_COMMENT.match(line) else None
+            return Break.DOCUMENT if self._comments.starts_document(line) else None
         if fitted:
             if self.separator == " " and " " in fitted[-1]:
                 self._source.count("tags read with a space in their type", number)
             return fitted
         if self.separator == "\t" and "\t" in line and len(cells) < self.width:
             return fitted_to(self.width, cells)
-        fault = self._source.error(
-            f"this line has {len(cells)} column{'s' * (len(cells) != 1)} "
-            f"where the others have {self.width}",
-            "Add what is missing"
-            if len(cells) < self.width
-            else "Remove what is extra; if tokens hold spaces, separate the columns by TABs",
-            number,
-        )
-        self.faults.append(fault)
+        self.faults.append(self._source.error(*self._misfit(cells), number))
         return fitted_to(self.width, cells)
+
+    def _misfit(self, cells: list[str]) -> tuple[str, str]:
+        """Return the cause and the remedy for a line with too few or too many columns."""
+        count = f"{len(cells)} column{'s' * (len(cells) != 1)}"
+        cause = f"this line has {count} where the others have {self.width}"
+        if len(cells) < self.width:
+            return cause, "Add what is missing"
+        if self.width > 1 and all(map(is_tag, filter(None, cells[self.width - 1 :]))):
+            return (
+                f"{cause}, since it has extra tags",
+                "Keep one; for nested entities, give every line a tag for each level",
+            )
+        hint = "; if tokens hold spaces, separate the columns by TABs" * (self.separator == " ")
+        return cause, f"Remove what is extra{hint}"
 
     def _fit(self, line: str, cells: list[str]) -> list[str] | None:
         """The line's cells, if any way of splitting it gives as many as the other lines have."""
@@ -206,7 +239,8 @@ class ConllDialect:
     def _is_comment(self, line: str, cells: list[str] | None, in_sentence: bool) -> bool:
         """Tell comments from the tokens # and #hashtag."""
         has_tag = cells is not None and any(map(is_tag, cells[1:]))
-        if self._is_numbered or (_SURE_COMMENT.match(line) and not (has_tag and "\t" in line)):
+        is_sure = _SURE_COMMENT.match(line) or (DOCUMENT_ID.match(line) and not has_tag)
+        if self._is_numbered or (is_sure and not (has_tag and "\t" in line)):
             return True
         if cells is None:
             return not in_sentence or line[1:2] in " \t"

@@ -10,12 +10,14 @@ from math import inf
 from chaintag.document import Document, document_of_words
 from chaintag.errors import DataError
 from chaintag.formats.given_tokens import in_text
+from chaintag.formats.names import plain
 from chaintag.formats.source import Source
 from chaintag.formats.tables.levels import Tags, longest_spans, with_all_levels
 from chaintag.formats.tables.roles import find_roles
 from chaintag.formats.tables.rows import Break, HeldRows, Rows, check_width
 from chaintag.formats.tables.signature import is_running_text
-from chaintag.formats.tags import read_tags
+from chaintag.formats.tags import read_tags, with_phrases_apart
+from chaintag.schemes import OUTSIDE
 
 Bounds = list[int]  # the rows where a document's sentences start, and then the row after its last
 
@@ -24,6 +26,7 @@ _MAX_DOCUMENT = 50_000  # tokens after which the next sentence starts another do
 # Rows read at a time when labels are not: many at first, to judge the columns by, and then few
 # enough to stay in the processor's cache.
 _BATCH, _LATER_BATCH = 120_000, 6_000
+_LONGEST_SENTENCE = 300  # tokens, past which rows are taken to lack sentence breaks
 _LANGUAGE = re.compile(r"(?:[a-z]{2,3}(?:-[a-z]+)*|simple):(?=.)")  # WikiANN's, as in en:Oslo
 
 
@@ -86,6 +89,7 @@ class _DocumentMaker:
             names = ",".join("word" if at == roles.word else "_" for at in range(width - 1))
             source.advice = f"If the last column holds tags, say so with --columns {names},tag"
         self._has_marks = roles.document is not None
+        self._misc = [at for at, name in enumerate(rows.header) if plain(name) == "misc"]
         self._has_language = sum(bool(_LANGUAGE.match(w)) for w in words) > max(0.8 * len(words), 1)
         if self._has_language:
             source.warn(f"language prefixes removed from the tokens, as from {words[0][:40]!r}")
@@ -103,9 +107,10 @@ class _DocumentMaker:
         read: dict[int, Tags] = {}
         for at in chain(*taggings) if source.reads_labels else ():
             read[at], bad_tags = read_tags(held.columns[at], source, held.lines.__getitem__)
+            read[at] = with_phrases_apart(held.columns[self.roles.word], read[at], source)
             faults += bad_tags.values()
         if faults:
-            is_sound = self._reject_sentences(faults, sorted({0, *chain(*documents)}))
+            is_sound = self._reject_sentences(faults, sorted({0, *chain(*documents)}), read)
             held.keep(is_sound)
             read = {at: list(compress(tags, is_sound)) for at, tags in read.items()}
             documents = self._cut()
@@ -115,10 +120,19 @@ class _DocumentMaker:
             for levels in taggings
         ]
 
-    def _reject_sentences(self, faults: list[DataError], starts: list[int]) -> list[bool]:
-        """Reject each sentence that has a fault, for its first. Tell which rows are left."""
+    def _reject_sentences(
+        self, faults: list[DataError], starts: list[int], read: dict[int, Tags]
+    ) -> list[bool]:
+        """Reject each sentence that has a fault, for its first. Return which rows are left.
+
+        Where sentences are not marked, only the bad row and the entities that touch it go.
+        """
         lines = self._held.lines
         is_sound = [True] * len(lines)
+
+        def is_tagged(row: int) -> bool:
+            return any(tags[row] != OUTSIDE for tags in read.values())
+
         for fault in sorted(faults, key=lambda fault: fault.line or 0):
             row = max(bisect_right(lines, fault.line or 0) - 1, 0)
             if not lines or is_sound[row]:
@@ -126,7 +140,13 @@ class _DocumentMaker:
             if lines and is_sound[row]:
                 place = bisect_right(starts, row)
                 start, end = starts[place - 1 : place + 1]
+                if len(starts) == 2 or end - start > _LONGEST_SENTENCE:
+                    start = next(
+                        (at for at in range(row, start, -1) if not is_tagged(at - 1)), start
+                    )
+                    end = next((at for at in range(row + 1, end) if not is_tagged(at)), end)
                 is_sound[start:end] = [False] * (end - start)
+        self._source.count("tokens left out with the bad records", times=is_sound.count(False))
         return is_sound
 
     def _cut(self) -> list[Bounds]:
@@ -145,6 +165,10 @@ class _DocumentMaker:
             firsts = {row for row, number in enumerate(numbers) if number == numbers[0]}
             # Where blank lines end sentences, an index that repeats counts a word's morphemes.
             starts |= firsts & _changes(numbers) if starts - {0, size} else firsts
+        for at in self._misc:  # as in HIPE, whose blank lines end documents
+            starts |= {
+                row for row, cell in enumerate(held.columns[at], 1) if "EndOfSentence" in cell
+            }
         edges, cuts = sorted(starts | openings | {0, size}), sorted(openings | {size})
         most_sentences = len(edges) if self._has_marks else _ARTIFICIAL_SENTENCES
         documents, first = list[Bounds](), 0

@@ -15,7 +15,8 @@ Tags = Sequence[str | None]
 def are_levels(earlier: Sequence[str], later: Sequence[str]) -> bool:
     """Whether the later column's spans lie inside the earlier one's, or around them.
 
-    So do predictions, but those repeat the spans; and chunks, but those have other types.
+    So do predictions and finer types, but those repeat the spans; and chunks, but those have other
+    types.
     """
     spans, known = spans_from_tags(later), set(spans_from_tags(earlier))
     starts = {span.start: span.end for span in known}
@@ -25,8 +26,11 @@ def are_levels(earlier: Sequence[str], later: Sequence[str]) -> bool:
         for start, end, _ in set(spans) - known
     )
     shares_types = {span.label for span in spans} & {span.label for span in known}
+    only_retypes = bool(spans) and all(starts.get(start) == end for start, end, _ in spans)
     # In a small file the levels may share no type by chance.
-    return nested >= 0.8 * len(spans) and (bool(shares_types) or len(spans) < 5)
+    return (
+        nested >= 0.8 * len(spans) and not only_retypes and (bool(shares_types) or len(spans) < 5)
+    )
 
 
 def longest_spans(levels: Sequence[Tags], source: Source, lines: Sequence[int]) -> Tags:

@@ -9,17 +9,16 @@ from itertools import pairwise
 from chaintag.errors import UsageError
 from chaintag.formats.names import named, role_of
 from chaintag.formats.source import Source, TagColumns
-from chaintag.formats.tables.levels import are_levels
-from chaintag.formats.tables.signature import are_codes
+from chaintag.formats.tables.signature import are_codes, are_parts_of_speech
+from chaintag.formats.tables.tag_columns import settled, tag_columns
 from chaintag.formats.tags import are_integers, are_prefixed, is_tag
-from chaintag.schemes import OUTSIDE, split_tag
+from chaintag.schemes import OUTSIDE
 
 Column = Sequence[str]
 
 _SAMPLE = 2000  # rows that suffice for all but the tags
 _NUMBER = re.compile(r"\d+([-.]\d+)?")
 _PLACEHOLDERS = {"", "_", "-", "*"}
-_CHUNK_TYPES = {"NP", "VP", "PP"}
 
 
 @dataclass(frozen=True)
@@ -32,6 +31,13 @@ class ColumnRoles:
     sentence: int | None = None  # an id that the rows of a sentence share
     document: int | None = None
     index: int | None = None  # the token's number in its sentence
+
+    def flag_for(self, tag: int) -> str:
+        """Return the flag that gives these roles, with the tags in one column."""
+        roles = {"word": self.word, "pos": self.others.get("pos"), "tag": tag}
+        roles |= {"sentence": self.sentence, "document": self.document, "index": self.index}
+        names = {at: role for role, at in roles.items() if at is not None}
+        return "--columns " + ",".join(names.get(at, "_") for at in range(max(names) + 1))
 
     def describe(self) -> str:
         """The columns in use, for a person to check."""
@@ -89,35 +95,49 @@ def _detected_roles(
     names = [*header, *[""] * len(columns)][: len(columns)]
     word = _word_column(heads, names, source)
     ids = _id_columns(columns[:word], names, sentences)
-    counts = {
+    filled = {
         at: values
         for at, column in enumerate(columns)
         if at not in (word, *ids.values()) and (values := Counter(column)).keys() - _PLACEHOLDERS
     }
+    counts = {
+        at: values
+        for at, values in filled.items()
+        if role_of(names[at]) or _is_closed_set(heads[at], heads[word]) or are_prefixed(values)
+    }
+    found = tag_columns(names, counts, source)
     titled = [at for at in named("tag", names) if at in counts]
-    prefixed = [at for at in counts if are_prefixed(counts[at]) and role_of(names[at]) != "pos"]
-    unnamed = [at for at in counts if not (role_of(names[at]) or _is_lemma(heads[at], heads[word]))]
-    tags = _prefixed_columns(prefixed, titled, columns, counts, source)
-    tags = tags or _unprefixed_column([*titled, *reversed(unnamed)], titled, counts, source)
     # A header may call the parts of speech "tag", but a column that it calls "note" is not them.
-    spare = sorted(titled if role_of(names[word]) else [*titled, *unnamed])
+    spare = [
+        at for at in counts if at in titled or not (role_of(names[word]) or role_of(names[at]))
+    ]
     pos = named("pos", names) or [
         at
         for at in spare
-        if (at > word or are_codes(heads[at]))
-        and at not in tags + prefixed
-        and _may_be_pos(counts[at])
+        if (at > word or are_codes(heads[at])) and at not in found and _may_be_pos(counts[at])
     ]
     others = {"pos": pos[0]} if pos else {}
-    for at in counts:
+    roles = ColumnRoles(word, found, others, **ids)
+    tags = settled(found, columns, roles.flag_for, source)
+    if unread := [at for at in titled if not (tags or are_parts_of_speech(heads[at]))]:
+        source.unread_labels = f'the column "{names[unread[0]]}"'
+    for at in filled:
         if at > word and at not in (*tags[:1], others.get("pos")):
             others.setdefault(names[at].casefold() or f"column{at + 1}", at)
-    return ColumnRoles(word, tags, others, **ids)
+    return replace(roles, tags=tags)
+
+
+def _is_closed_set(head: Column, words: Column) -> bool:
+    """Return whether values come from a small set, as tags do and lemmas or glosses do not."""
+    counts = Counter(head)
+    is_small = len(counts) * 3 < len(set(words)) or counts[OUTSIDE] > words.count(OUTSIDE)
+    return is_small or are_codes(head) or are_integers(counts)
 
 
 def _may_be_pos(counts: Counter[str]) -> bool:
-    is_sparse = sum(counts[value] for value in _PLACEHOLDERS) * 2 > counts.total()
-    return not is_sparse and not all(is_tag(value) or _NUMBER.fullmatch(value) for value in counts)
+    if sum(counts[value] for value in _PLACEHOLDERS) * 2 > counts.total() or are_prefixed(counts):
+        return False
+    return not all(is_tag(value) or _NUMBER.fullmatch(value) for value in counts)
 
 
 def _given_roles(names: list[str], width: int, source: Source) -> ColumnRoles:
@@ -138,7 +158,8 @@ def _given_roles(names: list[str], width: int, source: Source) -> ColumnRoles:
         for at, name in enumerate(names)
         if name not in ("_", "") and at not in (word, *tags, *ids.values())
     }
-    return ColumnRoles(word, tags, others, **ids)
+    index = names.index("index") if "index" in names else None
+    return ColumnRoles(word, tags, others, index=index, **ids)
 
 
 def _runs(column: Column) -> int:
@@ -189,67 +210,3 @@ def _id_columns(leading: Sequence[Column], names: Sequence[str], sentences: int)
         elif all(value.isdecimal() for value in values):
             ids.setdefault("index", at)
     return ids
-
-
-def _is_lemma(head: Column, words: Column) -> bool:
-    pairs = [(a, b) for a, b in zip(head, words, strict=True) if b.isalpha()]
-    return sum(a.casefold() == b.casefold() for a, b in pairs) > 0.4 * len(pairs)
-
-
-def _prefixed_columns(
-    prefixed: list[int],
-    titled: list[int],
-    columns: Sequence[Column],
-    counts: dict[int, Counter[str]],
-    source: Source,
-) -> list[int]:
-    """The column of prefixed tags that the header names; else the last, with its other levels."""
-    empty = [at for at in counts if counts[at].keys() == {OUTSIDE}]
-    last = max(prefixed + empty, default=0)
-    # Chunks count only if there is no other column of tags, not even one that holds only O.
-    names = [at for at in prefixed if not _CHUNK_TYPES & {split_tag(t)[1] for t in counts[at]}]
-    if source.options.nested and names:
-        pairs = pairwise(columns[at] for at in names)
-        is_gold = source.reads_labels and not source.holds_predictions
-        if is_gold and not all(are_levels(*pair) for pair in pairs):
-            source.warn(
-                f"read columns {'+'.join(str(at + 1) for at in names)} as levels of nested "
-                "entities, though they do not look it. To choose, use --columns"
-            )
-        return names
-    if source.holds_predictions and prefixed and last != source.passed_over:
-        return [last]
-    tags = [at for at in titled if at in prefixed + empty][:1]
-    if prefixed and not tags:
-        tags = (names or [last])[-1:]
-        for earlier in reversed(names[:-1]):
-            if are_levels(columns[earlier], columns[tags[0]]):
-                tags.insert(0, earlier)
-        if source.reads_labels and (len(tags) > 1 or len(names) > 1 or tags != [last]):
-            source.warn(
-                f"of several columns of tags, read {'+'.join(str(at + 1) for at in tags)}"
-                + ", as levels of nested entities" * (len(tags) > 1)
-                + ". To choose, use --columns"
-            )
-    source.passed_over = last if tags and tags != [last] else None
-    return tags
-
-
-def _unprefixed_column(
-    candidates: list[int], titled: list[int], counts: dict[int, Counter[str]], source: Source
-) -> list[int]:
-    """A column of bare type names with O among them, or else of integer tags."""
-    unknown = source.options.unknown_tag
-    bare = [at for at in candidates if OUTSIDE in counts[at] or counts[at].keys() == {unknown}]
-    numbered = [
-        at
-        for at in candidates
-        if (at in titled or source.options.tag_names or counts[at]["0"] * 2 > counts[at].total())
-        and are_integers(Counter(counts[at].keys() - {unknown or ""}))
-    ]
-    levels = sorted(at for at in bare if counts[at][OUTSIDE] * 3 > counts[at].total())
-    if len(levels) > 1 and not titled and source.reads_labels and not source.holds_predictions:
-        if source.options.nested:
-            return levels
-        source.warn(f"of several columns of tags, read {bare[0] + 1}. To choose, use --columns")
-    return (bare or numbered)[:1]

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from chaintag.errors import DataError
 from chaintag.formats.source import Source
 
-_MAX_COLUMNS = 1000
+MAX_COLUMNS = 1000
 
 
 class Break(IntEnum):
@@ -50,8 +50,8 @@ def fitted_to(width: int, cells: list[str]) -> list[str]:
 
 def check_width(width: int, source: Source) -> None:
     """Refuse a table that is wider than the limit."""
-    if width > _MAX_COLUMNS:
-        cause = f"there are {width:,} columns, past the limit of {_MAX_COLUMNS:,}"
+    if width > MAX_COLUMNS:
+        cause = f"there are {width:,} columns, past the limit of {MAX_COLUMNS:,}"
         raise source.error(cause, "Leave out those that are not needed")
 
 

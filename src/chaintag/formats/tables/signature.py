@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from chaintag.errors import DataError
 from chaintag.formats.scripts import is_unspaced
 from chaintag.formats.source import Source
 from chaintag.formats.tags import OTHER_OUTSIDES, are_integers, are_prefixed, is_sure_tag, is_tag
@@ -55,24 +56,45 @@ def has_tags(rows: Sample, source: Source) -> bool:
     return (is_bare or is_lone) and len(columns) < 4 and _reads_as_sentences(columns[0])
 
 
-def is_blind_table(rows: Sample, separator: str) -> bool:
-    """Whether rows without tags are still one token each: words, then their parts of speech."""
+def is_blind_table(rows: Sample) -> bool:
+    """Return whether rows without tags are surely a token each: alone, or with parts of speech."""
+    words, *others = _token_columns(rows)
+    return any(map(are_parts_of_speech, others)) if others else _reads_as_sentences(words)
+
+
+def may_be_table(rows: Sample, separator: str) -> bool:
+    """Return whether a first column has small words or punctuation, as tokens would."""
+    words, *others = _token_columns(rows)
+    if separator == "\t":
+        return _reads_as_sentences(words)
+    stops = sum(word in _PUNCTUATION for word in words)
+    return len(others) < 5 and 0.02 * len(words) < stops < 0.5 * len(words)
+
+
+def unproven_table(source: Source) -> DataError:
+    """Return the error for a file that only may be a table."""
+    return source.error(
+        "its lines may be a token each, but no header, tags or known parts of speech show it",
+        "Name the columns, as in --columns word,pos or word,tag, or use --format text",
+    )
+
+
+def _token_columns(rows: Sample) -> list[tuple[str, ...]]:
+    """Return the columns after any index, or an empty one if they are ragged or hold prose."""
     columns = even_columns(rows, 0.9) if len(rows) > 1 else []
     is_counted = len(columns) > 1 and columns[0][:2] in (("0", "1"), ("1", "2"))
-    words, *others = columns[is_counted:] or [()]
-    if not words or any(sum(map(is_running_text, c)) > 0.1 * len(c) for c in [words, *others]):
-        return False
-    if any(are_codes(column) and any(map(_NOUN_OR_VERB.fullmatch, column)) for column in others):
-        return True
-    if not others or separator == "\t":
-        return _reads_as_sentences(words)
-    has_stops = 0.02 < sum(word in _PUNCTUATION for word in words) / len(words) < 0.5
-    return has_stops and len(set(others[0])) < len(set(words)) and len(others) < 5
+    has_prose = any(sum(map(is_running_text, column)) > 0.1 * len(column) for column in columns)
+    return [()] if has_prose or not columns else columns[is_counted:]
 
 
 def are_codes(values: Sequence[str]) -> bool:
     """Whether most values are capitals or signs, as parts of speech are."""
     return sum(bool(CODE.fullmatch(value)) for value in values) > 0.7 * len(values)
+
+
+def are_parts_of_speech(values: Sequence[str]) -> bool:
+    """Return whether values are the Penn Treebank's or Universal Dependencies' parts of speech."""
+    return are_codes(values) and any(map(_NOUN_OR_VERB.fullmatch, values))
 
 
 def _reads_as_sentences(words: Sequence[str]) -> bool:

@@ -9,10 +9,18 @@ from chaintag.document import Document
 from chaintag.errors import DataError
 from chaintag.formats.source import Source
 from chaintag.formats.tables import DOCUMENT_MARK
+from chaintag.formats.tables.comments import DOCUMENT_ID, DocumentComments
 from chaintag.formats.tables.documents import read_rows
 from chaintag.formats.tables.header import Header, find_header
 from chaintag.formats.tables.rows import Break, Row, Rows, fitted_to
-from chaintag.formats.tables.signature import even_columns, has_tags, is_blind_table, usual_width
+from chaintag.formats.tables.signature import (
+    even_columns,
+    has_tags,
+    is_blind_table,
+    may_be_table,
+    unproven_table,
+    usual_width,
+)
 from chaintag.formats.tags import is_tag
 
 QUOTING = 'Put cells that hold the delimiter in quotes, and write the token " as """"'
@@ -50,7 +58,8 @@ def _dialect(source: Source) -> _CsvDialect:
 
 
 def _is_comment(cells: list[str]) -> bool:
-    return cells[0].startswith("# ") and not any(map(is_tag, cells))
+    is_marked = cells[0].startswith("# ") or DOCUMENT_ID.match(cells[0])
+    return bool(is_marked) and not any(map(is_tag, cells))
 
 
 def sniff(source: Source) -> bool:
@@ -64,7 +73,9 @@ def sniff(source: Source) -> bool:
     if header.names and even_columns(rows, 0.8):
         return True
     is_terse = source.extension == ".csv" or not any(" " in line for line in source.sample)
-    return has_tags(rows, source) or (is_terse and is_blind_table(rows, " "))
+    return has_tags(rows, source) or (
+        is_terse and (is_blind_table(rows) or may_be_table(rows, " "))
+    )
 
 
 def read(source: Source) -> Iterator[Document]:
@@ -75,15 +86,21 @@ def read(source: Source) -> Iterator[Document]:
 def rows(source: Source) -> Rows:
     """The rows of a CSV file."""
     delimiter, header, sample = _dialect(source)
+    is_told = source.options.format or source.options.columns or header.names
+    if not (is_told or has_tags(sample, source) or is_blind_table(sample)):
+        raise unproven_table(source)
     width = len(header.names) or usual_width(sample)
     header.count_titles(source)
     faults: list[DataError] = []
+    comments = DocumentComments()
 
     def cut() -> Iterator[Row]:
         for number, (line, cells) in enumerate(_parse(source.lines(), delimiter, source), 1):
             if not any(cells):
                 yield line, Break.SENTENCE
-            elif DOCUMENT_MARK in cells:
+            elif DOCUMENT_MARK in cells or (
+                _is_comment(cells) and comments.starts_document(cells[0])
+            ):
                 yield line, Break.DOCUMENT
             elif number > header.line and cells != header.names and not _is_comment(cells):
                 if any(delimiter in cell.rpartition("\n")[0] for cell in cells):

@@ -8,6 +8,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from chaintag.document import Document
+from chaintag.formats.layers import Layer, refuse_rivals
 from chaintag.formats.offsets import Edges, RawSpan, SpanRecord
 from chaintag.formats.source import Source
 from chaintag.formats.spans import exact_document
@@ -52,7 +53,7 @@ def read(source: Source) -> Iterator[Document]:
         elif line.strip() and not line.startswith("#"):
             raise source.error("this is not a row of WebAnno TSV 3", "Export it again", number)
     text, edges, sentences = _text_of(tokens)
-    feature = _feature(features, tokens, source) if source.reads_labels else None
+    feature = _feature(features, tokens, edges, source) if source.reads_labels else None
     spans = _spans(tokens, edges, feature, features[feature], source) if feature else []
     source.has_labels, source.description = (
         feature is not None,
@@ -104,22 +105,29 @@ def _values(token: _Token, column: int) -> list[tuple[str, str]]:
     return [] if cell == "_" else _STACKED.findall(cell)
 
 
-def _feature(features: dict[str, int], tokens: list[_Token], source: Source) -> str | None:
-    """The one that the user names, or the built-in layer's type, or the only one in use."""
-    given = source.options.spans_field
-    used = [
-        name
-        for name, column in features.items()
-        if any(v != "*" or name.endswith(".") for t in tokens for v, _ in _values(t, column))
-    ]
-    if given:
+def _feature(
+    features: dict[str, int], tokens: list[_Token], edges: list[Edges], source: Source
+) -> str | None:
+    """Return the feature that the user names, or else the only one that holds types."""
+    if given := source.options.spans_field:
         used = [name for name in features if given in (name, *name.split("."))]
-    elif _BUILT_IN in used:
-        return _BUILT_IN
-    if len(used) > 1 or (given and features and not used):
-        names = used or list(features)
-        cause = f"it is not clear which of these holds the entities' types: {', '.join(names)}"
-        raise source.error(cause, f"Choose one, as in --spans-field {shlex.quote(names[-1])}")
+        if features and not used:
+            cause = f"there is no feature {given} (its features: {', '.join(features)})"
+            raise source.error(cause, "Name one of them with --spans-field")
+    else:
+        used = [
+            name
+            for name, column in features.items()
+            if name == _BUILT_IN or not name.startswith("NamedEntity.")  # unlike its identifier
+            if any(v != "*" or name.endswith(".") for t in tokens for v, _ in _values(t, column))
+        ]
+
+    def layer(name: str) -> Layer:
+        spans = _spans(tokens, edges, name, features[name], source)
+        return Layer(name, f"--spans-field {shlex.quote(name)}", spans)
+
+    if len(used) > 1:
+        refuse_rivals(list(map(layer, reversed(used))), source)
     return used[0] if used else None
 
 

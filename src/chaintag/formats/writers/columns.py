@@ -6,12 +6,12 @@ from itertools import chain
 
 from chaintag.document import Document
 from chaintag.errors import warn
+from chaintag.formats.scripts import without_surrogates
 from chaintag.formats.tables import DOCUMENT_MARK, SENTENCE_MARK
 from chaintag.nesting import levels_of, overlap
 from chaintag.schemes import OUTSIDE
 
 _BREAKS_COLUMNS = re.compile("[\x00-\x1f\x85\u2028\u2029]")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def write_conll(documents: Iterable[Document], levels: int = 1) -> Iterator[str]:
@@ -61,4 +61,4 @@ def warn_of_deeper(count: int, levels: int) -> None:
 def _cell(value: str) -> str:
     if value in (DOCUMENT_MARK, SENTENCE_MARK):
         return value.replace("-", "_")  # or it would be read as a break
-    return _SURROGATE.sub("\ufffd", _BREAKS_COLUMNS.sub(" ", value)).strip(" ") or "_"
+    return without_surrogates(_BREAKS_COLUMNS.sub(" ", value)).strip(" ") or "_"

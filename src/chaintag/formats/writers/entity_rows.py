@@ -5,6 +5,7 @@ from typing import Any
 
 from chaintag.document import Document
 from chaintag.errors import warn
+from chaintag.formats.tables.rows import MAX_COLUMNS
 from chaintag.formats.writers.tables import TABLE_WRITERS, Columns, Row
 
 # With their types in Arrow.
@@ -60,6 +61,11 @@ def write_entity_rows(
             if not document.meta.keys() <= columns.keys():
                 columns.update({n: types.get(n) for n in document.meta if n not in columns})
                 columns.update({name: columns.pop(name) for name in last})
+                if len(columns) - len(last) > MAX_COLUMNS:
+                    raise document.error(
+                        f"the records' fields make more than the limit of {MAX_COLUMNS:,} columns",
+                        "Write --to jsonl, or put fields whose names vary inside one object",
+                    )
             for cells in entity_cells(document.meta["row"], document, last):
                 yield {**document.meta, **cells}
             if keeps_all and not document.entities:

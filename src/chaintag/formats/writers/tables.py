@@ -10,7 +10,8 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any
 
-from chaintag.errors import missing_extra, warn
+from chaintag.errors import missing_extra
+from chaintag.formats.batches import BATCH_BYTES, in_batches
 from chaintag.formats.writers.json_records import to_json
 
 Row = Mapping[str, Any]
@@ -19,28 +20,32 @@ Columns = Mapping[str, Any]
 TableWriter = Callable[[Iterable[Row], Columns], Iterator[str | bytes]]
 
 _BATCH = 5000  # rows
+_GROUP = 500  # record batches in a row group
 # What a spreadsheet would run. A signed number is only a number.
 _FORMULA = re.compile(r"(?![+-](?:\d[\d.,]*|[.,]\d+)(?:[eE][+-]?\d+)?%?\Z)\s*[=+\-@]")
 
 
-def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
-    rest = iter(rows)
-    return iter(lambda: list(islice(rest, _BATCH)), [])
+def _spooled(batches: Iterable[list[Row]]) -> Iterator[list[Row]]:
+    """Yield the batches only once the last is made. Until then they wait in a temporary file."""
+    from tempfile import SpooledTemporaryFile
+
+    with SpooledTemporaryFile(BATCH_BYTES) as waiting:
+        count = 0
+        for batch in batches:
+            pickle.dump(batch, waiting)
+            count += 1
+        waiting.seek(0)
+        for _ in range(count):
+            yield pickle.load(waiting)
 
 
 def write_csv(rows: Iterable[Row], columns: Columns, delimiter: str = ",") -> Iterator[str]:
-    """With the columns that are known after the first rows. No cell is a formula."""
-    batches = _batches(rows)
+    """Yield the table after its last row, which may add a column. No cell is a formula."""
+    batches = _spooled(in_batches(rows, _BATCH))
     first = next(batches, [])
-    header = list(columns)
-    yield _csv_lines([header], delimiter)
+    yield _csv_lines([columns], delimiter)
     for batch in chain([first], batches):
-        yield _csv_lines((map(row.get, header) for row in batch), delimiter)
-    if late := [name for name in columns if name not in header]:
-        warn(
-            f"fields left out, since they first occur after the header was written: "
-            f"{', '.join(late)}. JSONL and Parquet keep them"
-        )
+        yield _csv_lines((map(row.get, columns) for row in batch), delimiter)
 
 
 def _csv_lines(rows: Iterable[Iterable[Any]], delimiter: str) -> str:
@@ -66,32 +71,29 @@ def arrow() -> Any:
 
 
 def write_parquet(rows: Iterable[Row], columns: Columns) -> Iterator[bytes]:
-    """A column's type may depend on the last row, so the rows wait on disk until then."""
-    from tempfile import TemporaryFile
-
-    found: dict[str, set[Any]] = defaultdict(set)
+    """Yield the file once all rows are made, as a column's type may depend on the last."""
     pyarrow = arrow()
-    with TemporaryFile() as waiting:
-        count = 0
-        for batch in _batches(rows):
-            for name, known in columns.items():
-                found[name].add(_type_of([row.get(name) for row in batch], known))
-            pickle.dump(batch, waiting)
-            count += 1
-        waiting.seek(0)
-        schema = pyarrow.schema(
-            (name, _widest(found[name] or {_type_of([], known)})) for name, known in columns.items()
-        )
-        batches = (pickle.load(waiting) for _ in range(count))
-        yield from parquet_file(schema, (_record_batch(b, schema) for b in batches))
+    found: dict[str, set[Any]] = defaultdict(set)
+
+    def with_types_noted(batch: list[Row]) -> list[Row]:
+        for name, cells in _by_column(batch).items():
+            found[name].add(_type_of(list(cells.values()), columns.get(name)))
+        return batch
+
+    batches = _spooled(map(with_types_noted, in_batches(rows, _BATCH)))
+    first = list(islice(batches, 1))
+    schema = pyarrow.schema(
+        (name, _widest(found[name] or {_type_of([], known)})) for name, known in columns.items()
+    )
+    yield from parquet_file(schema, (_record_batch(b, schema) for b in chain(first, batches)))
 
 
 def parquet_file(schema: Any, batches: Iterable[Any]) -> Iterator[bytes]:
-    """Arrow's record batches as a file, a row group at a time."""
-    written = io.BytesIO()
-    with arrow().parquet.ParquetWriter(written, schema) as writer:
-        for batch in batches:
-            writer.write_batch(batch)
+    """Yield Arrow's record batches as a file, with the small ones joined in row groups."""
+    pyarrow, written = arrow(), io.BytesIO()
+    with pyarrow.parquet.ParquetWriter(written, schema) as writer:
+        for group in in_batches(batches, _GROUP, lambda batch: batch.get_total_buffer_size()):
+            writer.write_table(pyarrow.Table.from_batches(group, schema))
             yield written.getvalue()
             written.seek(0)
             written.truncate()
@@ -117,13 +119,26 @@ def _widest(types: set[Any]) -> Any:
     return filled.pop() if len(filled) == 1 else pyarrow.string()
 
 
+def _by_column(rows: list[Row]) -> dict[str, dict[int, Any]]:
+    """Return each column's cells by their rows. Rows that lack a column cost it nothing."""
+    columns: dict[str, dict[int, Any]] = defaultdict(dict)
+    for at, row in enumerate(rows):
+        for name, cell in row.items():
+            columns[name][at] = cell
+    return columns
+
+
 def _record_batch(rows: list[Row], schema: Any) -> Any:
-    pyarrow = arrow()
-    columns = [[row.get(field.name) for row in rows] for field in schema]
-    for cells, field in zip(columns, schema, strict=True):
-        if field.type == pyarrow.string():
-            cells[:] = map(_as_text, cells)
-    return pyarrow.record_batch(columns, schema=schema)
+    pyarrow, filled = arrow(), _by_column(rows)
+
+    def column(field: Any) -> Any:
+        cells: list[Any] = [None] * len(rows)
+        is_text = field.type == pyarrow.string()
+        for at, cell in filled[field.name].items():
+            cells[at] = _as_text(cell) if is_text else cell
+        return pyarrow.array(cells, field.type)
+
+    return pyarrow.record_batch(list(map(column, schema)), schema=schema)
 
 
 def _as_text(cell: Any) -> bytes | None:

@@ -151,6 +151,8 @@ def test_types_that_look_alike_get_a_note(load, notes):
         ("Ann|B-PER Wu|I-PER a|O b|O c|O\nRome fell|O\n", 2, "'Rome' has 1 of the 2 parts"),
         ("B-PER I-PER O\nO O B-LOC\n", None, "no column holds the words"),
         ("sentence_id,tag\n1,B-PER\n1,O\n", None, "no column holds the words"),
+        ("sent,tag,copy\n1,B-PER,B-PER\n1,O,O\n2,O,O\n", None, "no column holds the words"),
+        ("Index,Pos,Tag\n0,IN,O\n1,NNP,PERSON\n", None, "no column holds the words"),
         ("Ann NNP\nleft VBD\n", None, "no labels"),
     ],
     ids=lambda value: str(value)[-20:],
@@ -311,7 +313,7 @@ def test_without_marks_documents_are_artificial(load):
         "".join(f"#doc_id = {n // 20}\nAnn B-PER\n\n" for n in range(21)),
         "".join(f"#document_id={n // 20},\nAnn,B-PER\n,\n" for n in range(21)),
         "TOKEN\tNE\tMISC\n# hipe2022:document_id = a\n"
-        + "Ann\tB-PER\tEndOfLine|EndOfSentence\n" * 20
+        + "Ann\tB-PER\tEndOfLine|endofsentence\n" * 20
         + "# hipe2022:document_id = b\nRome\tB-LOC\t_\n",
     ],
     ids=["DOCSTART", "newdoc", "id column", "id comments", "id comments in CSV", "HIPE"],

@@ -166,9 +166,8 @@ class _DocumentMaker:
             # Where blank lines end sentences, an index that repeats counts a word's morphemes.
             starts |= firsts & _changes(numbers) if starts - {0, size} else firsts
         for at in self._misc:  # as in HIPE, whose blank lines end documents
-            starts |= {
-                row for row, cell in enumerate(held.columns[at], 1) if "EndOfSentence" in cell
-            }
+            cells = enumerate(map(str.casefold, held.columns[at]), 1)
+            starts |= {row for row, cell in cells if "endofsentence" in cell}
         edges, cuts = sorted(starts | openings | {0, size}), sorted(openings | {size})
         most_sentences = len(edges) if self._has_marks else _ARTIFICIAL_SENTENCES
         documents, first = list[Bounds](), 0

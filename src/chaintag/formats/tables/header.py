@@ -41,7 +41,8 @@ def find_header(rows: Sequence[list[str]], *, any_names: bool = False) -> Header
             name and all(len(cells) > position and is_tag(cells[position]) for cells in below)
             for position, name in enumerate(row)
         )
-        if ("word" in roles and len(roles) > 1) or (
+        is_named = "word" in roles or (line == 1 and all(map(role_of, row)))
+        if (is_named and len(roles) > 1) or (
             is_above_tags and (any_names or (roles and line == 1))
         ):
             return Header(row, line)

@@ -183,7 +183,7 @@ def _word_column(heads: Sequence[Column], names: Sequence[str], source: Source) 
     ]
     # A few tokens may look like tags by chance.
     if not free or (
-        not untagged and (len(heads) != 2 or len(heads[0]) > 2) and all(map(is_tag, heads[0]))
+        not untagged and (len(heads) != 2 or len(heads[0]) > 2) and all(map(is_tag, heads[free[0]]))
     ):
         seen = ", ".join(names) if any(names) else "only tags"
         raise source.error(f"no column holds the words (there are {seen})", "Add one that does")

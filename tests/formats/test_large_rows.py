@@ -3,6 +3,7 @@
 import io
 import tracemalloc
 from collections import deque
+from unittest.mock import Mock
 
 import pytest
 
@@ -78,3 +79,10 @@ def test_lines_keep_their_ends_wherever_a_piece_ends(save, monkeypatch, piece):
     lines = ["a\r\n", "bc\r\r\n", "\n", "d\r", "e\n", "\r\n", "f"]
     opened = source.Source.open(str(save("".join(lines))), ReadOptions(), reads_labels=False)
     assert list(opened.lines(verbatim=True)) == lines
+
+
+def test_a_lack_of_memory_is_not_blamed_on_the_file(save, monkeypatch):
+    arrow, parquet = map(pytest.importorskip, ["pyarrow", "pyarrow.parquet"])
+    monkeypatch.setattr(parquet, "ParquetFile", Mock(side_effect=arrow.ArrowMemoryError))
+    with pytest.raises(MemoryError):
+        list(open_input(save(b"PAR1\x15"), ReadOptions()).documents)

@@ -86,7 +86,7 @@ def _as_damage(source: Source) -> Iterator[None]:
 
     try:
         yield
-    except DataError:
+    except (DataError, MemoryError):
         raise
     except (ArrowException, OSError, ValueError, OverflowError) as error:
         cause = f"this is not a whole Parquet file ({str(error)[:100]})"

@@ -63,7 +63,7 @@ def test_an_input_or_a_read_only_file_is_refused(model, sample, tmp_path, argume
 def test_an_output_is_what_its_name_says(model, tmp_path):
     run("tag", model, "--text", TEXT, "-o", tmp_path / "out.conll.gz")
     assert gzip.decompress((tmp_path / "out.conll.gz").read_bytes()).startswith(b"Ada\tB-PER\n")
-    for name in ("out.xlsx", "out.xlsx.gz", "out.jsonl.zip"):
+    for name in ("out.docx", "out.xls.gz", "out.jsonl.zip"):
         done = run("tag", model, "--text", TEXT, "-o", tmp_path / name, status=2)
         assert "not written" in done.stderr
         assert not (tmp_path / name).exists()

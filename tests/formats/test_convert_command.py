@@ -57,3 +57,9 @@ def test_the_reader_flags_reach_the_reader(save):
     assert json.loads(result.stdout)["entities"] == [
         {"start": 0, "end": 3, "label": "PER", "text": "Ann"}
     ]
+
+
+def test_sparks_markers_are_no_data(save):
+    save("", "table/_SUCCESS")
+    folder = save([{"text": "Oslo", "label": [[0, 4, "LOC"]]}], "table/part-0.json").parent
+    assert json.loads(convert(folder).stdout)["text"] == "Oslo"

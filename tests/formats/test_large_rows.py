@@ -7,9 +7,11 @@ from unittest.mock import Mock
 
 import pytest
 
+from chaintag.document import Document
 from chaintag.errors import DataError
 from chaintag.formats import ReadOptions, batches, decoding, open_input, source
 from chaintag.formats.writers.tables import TABLE_WRITERS
+from chaintag.tagger.batches import in_batches
 
 TEXT = "Ann left Rome today."
 
@@ -86,3 +88,8 @@ def test_a_lack_of_memory_is_not_blamed_on_the_file(save, monkeypatch):
     monkeypatch.setattr(parquet, "ParquetFile", Mock(side_effect=arrow.ArrowMemoryError))
     with pytest.raises(MemoryError):
         list(open_input(save(b"PAR1\x15"), ReadOptions()).documents)
+
+
+def test_a_batch_to_tag_counts_the_other_cells():
+    rows = [Document(TEXT, meta={"blob": "x" * 1_000_000})] * 100
+    assert max(map(len, in_batches(rows, 25_000))) < 10

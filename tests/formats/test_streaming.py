@@ -50,7 +50,7 @@ PROSE = [
     "Ann,Rome\nBob,Oslo\nEva,Lima\n",
     "Home|News|About\n",
     "and/or his/her\n",
-    "<html><body><p>Ann <b>left</b></p></body></html>",
+    "<p>Ann <b>left</b></p></body></html>",
     "<feed><item><title>Ann left</title></item></feed>",
     "Write <NAME>here</NAME> please\n",
     "a\r\nb c d\re f\n",

@@ -70,8 +70,10 @@ _ALIASES = {
 }
 _OFFICE_CONTAINER = b"\xd0\xcf\x11\xe0"
 _OTHER_BINARIES = (b"BZh91AY", b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"{\\rtf")
-# What systems and Office leave in a folder, models, and brat's settings.
-_NOT_DATA = re.compile(r"(?i)\.|~\$|(?:.*\.(?:conf|chaintag)|thumbs\.db|desktop\.ini)\Z")
+# What systems, Office and Spark leave in a folder, models, and brat's settings.
+_NOT_DATA = re.compile(
+    r"(?i)\.|~\$|(?:.*\.(?:conf|chaintag)|thumbs\.db|desktop\.ini|_success|(?:_common)?_metadata)\Z"
+)
 
 
 class NoFiles(DataError):

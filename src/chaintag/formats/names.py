@@ -1,8 +1,10 @@
 """What the name of a column or a field says that it holds."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
+
+from chaintag.errors import warn
 
 # Each role's names, the surest first.
 _NAMES = {
@@ -38,3 +40,13 @@ def spelled_like(wanted: Iterable[str], names: Iterable[str]) -> list[str]:
     """Those of the names whose plain form is wanted, in the order of the wanted ones."""
     found = {plain(name): name for name in reversed(list(names))}
     return [found[name] for name in wanted if name in found]
+
+
+def free_name(name: str, own: Collection[str], others: Collection[str]) -> str:
+    """What an input's field is called beside the output's own fields."""
+    new = name
+    while new in own or (new != name and new in others):
+        new = f"input_{new}"
+    if new != name:
+        warn(f'the input\'s "{name}" is written as "{new}", since the output has its own')
+    return new

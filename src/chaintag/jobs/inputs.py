@@ -7,7 +7,7 @@ from typing import TypeVar
 from chaintag.document import Document
 from chaintag.errors import ChaintagError, UsageError
 from chaintag.formats import Input
-from chaintag.formats.writers.entity_rows import free_name
+from chaintag.formats.names import free_name
 
 T = TypeVar("T")
 

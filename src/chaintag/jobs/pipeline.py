@@ -11,10 +11,10 @@ from chaintag import formats
 from chaintag.document import Document
 from chaintag.errors import DataError
 from chaintag.formats import WRITERS, Input, ReadOptions
+from chaintag.formats.names import free_name
 from chaintag.formats.writers.columns import write_conll
 from chaintag.formats.writers.entity_rows import (
     entity_columns,
-    free_name,
     write_entity_rows,
 )
 from chaintag.formats.writers.tables import TABLE_WRITERS

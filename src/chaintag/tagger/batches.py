@@ -7,6 +7,7 @@ from itertools import chain
 from chaintag.document import Document, Entity, unchecked_document
 from chaintag.errors import DataError, UsageError
 from chaintag.features.reading import Columns
+from chaintag.formats.batches import BATCH_BYTES, size_of
 from chaintag.tagger.given_tokens import batch_of_documents
 from chaintag.text import TokenizerSettings, align, segment
 from chaintag.text.markup import markup_in
@@ -37,6 +38,8 @@ def in_batches(documents: Iterable[Document], characters: int) -> Iterator[list[
         for document in documents:
             batch.append(document)
             size += len(document.text) + 1
+            if document.meta:  # a row's other cells are held too
+                size += size_of(document.meta) * characters // BATCH_BYTES
             if size > limit:
                 yield batch
                 batch, size, limit = [], 0, min(2 * size, characters)

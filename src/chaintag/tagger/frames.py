@@ -7,11 +7,12 @@ from typing import Any
 from chaintag.document import Document
 from chaintag.errors import UsageError, missing_extra
 from chaintag.formats import ReadOptions
+from chaintag.formats.names import free_name
 from chaintag.formats.records.frames import with_named_index
 from chaintag.formats.records.text_column import SAMPLE_ROWS, cell_text, text_column
 from chaintag.formats.scripts import without_surrogates
 from chaintag.formats.source import Source
-from chaintag.formats.writers.entity_rows import entity_cells, entity_columns, free_name
+from chaintag.formats.writers.entity_rows import entity_cells, entity_columns
 
 
 def entity_frame(

@@ -10,7 +10,7 @@ from chaintag.formats.documents import workbook
 from chaintag.formats.rewriting import sheets
 from chaintag.formats.rewriting.records import Record, Rewriting
 from chaintag.formats.source import Source
-from chaintag.formats.writers.tables import _csv_lines as csv_lines
+from chaintag.formats.writers.tables import csv_lines
 
 
 def rewriting(source: Source, fields: Sequence[str]) -> Rewriting:

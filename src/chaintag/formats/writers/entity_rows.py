@@ -1,10 +1,9 @@
 """Tagged documents as a table with a row for each entity."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from chaintag.document import Document
-from chaintag.errors import warn
 from chaintag.formats.tables.rows import MAX_COLUMNS
 from chaintag.formats.writers.tables import TABLE_WRITERS, Columns, Row
 
@@ -22,16 +21,6 @@ ENTITY_COLUMNS = {
 def entity_columns(has_ids: bool) -> dict[str, str]:
     """Return ENTITY_COLUMNS, and `id` if the terms of a rule have ids."""
     return ENTITY_COLUMNS | {"id": "string"} if has_ids else ENTITY_COLUMNS
-
-
-def free_name(name: str, own: Collection[str], others: Collection[str]) -> str:
-    """What an input's field is called beside the output's own fields."""
-    new = name
-    while new in own or (new != name and new in others):
-        new = f"input_{new}"
-    if new != name:
-        warn(f'the input\'s "{name}" is written as "{new}", since the output has its own')
-    return new
 
 
 def entity_cells(row: int, document: Document, columns: Columns) -> Iterator[Row]:
@@ -66,8 +55,11 @@ def write_entity_rows(
                         f"the records' fields make more than the limit of {MAX_COLUMNS:,} columns",
                         "Write --to jsonl, or put fields whose names vary inside one object",
                     )
-            for cells in entity_cells(document.meta["row"], document, last):
-                yield {**document.meta, **cells}
+            if pages := document.pages():
+                columns.setdefault("page", "int64")
+            found = entity_cells(document.meta["row"], document, last)
+            for number, cells in enumerate(found):
+                yield {**document.meta, **cells, **({"page": pages[number]} if pages else {})}
             if keeps_all and not document.entities:
                 yield document.meta
 

@@ -4,19 +4,22 @@ import json
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain
 from json.encoder import encode_basestring as _quoted
 from typing import Any
 
 from chaintag.document import Document, Entity, span_record
+from chaintag.formats.names import free_name
 from chaintag.formats.scripts import ASTRAL
 
 _ENCODER = json.JSONEncoder(ensure_ascii=False, default=str)
 # Lone surrogates have no UTF-8, and some programs end a line at the other three.
 _NEEDS_ESCAPE = re.compile("[\ud800-\udfff\x85\u2028\u2029]")
+_TOOLS_FIELDS = {"annotations", "relations", "tokens", "answer", "annotation_id"}
+_TOOLS_FIELDS |= {"_task_hash", "_view_id"}
 # An earlier round's labels, which a tool would show in place of the new ones.
-_STALE_FIELDS = {"entities", "spans", "label", "labels", "annotations", "ents", "relations"}
-_STALE_FIELDS |= {"tokens", "answer", "_task_hash", "_view_id", "annotation_id"}
+_STALE_FIELDS = {"entities", "spans", "label", "labels", "ents", *_TOOLS_FIELDS}
 
 
 def to_json(value: Any) -> str:
@@ -29,16 +32,39 @@ def _escaped(text: str) -> str:
 
 
 def _record(document: Document, leave_out: Iterable[str] = (), **fields: Any) -> dict[str, Any]:
-    taken = {"text", *fields, *leave_out}
-    others = {key: value for key, value in document.meta.items() if key not in taken}
+    others = _with_free_names(document, {"text", *fields, *leave_out}).meta
     return {"text": document.text, **fields, **others}
+
+
+def _with_free_names(document: Document, taken: set[str]) -> Document:
+    """Return a document whose fields of these names are renamed, or dropped if outdated."""
+    if taken.isdisjoint(document.meta):
+        return document
+    meta = {
+        free_name(key, taken, document.meta): value
+        for key, value in document.meta.items()
+        if key not in taken or not (key in _TOOLS_FIELDS or _is_outdated(value, document))
+    }
+    return replace(document, meta=meta)
+
+
+def _is_outdated(value: Any, document: Document) -> bool:
+    """Return whether a field is blank, repeats the text, or holds earlier labels."""
+    from chaintag.formats.records.fields import holds_tags, parsed
+    from chaintag.formats.records.span_lists import holds_spans
+
+    value = value if value == document.text else parsed(value)
+    return value in (None, "", [], document.text) or holds_spans(value) or holds_tags(value)
 
 
 def write_jsonl(documents: Iterable[Document]) -> Iterator[str]:
     """A document a line, with the other fields of the record that it came from."""
     for document in documents:
         is_bare = not document.meta and document.first_page is None
-        yield (_bare_record(document) if is_bare else to_json(document.to_dict())) + "\n"
+        if is_bare:
+            yield _bare_record(document) + "\n"
+        else:
+            yield to_json(_with_free_names(document, {"text", "entities"}).to_dict()) + "\n"
 
 
 def _bare_record(document: Document) -> str:

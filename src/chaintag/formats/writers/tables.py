@@ -1,4 +1,4 @@
-"""Rows of named cells as CSV, TSV, JSONL or Parquet."""
+"""Rows of named cells as CSV, TSV, JSONL, Parquet or XLSX."""
 
 import csv
 import io
@@ -13,6 +13,7 @@ from typing import Any
 from chaintag.errors import missing_extra
 from chaintag.formats.batches import BATCH_BYTES, in_batches
 from chaintag.formats.writers.json_records import to_json
+from chaintag.formats.writers.workbooks import workbook_of
 
 Row = Mapping[str, Any]
 # Each column's Arrow type, or None where its cells must show it. It may grow as rows are made.
@@ -43,12 +44,13 @@ def write_csv(rows: Iterable[Row], columns: Columns, delimiter: str = ",") -> It
     """Yield the table after its last row, which may add a column. No cell is a formula."""
     batches = _spooled(in_batches(rows, _BATCH))
     first = next(batches, [])
-    yield _csv_lines([columns], delimiter)
+    yield csv_lines([columns], delimiter)
     for batch in chain([first], batches):
-        yield _csv_lines((map(row.get, columns) for row in batch), delimiter)
+        yield csv_lines((map(row.get, columns) for row in batch), delimiter)
 
 
-def _csv_lines(rows: Iterable[Iterable[Any]], delimiter: str) -> str:
+def csv_lines(rows: Iterable[Iterable[Any]], delimiter: str) -> str:
+    """Return rows as CSV, in which no cell is a formula."""
     text = io.StringIO(newline="")
     csv.writer(text, delimiter=delimiter).writerows(map(_inert, row) for row in rows)
     return text.getvalue()
@@ -59,6 +61,13 @@ def _inert(cell: Any) -> Any:
         return cell
     text = to_json(cell) if isinstance(cell, list | dict) else str(cell)
     return f"'{text}" if _FORMULA.match(text) else text
+
+
+def write_xlsx(rows: Iterable[Row], columns: Columns) -> Iterator[bytes]:
+    """Yield the workbook after its last row, which may add a column."""
+    batches = _spooled(in_batches(rows, _BATCH))
+    every = chain(next(batches, []), chain.from_iterable(batches))
+    yield workbook_of(list(columns), (list(map(row.get, columns)) for row in every))
 
 
 def arrow() -> Any:
@@ -153,4 +162,5 @@ TABLE_WRITERS: dict[str, TableWriter] = {
     "tsv": partial(write_csv, delimiter="\t"),
     "jsonl": lambda rows, _: (to_json(row) + "\n" for row in rows),
     "parquet": write_parquet,
+    "xlsx": write_xlsx,
 }

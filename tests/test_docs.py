@@ -15,6 +15,7 @@ from chaintag.formats import WRITERS
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXTRAS = {"sklearn.md": "sklearn", "spacy.md": "spacy", "tables.md": "pandas"}
+EXTRAS |= dict.fromkeys(["README.md", "documents.md"], "xlsxwriter")
 
 
 SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"

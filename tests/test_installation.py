@@ -33,6 +33,10 @@ def test_the_demo_runs_when_installed(way, tmp_path, monkeypatch):
     if way == "wheel":
         call(sys.executable, "-m", "build", project)
         [source] = (project / "dist").glob("*.whl")
+        assert (
+            f"-cp{sys.version_info.major}{sys.version_info.minor}-" in source.name
+            or not jit.IS_TUNED
+        )
     else:
         git = "git", "-C", project, "-c", "user.name=test", "-c", "user.email=test@example.org"
         for arguments in (["init"], ["add", "."], ["commit", "-m", "Test"]):
@@ -48,6 +52,8 @@ def test_the_demo_runs_when_installed(way, tmp_path, monkeypatch):
     assert where.startswith(str(target))
     output = call(target / "bin" / "chaintag", "demo", "-o", "demo", **outside)
     assert output.count("Ada Lovelace PER") == 2
+    names = call(target / "bin" / "chaintag", "tag", "en", "demo/reports", "--counts", **outside)
+    assert '"label": "PER"' in names
     assert (tmp_path / "demo" / "report.html").exists()
     if jit.IS_TUNED and not numba.config.BOUNDSCHECK:
         call(target / "bin" / "chaintag", "tag", "demo/crf.chaintag", "--text", "Ada", **outside)

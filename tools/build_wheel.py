@@ -1,6 +1,6 @@
 """The build backend: Hatchling's, with the kernels compiled into each wheel.
 
-A wheel stays fit for any platform, since kernels that do not suit a machine are never loaded.
+Kernels are machine code for one Python, so a wheel with them is tagged for it and the platform.
 """
 
 import os
@@ -39,6 +39,7 @@ class CompileKernels(BuildHookInterface):
         kernels = list(Path(self._cache.name).glob("chaintag/*.kernel"))
         if not kernels:
             self.app.display_warning("No kernels were compiled, so they will be at their first use")
+        build_data["pure_python"], build_data["infer_tag"] = not kernels, bool(kernels)
         for kernel in kernels:
             build_data["force_include"][str(kernel)] = f"chaintag/jit/compiled/{kernel.name}"
 

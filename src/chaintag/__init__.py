@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from chaintag.tagger import Tagger, load
     from chaintag.training.train import train
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "ChaintagError",

@@ -209,12 +209,14 @@ def test_wrong_options_are_refused_before_reading(option):
         chaintag.compare("missing.conll", **option)
 
 
-def test_a_study_that_a_release_began_goes_on_with_its_own_recipes(tmp_path):
+def test_a_study_of_an_earlier_release_is_read_but_not_added_to(tmp_path):
     shutil.copytree(Path(__file__).parent.parent / "models" / "format-1-study", tmp_path / "study")
     saved = json.loads((tmp_path / "study" / "results.json").read_text())
     documents = chaintag.read(Path(chaintag.__file__).parent / "data" / "sample.conll")
     found = chaintag.compare(documents[:12], documents[12:14], output=tmp_path / "study", runs=1)
     assert found.to_dict()["runs"] == saved["runs"]
+    with pytest.raises(chaintag.ChaintagError, match=r"chaintag 0\.1\.0"):
+        chaintag.compare(documents[:12], documents[12:14], output=tmp_path / "study", runs=2)
 
 
 def test_the_printed_command_repeats_each_reader_flag():

@@ -111,6 +111,8 @@ def test_a_failed_save_leaves_the_earlier_file(tiny, tmp_path, monkeypatch, fail
         "format-1-knowledge",
         "format-2-rules",
         "format-2-nested",
+        "format-2-builtin",
+        "format-3-rules",
     ],
 )
 def test_released_models_predict_as_they_did(name):
@@ -119,6 +121,17 @@ def test_released_models_predict_as_they_did(name):
     expected = json.loads((MODELS / f"{name}.json").read_text("utf-8"))
     found = [asdict(entity) for entity in tagger.tag(expected["text"]).entities]
     assert found == [pytest.approx(entity, abs=1e-4) for entity in expected["entities"]] != []
+
+
+def test_a_new_format_comes_with_a_new_release_and_a_fixture():
+    """The study and a cluster's workers tell releases apart only by the package's version."""
+    first_releases = {2: "0.1.0", 3: "0.2.0"}  # add a line for a new format, and change none
+    assert max(first_releases) == storage.FORMAT_VERSION
+    numbers = [
+        tuple(map(int, v.split("."))) for v in [*first_releases.values(), chaintag.__version__]
+    ]
+    assert sorted(set(numbers[:-1])) == numbers[:-1] and numbers[-1] >= numbers[-2]
+    assert list(MODELS.glob(f"format-{storage.FORMAT_VERSION}-*.chaintag"))
 
 
 def test_released_pickles_load():

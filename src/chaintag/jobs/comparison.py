@@ -57,7 +57,6 @@ def compare(
     dev_documents = None if dev is None else read_labelled(dev, options)
     folder = None if output is None else Path(output)
     journal = Journal(folder and folder / "runs", documents, dev_documents, plan)
-    plan = journal.plan
     material = gather(documents, dev_documents, plan)
     with _workers(scheduler, threads) as (executor, share):
         if folder:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +14,14 @@ from chaintag.files import atomic_write
 from chaintag.study.plan import NAMES, Plan, Run
 from chaintag.study.run_result import RunResult
 from chaintag.training.digest import data_digest
-from chaintag.training.presets import Recipe
+
+_VERSION = "version of chaintag"
 
 
 class Journal:
     """Each file says what study it belongs to. Without a folder, runs are kept in memory.
 
-    `plan` is the one to follow: a study goes on with the recipes that it began with.
+    The runs of another release are read, but none is added to them, since its recipes may differ.
     """
 
     def __init__(
@@ -30,12 +31,7 @@ class Journal:
         dev: Sequence[Document] | None,
         plan: Plan,
     ) -> None:
-        self._folder, paths = folder, sorted(folder.glob("*.json")) if folder else []
-        older = replace(plan, lower_case_copies=False)
-        is_older = _recipes(older) != _recipes(plan) and any(
-            _recipes(older).encode() in path.read_bytes() for path in paths[:3]
-        )
-        self.plan = plan = older if is_older else plan
+        self._folder, self._other_release = folder, ""
         self._finished: dict[str, RunResult] = {}
         # The number of runs and the search only add runs, so they may change.
         self._study = {
@@ -44,13 +40,15 @@ class Journal:
             "preset": plan.preset,
             "epochs": plan.epochs,
             "seed": plan.seed,
-            "recipes": _recipes(plan),
-            "version of chaintag": __version__,
+            "recipes": _digest([asdict(plan.recipe(learner)) for learner in NAMES]),
+            _VERSION: __version__,
         }
-        for path in paths:
+        for path in sorted(folder.glob("*.json")) if folder else ():
             self._load(path)
 
     def __contains__(self, run: Run) -> bool:
+        if self._other_release and _name(run) not in self._finished:
+            raise self._refusal(f"chaintag {self._other_release}")
         return _name(run) in self._finished
 
     def __getitem__(self, run: Run) -> RunResult:
@@ -67,29 +65,31 @@ class Journal:
         try:
             entry = json.loads(path.read_bytes())
             changed = [name for name, value in self._study.items() if entry["study"][name] != value]
-            if not changed:
-                self._finished[path.name] = RunResult(**entry["run"])
+            run = RunResult(**entry["run"])
         except (ValueError, KeyError, TypeError):
             return  # damaged, so the run is made again
+        if _VERSION in changed:
+            self._other_release = entry["study"][_VERSION]
+            changed = [name for name in changed if name not in (_VERSION, "recipes")]
         if changed:
-            raise ChaintagError(
-                f"{path.parent} holds runs made with other data or settings ({changed[0]}). "
-                "Choose another output folder, or delete that one to start afresh"
-            )
+            raise self._refusal(changed[0])
+        self._finished[_file_name(run.part, run.learner, run.seed, run.sentences, run.settings)] = (
+            run
+        )
+
+    def _refusal(self, difference: str) -> ChaintagError:
+        return ChaintagError(
+            f"{self._folder} holds runs made with other data or settings ({difference}). "
+            "Choose another output folder, or delete that one to start afresh"
+        )
 
 
 def _name(run: Run) -> str:
-    return f"{run.part}-{run.recipe.learner}-{_digest(_fields(run))}.json"
+    return _file_name(run.part, run.recipe.learner, run.recipe.seed, run.sentences, run.settings)
 
 
-def _recipes(plan: Plan) -> str:
-    return _digest([_fields(plan.recipe(learner)) for learner in NAMES])
-
-
-def _fields(value: Run | Recipe) -> dict[str, Any]:
-    """Without lower-cased copies, a recipe has the fields that it had before there were any."""
-    unused = ("lower_case_every", 0)
-    return asdict(value, dict_factory=lambda pairs: dict(p for p in pairs if p != unused))
+def _file_name(part: str, learner: str, seed: int, sentences: int, settings: dict[str, Any]) -> str:
+    return f"{part}-{learner}-{_digest([seed, sentences, settings])}.json"
 
 
 def _digest(value: object) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 from chaintag.training.presets import Recipe, recipe_for
 
@@ -17,6 +17,7 @@ _FEWEST_EPOCHS_TO_AVERAGE = 3  # the first is left out of the mean
 _TIMED_SEEDS = 3
 _SEARCH_SEEDS = 2
 _STEP_FACTORS = (0.1, 0.3, 1, 3, 10)
+_SETTINGS = ("optimizer", "step", "l2", "batch_size", "average")
 _L2S = (0.0, 1e-6, 1e-5, 1e-4)
 
 Part = Literal["search", "main", "size", "variant", "timing"]
@@ -30,6 +31,12 @@ class Run:
     recipe: Recipe
     sentences: int
 
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Return the optimiser's settings, named as `train` names them. The HMM has none."""
+        names = () if self.recipe.learner == "hmm" else _SETTINGS
+        return {name: getattr(self.recipe, name) for name in names}
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -40,12 +47,10 @@ class Plan:
     seed: int
     runs: int
     search: bool
-    lower_case_copies: bool = True  # off only to resume a study that was begun without them
 
     def recipe(self, learner: str) -> Recipe:
         epochs = None if learner == "hmm" else self.epochs
-        recipe = recipe_for(learner, self.preset, epochs=epochs, seed=self.seed)
-        return recipe if self.lower_case_copies else replace(recipe, lower_case_every=0)
+        return recipe_for(learner, self.preset, epochs=epochs, seed=self.seed)
 
     def search_runs(self, sentences: int) -> list[Run]:
         """A grid round each learner's preset."""

@@ -11,8 +11,6 @@ from chaintag.study.plan import Run
 from chaintag.study.run_result import RunResult
 from chaintag.training.fitting import fit
 
-_SETTINGS = ("optimizer", "step", "l2", "batch_size", "average")
-
 
 def perform(shared: Callable[[], Material], run: Run) -> RunResult:
     """Train and score. The clock leaves out the kernels' compilation and all scoring."""
@@ -45,7 +43,7 @@ def perform(shared: Callable[[], Material], run: Run) -> RunResult:
         recipe.seed,
         len(sentences),
         epoch.number,
-        {} if recipe.learner == "hmm" else {name: getattr(recipe, name) for name in _SETTINGS},
+        run.settings,
         scores.precision,
         scores.recall,
         scores.f1,

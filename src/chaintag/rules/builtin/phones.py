@@ -7,7 +7,7 @@ that could close it.
 
 import re
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import lru_cache, partial
 
 from chaintag.errors import UsageError
 from chaintag.rules.builtin.ascii_text import GAP, Detector, Span, digit_groups, follows
@@ -22,8 +22,17 @@ _EXTENSION = re.compile(rb"(?i),? ?(?:x|ext\.?|extension|;ext=) ?\d{1,6}(?!\d)")
 _CUE = rb"(?i:tel|phone|fax|mob|mobile|cell|call)"
 _DIGITS = range(6, 19)
 
+_MOST_GROUPS = 8
+_NORTH_AMERICAN_LAYOUT = re.compile(r"\D*(?:1\D*)?[2-9]\d\d\D*\d{3}\D*\d{4}")
+
 # Redaction cannot know the writer's country. These plans cover most numbers that start with 0.
-_TRUNK_ZERO_REGIONS = ("GB", "DE", "FR", "AU", "IN", "JP")
+_TRUNK_ZERO_REGIONS = ("GB", "FR", "AU", "IN", "JP", "DE")
+_USUAL_LAYOUTS = re.compile(
+    r"(?:1[ .-])?(?:\(\d{3}\)[ .-]?\d{3}[ .-]|\d{3}([.-])\d{3}\1)\d{4}"  # 555-123-4567
+    r"|0[1-9]([ .-])\d\d(?:\2\d\d){3}"  # 01 23 45 67 89
+    r"|(?:\(0[1-9]\d{0,3}\) ?|0[1-9]\d{0,3}[ -])(?:\d{6,8}|\d{3,5}(?:[ -]\d{2,5}){1,2})"
+    r"|0[1-9]\d{1,2}(?:[ -]\d\d){3,4}"
+)
 
 
 def phone(region: str = "US") -> Detector:
@@ -34,9 +43,10 @@ def phone(region: str = "US") -> Detector:
         raise UsageError(
             f"{region!r} is not a region. Use a country's two letters: builtin:phone:GB"
         )
-    is_north_american = phonenumbers.country_code_for_region(region) == 1
-    national = rf"{_NORTH_AMERICAN}|011" if is_north_american else r"\(?\d"
-    return _detector(f"{_INTERNATIONAL}|{national}", partial(_is_valid, region))
+    if phonenumbers.country_code_for_region(region) != 1:
+        return _detector(rf"{_INTERNATIONAL}|\d", partial(_is_valid, region))
+    opening = f"{_INTERNATIONAL}|{_NORTH_AMERICAN}|011"
+    return _detector(opening, partial(_is_valid_in_north_america, region))
 
 
 def likely_phone() -> Detector:
@@ -68,7 +78,7 @@ def _numbers(
         if not opens.match(text, opening) or _continues_a_number(text, opening):
             continue
         closings, digits = [], 0
-        for left, right in groups[first : first + _DIGITS.stop]:
+        for left, right in groups[first : first + _MOST_GROUPS]:
             if left in in_dates:
                 break
             digits += right - left
@@ -110,6 +120,7 @@ def _spelling(text: bytes, start: int, end: int) -> str:
     return re.sub(r" ?[/-] ?", "-", re.sub(r"\s[\s>]*", " ", text[start:end].decode()))
 
 
+@lru_cache(maxsize=4096)
 def _matches(number: str, region: str, leniency: str) -> bool:
     from phonenumbers import Leniency, PhoneNumberMatcher
 
@@ -125,21 +136,27 @@ def _is_valid(region: str, number: str) -> bool:
     return _matches(number, region, "VALID" if is_marked else "STRICT_GROUPING")
 
 
+def _is_valid_in_north_america(region: str, number: str) -> bool:
+    """The layout is checked first, since it is a hundred times as quick as the matcher."""
+    is_abroad = number.lstrip("(").startswith(("+", "011"))
+    return bool(is_abroad or _NORTH_AMERICAN_LAYOUT.fullmatch(number)) and _is_valid(region, number)
+
+
 def _is_valid_somewhere(number: str) -> bool:
-    if not re.match(_WITH_TRUNK_ZERO, number):
-        return _is_valid("US", number)
-    return sum(map(str.isdigit, number)) >= 10 and (
-        _is_valid("US", number)
-        or any(_matches(number, region, "STRICT_GROUPING") for region in _TRUNK_ZERO_REGIONS)
-    )
+    if number.startswith("00"):  # most countries' way to dial abroad
+        return _count_digits(number) >= 11 and _is_valid("US", f"+{number[2:]}")
+    if number.isdigit() and number[0] == "0" and len(number) in (10, 11):
+        return any(_is_valid(region, number) for region in _TRUNK_ZERO_REGIONS)
+    return _is_valid_in_north_america("US", number)
 
 
 def _looks_like_one(number: str) -> bool:
-    """Return whether it has a phone number's length and layout, though no such number exists."""
+    """Return whether it has a phone number's length and layout, whether or not it exists."""
     if "+" in number:
-        is_long = sum(map(str.isdigit, number)) >= 10 and not re.fullmatch(r"\+\d+\.\d+", number)
+        is_long = _count_digits(number) >= 10 and not re.fullmatch(r"\+\d+\.\d+", number)
         return is_long and _matches(number, "US", "POSSIBLE")
-    return bool(
-        re.fullmatch(r"(?:1[ .-])?(?:\(\d{3}\)[ .-]?\d{3}[ .-]|\d{3}([.-])\d{3}\1)\d{4}", number)
-        or re.fullmatch(r"0[1-9]\d{1,3}(?:[ -]\d{3,4}){2}|07\d{3} \d{6}", number)
-    )
+    return _count_digits(number) in (10, 11, 12) and bool(_USUAL_LAYOUTS.fullmatch(number))
+
+
+def _count_digits(number: str) -> int:
+    return len(re.sub(r"\D", "", number))

@@ -1,15 +1,12 @@
 """chaintag serve."""
 
-import logging
-import os
-import warnings
-from importlib.util import find_spec
 from pathlib import Path
 
 from click import IntRange, argument, command, option
 
 from chaintag.cli.options import moved_encoder_option, rule_option
-from chaintag.errors import ChaintagWarning, UsageError, missing_extra
+from chaintag.cli.services import log_only_the_service, require_server, secret_token
+from chaintag.errors import UsageError
 
 
 @command()
@@ -53,15 +50,11 @@ def serve(
     """
     if model is None and learn is None:
         raise UsageError("give a MODEL to serve, or --learn DIR to start without one")
-    if not all(map(find_spec, ["fastapi", "uvicorn"])):
-        raise missing_extra("serve", "chaintag serve")
+    require_server("chaintag serve")
 
     from chaintag.server.running import bound_socket, run
 
-    # What reading and training say quotes the data, and a service logs no text.
-    warnings.simplefilter("ignore", ChaintagWarning)
-    logging.getLogger("chaintag").setLevel(logging.ERROR)
-    logging.getLogger("chaintag.server").setLevel(logging.INFO)
-    token = os.environ.get("CHAINTAG_TOKEN", "").strip()
+    log_only_the_service()
+    token = secret_token()
     with bound_socket(host, port, may_be_public=bool(token) or no_token) as socket:
         run(socket, host=host, token=token, model=model, encoder=encoder, learn=learn, rule=rule)

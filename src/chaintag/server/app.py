@@ -20,7 +20,8 @@ from chaintag.server.tagging import TaggingRoutes
 from chaintag.server.updater import ModelUpdater
 
 
-def build_app(updater: ModelUpdater, connection: Connection, *, has_token: bool) -> FastAPI:
+def app_with_page(template: str) -> FastAPI:
+    """Return an application whose only route so far is its page, at the root."""
     app = FastAPI(
         title="chaintag",
         version=__version__,
@@ -30,7 +31,18 @@ def build_app(updater: ModelUpdater, connection: Connection, *, has_token: bool)
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False},  # it could record texts
     )
-    queues = TaggingQueues()
+    html = "".join(render(template))
+    headers = {"content-security-policy": _content_security_policy(html)}
+
+    @app.get("/", include_in_schema=False)
+    async def page() -> Response:
+        return HTMLResponse(html, headers=headers)
+
+    return app
+
+
+def build_app(updater: ModelUpdater, connection: Connection, *, has_token: bool) -> FastAPI:
+    app, queues = app_with_page("serve.html"), TaggingQueues()
     TaggingRoutes(updater, queues).add_to(app.router)
     LabelStudioRoutes(updater, queues, connection).add_to(app.router)
 
@@ -50,13 +62,6 @@ def build_app(updater: ModelUpdater, connection: Connection, *, has_token: bool)
         facts = {"version": served.version, "types": served.tagger.types}
         state = {"learning": learning, "label_studio": connection.status().model_dump()}
         return JsonReply(facts | {"training": served.tagger.training} | state)
-
-    html = "".join(render("serve.html"))
-    headers = {"content-security-policy": _content_security_policy(html)}
-
-    @app.get("/", include_in_schema=False)
-    async def page() -> Response:
-        return HTMLResponse(html, headers=headers)
 
     if has_token:
         schema = app.openapi()

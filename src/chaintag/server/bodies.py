@@ -13,13 +13,13 @@ MAX_NBEST = 100
 MAX_DETAILED_CHARACTERS = 200_000  # where a reply says much about every token
 
 
-class _Strict(BaseModel):
+class Strict(BaseModel):
     """A misspelled option is an error, and "1" is no number."""
 
     model_config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
 
 
-class Span(_Strict):
+class Span(Strict):
     model_config = ConfigDict(extra="ignore")  # so that an entity of a reply can be sent back
     start: int = Field(ge=0)
     end: int = Field(ge=1)
@@ -38,7 +38,7 @@ def entities_of(spans: list[FixedSpan] | None) -> list[Entity]:
     return [Entity(span.start, span.end, span.label) for span in spans or ()]
 
 
-class _Biased(_Strict):
+class _Biased(Strict):
     recall_bias: float = Field(0, ge=-MAX_BIAS, le=MAX_BIAS, description="Above 0 finds more.")
 
 

@@ -25,7 +25,9 @@ _STUDIO_WITHOUT_TOKEN = (
 class Guard:
     """Keeps out other sites' pages, and callers without the token if there is one."""
 
-    def __init__(self, app: ASGIApp, token: str, host: str, connection: Connection) -> None:
+    def __init__(
+        self, app: ASGIApp, token: str, host: str, connection: Connection | None = None
+    ) -> None:
         self._connection = connection
         self._app, self._token = app, token.encode(errors="surrogateescape")
         own = re.escape(host.encode())
@@ -33,7 +35,7 @@ class Guard:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         refusal = self._refusal(scope) if scope["type"] == "http" else None
-        if refusal and scope["path"] in _STUDIO_PATHS:
+        if refusal and self._connection and scope["path"] in _STUDIO_PATHS:
             advice = HttpError(401, _STUDIO_WITHOUT_TOKEN) if refusal.status == 401 else refusal
             self._connection.note_refusal(scope["path"], advice)
         await (refusal.reply() if refusal else self._app)(scope, receive, send)

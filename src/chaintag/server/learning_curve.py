@@ -1,4 +1,4 @@
-"""Held-out F1 by the number of labelled documents, kept in a file."""
+"""Held-out F1 by the number of labelled documents."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -9,12 +9,9 @@ from typing import NamedTuple
 from pydantic import BaseModel, Field, TypeAdapter
 
 from chaintag.document import Document
-from chaintag.errors import DataError
 from chaintag.files import atomic_write
-from chaintag.tagger import Tagger
 
-_FOLDS = 5
-_LEAST_CHANGE = 0.05  # from one point to the next, since each takes several trainings
+LEAST_CHANGE = 0.05  # from one point to the next, since each takes several trainings
 
 
 class CurvePoint(BaseModel):
@@ -38,14 +35,19 @@ class Basis(NamedTuple):
     def of(cls, documents: list[Document], start: str) -> "Basis":
         return cls(documents, Counter(hash((d.text, *d.entities)) for d in documents), start)
 
+    def sizes(self) -> tuple[int, int]:
+        """Return the numbers of documents and of entities."""
+        return len(self.documents), sum(len(document.entities) for document in self.documents)
+
 
 class LearningCurve:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path | None = None) -> None:
+        """With a path, the points are kept there from one run to the next."""
         self._path = path
         self._measured: Basis | None = None  # of the last point; the data may change between runs
         self.points: list[CurvePoint] = []
         with suppress(OSError, ValueError):  # a lost curve only starts again
-            self.points = _Points.validate_json(path.read_bytes())
+            self.points = _Points.validate_json(path.read_bytes()) if path else []
 
     def is_outdated(self, basis: Basis) -> bool:
         """Return whether the last point rests on anything that has since been changed."""
@@ -53,26 +55,18 @@ class LearningCurve:
         is_intact = last and last.start == basis.start and last.contents <= basis.contents
         return bool(self.points) and not is_intact
 
-    def update(self, basis: Basis, train: Callable[..., Tagger]) -> None:
+    def update(self, basis: Basis, measure: Callable[[list[Document]], list[CurvePoint]]) -> None:
         """Measure again after any correction or deletion, and after enough additions."""
-        documents = basis.documents
-        size, entities = len(documents), sum(len(document.entities) for document in documents)
-        if self._is_near_last(size, entities) and not self.is_outdated(basis):
+        if self._is_near_last(basis) and not self.is_outdated(basis):
             return
-        points = []  # with nothing to measure, an earlier point would pass for the present
-        if size >= _FOLDS and entities:
-            with suppress(DataError):  # too few of the documents are distinct
-                scores = train(documents, folds=_FOLDS).training["cross_validation"]
-                points = [p for p in self.points if p.documents * (1 + _LEAST_CHANGE) <= size]
-                points.append(CurvePoint(documents=size, entities=entities, **scores))
-        if points != self.points:
+        points = measure(basis.documents)
+        if self._path and points != self.points:
             with atomic_write(self._path) as file:
                 file.write(_Points.dump_json(points))
         self.points, self._measured = points, basis
 
-    def _is_near_last(self, documents: int, entities: int) -> bool:
-        return any(
-            documents < (1 + _LEAST_CHANGE) * last.documents
-            and entities < (1 + _LEAST_CHANGE) * last.entities
-            for last in self.points[-1:]
-        )
+    def _is_near_last(self, basis: Basis) -> bool:
+        if not (self.points and self._measured):
+            return False
+        sizes = zip(basis.sizes(), self._measured.sizes(), strict=True)
+        return all(now < (1 + LEAST_CHANGE) * then for now, then in sizes)

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from pydantic_core import PydanticSerializationError, to_json
 from starlette.responses import Response
 
-from chaintag.server.learner import LearningStatus
+from chaintag.server.folder_learner import LearningStatus
 from chaintag.tagger.alternatives import Labelling, TokenMarginals
 
 

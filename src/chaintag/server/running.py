@@ -5,6 +5,7 @@ import ipaddress
 import signal
 import socket
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import uvicorn
@@ -38,7 +39,7 @@ def bound_socket(host: str, port: int, *, may_be_public: bool) -> socket.socket:
         bound.bind(address)
     except (OSError, UnicodeError) as error:
         cause = f"cannot listen on {host!r}, port {port} ({error})"
-        raise ChaintagError(f"{cause}. Choose another --host or --port") from error
+        raise ChaintagError(f"{cause}. Choose another --port, or check the address") from error
     return bound
 
 
@@ -52,12 +53,22 @@ def run(
     learn: Path | None,
     rule: Sequence[str],
 ) -> None:
-    """Serve until SIGTERM or SIGINT, and then finish the requests in flight."""
+    """Serve a model, and learn from a folder if there is one."""
     updater = ModelUpdater(model, encoder, learn, read_rules(rule))
     connection = Connection(expects_events=bool(learn))
     app = JsonShortcut(build_app(updater, connection, has_token=bool(token)))
+    serve_until_stopped(bound, host, Guard(app, token, host, connection), updater.running())
+
+
+def serve_until_stopped(
+    bound: socket.socket, host: str, app: Guard, background: AbstractContextManager[object]
+) -> None:
+    """Serve until SIGTERM or SIGINT, and then finish the requests in flight.
+
+    `background` is entered once the port is open, and left after the last request.
+    """
     config = uvicorn.Config(
-        Guard(app, token, host, connection),
+        app,
         log_level="warning",
         access_log=False,
         proxy_headers=False,
@@ -73,7 +84,7 @@ def run(
     bound.listen(config.backlog)
     name = f"[{host}]" if ":" in host else host
     log.info(f"Serving on http://{name}:{bound.getsockname()[1]}")
-    with updater.running():
+    with background:
         server.run([bound])
         for number in _STOP_SIGNALS:  # another ends the wait for a training
             signal.signal(number, signal.SIG_DFL)

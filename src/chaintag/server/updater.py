@@ -9,7 +9,7 @@ from pathlib import Path
 from chaintag.errors import ChaintagError, UsageError
 from chaintag.rules import Rule
 from chaintag.server.file_stamps import stamp
-from chaintag.server.learner import LEARNED_MODEL, Learner
+from chaintag.server.folder_learner import LEARNED_MODEL, FolderLearner
 from chaintag.server.log import log, log_crash
 from chaintag.server.served_model import ServedModel
 from chaintag.tagger import load
@@ -37,7 +37,7 @@ class ModelUpdater:
             log.warning(f"warning: {path} does not exist, so learning starts from no model")
         elif path:
             self._from_file = self._load(path)
-        self.learner = Learner(learn, self._from_file, encoder, rules) if learn else None
+        self.learner = FolderLearner(learn, self._from_file, encoder, rules) if learn else None
 
     @property
     def served(self) -> ServedModel:

@@ -1,8 +1,5 @@
-const REASONS = 8, COLOURS = 7, TYPING_MS = 150, POLL_MS = 2000;
-const byId = (id) => document.getElementById(id);
-const percent = (fraction, digits = 0) => (100 * fraction).toFixed(digits);
+const REASONS = 8, TYPING_MS = 150, POLL_MS = 2000;
 const signed = (number) => (number > 0 ? "+" : "") + number.toFixed(2);
-const counted = (n, one, many) => `${n.toLocaleString("en")} ${n === 1 ? one : many}`;
 
 const palette = new Map();
 let version, typing;
@@ -10,37 +7,9 @@ let mustRetry = false; // whether the text in the box went untagged for a cause 
 // Each counts its questions, so that a late answer to an old one is dropped.
 const turns = { tag: 0, explain: 0 };
 
-// Strings become text nodes, so nothing of a user's is ever read as HTML.
-function element(name, className, ...children) {
-  const node = Object.assign(document.createElement(name), { className });
-  node.append(...children);
-  return node;
-}
-
 function marked(label, content, note) {
   if (!palette.has(label)) palette.set(label, `c${palette.size % COLOURS}`);
   return element("mark", palette.get(label), content, element("bdi", "label", note));
-}
-
-function say(id, message) {
-  Object.assign(byId(id), { textContent: message, hidden: !message });
-}
-
-async function call(path, body) {
-  const options = body && {
-    method: "POST",
-    headers: { "content-type": "application/json" },
-    body: JSON.stringify(body),
-  };
-  let reply, answer;
-  try {
-    reply = await fetch(new URL(path, location.origin + location.pathname), options);
-    answer = await reply.json();
-  } catch {
-    throw Object.assign(new Error("The service does not answer. Is it running?"), { mayPass: true });
-  }
-  if (reply.ok) return answer;
-  throw Object.assign(new Error(answer.detail), { mayPass: [408, 429].includes(reply.status) });
 }
 
 function ask(path, body, show, fail) {
@@ -186,12 +155,7 @@ function showCurve(points, isOutdated) {
   if (!last) return say("f1", "It is measured once five different documents are labelled.");
   const [low, high] = last.interval.map((bound) => percent(bound, 1));
   say("f1", `${percent(last.f1, 1)} (${low} to ${high}) with ${last.documents} documents.`);
-  const place = (point, f1) => [30 + (360 * point.documents) / last.documents, 150 - 140 * f1];
-  const edge = (side) => points.map((point) => place(point, point.interval[side]));
-  byId("band").setAttribute("points", [...edge(0), ...edge(1).reverse()].join(" "));
-  byId("line").setAttribute("points", points.map((point) => place(point, point.f1)).join(" "));
-  ["cx", "cy"].forEach((name, axis) => byId("latest").setAttribute(name, place(last, last.f1)[axis]));
-  byId("most").textContent = `${last.documents} documents`;
+  plotCurve(points, "documents");
 }
 
 async function watchModel() {

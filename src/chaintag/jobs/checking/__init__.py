@@ -1,0 +1,1 @@
+"""The search for labels that are probably wrong."""

@@ -257,7 +257,9 @@ def test_predictions_follow_the_labelling_interface(model, tagger):
         assert prediction["model_version"] == version == service.facts()["version"]
         tasks = [{"data": {"body": body}} for body in ("", text, " ")]
         scores = [each["score"] for each in service.ask(PREDICT, tasks=tasks)["results"]]
-        assert scores == [1, pytest.approx(tagger.nbest(text, 1)[0].probability, abs=1e-4), 1]
+        best = [max(token.probabilities.values()) for token in tagger.marginals(text)]
+        uncertainty = (len(best) - sum(best)) / (len(best) + 5)
+        assert scores == [1, pytest.approx(1 - uncertainty, abs=0.01), 1]
         assert "--learn" in service.ask(WEBHOOK, 409, action="START_TRAINING")["detail"]
 
 

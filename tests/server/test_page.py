@@ -8,32 +8,6 @@ TEXT = "😀 Ada Lovelace lived in London, far from Quux and the Zembla hills."
 MARKUP = '<img src=x onerror="alert(1)"> &amp; </script>'
 
 
-@pytest.fixture
-def visit(browser):
-    """Open a service's page. The test fails if it calls any other address, or a script fails."""
-    contexts, faults = [], []
-
-    def visit(service, width=1200, **options):
-        contexts.append(browser.new_context(viewport={"width": width, "height": 800}, **options))
-        page = contexts[-1].new_page()
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("request", lambda r: r.url.startswith(service.url) or faults.append(r.url))
-        page.goto(service.url)
-        return page
-
-    yield visit
-    for context in contexts:
-        context.close()
-    assert not faults
-
-
-@pytest.fixture
-def expect():
-    expect = pytest.importorskip("playwright.sync_api").expect
-    expect.set_options(timeout=60_000)
-    return expect
-
-
 def marks_of(document):
     return [f"{e.text}{e.label} {100 * e.confidence:.0f}%" for e in document.entities]
 

@@ -17,7 +17,10 @@ from chaintag import __version__
 from chaintag.cli.console import messages_on_stderr, note
 from chaintag.errors import ChaintagError, UsageError
 
-_COMMANDS = ["demo", "train", "tag", "evaluate", "score", "convert", "inspect", "study", "serve"]
+_COMMANDS = [
+    *("demo", "label", "check", "train", "tag", "evaluate", "score"),
+    *("convert", "inspect", "study", "serve"),
+]
 
 
 class _Commands(click.Group):

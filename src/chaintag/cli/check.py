@@ -34,7 +34,7 @@ def check(
     writer = table_writer(output) if output else None
 
     from chaintag.jobs.checking.conflicts import disagreeing_duplicates, inconsistent_strings
-    from chaintag.jobs.checking.suspects import COLUMNS, find_suspects, with_tokens
+    from chaintag.jobs.checking.suspects import COLUMNS, STRONG, find_suspects, with_tokens
     from chaintag.jobs.sentences import sentences_in
     from chaintag.training.sources import read_labelled
 
@@ -46,7 +46,9 @@ def check(
     if output == "-":
         return
     sentences = list(sentences_in(documents))
-    show(f"Suspect sentences: {len(suspects):,} of {len(sentences):,}")
+    strong = sum(suspect.score > STRONG for suspect in suspects)
+    weak = len(suspects) - strong
+    show(f"Suspect sentences: {strong:,} of {len(sentences):,}, and {weak:,} with weaker signs")
     for suspect in suspects[:top]:
         _show_suspect(suspect)
     _show_conflicts("Strings labelled in more than one way", inconsistent_strings(sentences), top)

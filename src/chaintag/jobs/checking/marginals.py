@@ -1,10 +1,13 @@
 """The probability of each label at each token, by models that have not seen the token."""
 
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from chaintag.arrays import Floats, Offsets, gather_ranges
+from chaintag.document import Document
 from chaintag.errors import DataError
 from chaintag.learning.problem import Progress
 from chaintag.parallel import ordered_map
@@ -16,7 +19,8 @@ from chaintag.training.presets import Recipe
 from chaintag.training.results import model_of
 
 FOLDS = 5
-_SPLITS = 3  # into folds, whose marginals are averaged
+_CROSS_VALIDATIONS = 4  # shared among the groups, each of which averages its own
+_LARGE_FILE = 0.1  # of the documents
 
 
 def held_out_marginals(
@@ -24,10 +28,13 @@ def held_out_marginals(
 ) -> Floats:
     """Return an array of [tokens, labels] for the examples' documents, by cross-validation."""
     documents, offsets = examples.documents, examples.sequences.sentence_offsets
+    groups = _groups(documents)
+    splits = max(_CROSS_VALIDATIONS // len(groups), 1)
     runs = [
-        (seed, fold)
-        for seed in range(_SPLITS)
-        for fold in filter(None, split_documents(documents, FOLDS, seed))
+        (seed, [group[place] for place in fold])
+        for seed in range(splits)
+        for group in groups
+        for fold in filter(None, split_documents([documents[n] for n in group], FOLDS, seed))
     ]
 
     def predict(run: tuple[int, list[int]]) -> tuple[Offsets, Floats]:
@@ -37,15 +44,25 @@ def held_out_marginals(
             cause = "there are too few distinct sentences to check each by the others"
             raise DataError(cause, "Give more labelled data", documents[0].source)
         weights = final_weights(examples, replace(recipe, seed=seed), others)
-        # Votes among a name's mentions would make the model surer of its own mistakes.
-        model = replace(model_of(examples, weights, recipe.temperature, {}), vote_weight=0.0)
-        decoder = Decoder(model)
+        decoder = Decoder(model_of(examples, weights, recipe.temperature, {}))
         marginals = decoder.posterior(decoder.score([documents[n] for n in fold])).marginals
         tokens, _ = gather_ranges(offsets, examples.sentences_of(fold))
         return tokens, marginals[:, : len(examples.labels)]
 
     mean = np.zeros((offsets[examples.sentences], len(examples.labels)), np.float32)
     for done, (tokens, marginals) in enumerate(ordered_map(predict, runs, threads), 1):
-        mean[tokens] += marginals / _SPLITS
+        mean[tokens] += marginals / splits
         progress(done / len(runs))
     return mean
+
+
+def _groups(documents: Sequence[Document]) -> list[list[int]]:
+    """Return the numbers of each large file's documents, and those of all the others.
+
+    Each group has folds of its own, so that a test file is judged by all of a training file.
+    """
+    sizes, groups = Counter(d.source for d in documents), defaultdict[str, list[int]](list)
+    least = max(_LARGE_FILE * len(documents), 2 * FOLDS)
+    for number, document in enumerate(documents):
+        groups[document.source if sizes[document.source] >= least else ""].append(number)
+    return list(groups.values())

@@ -23,16 +23,17 @@ from chaintag.training.tokenizer_options import TokenizerOptions
 
 COLUMNS = ("file", "line", "sentence", "entity", "label", "suggested", "score")
 
-_LEAST_SCORE = 0.5  # below which the given label is more likely right than wrong
+STRONG = 0.5  # the score above which the models prefer another label
+_LEAST_SCORE = 0.1  # of the weakest suspects
 _BENEFIT_OF_DOUBT = 4  # how much likelier another label must be, elsewhere in a suggestion
 
 
 class Suspect(NamedTuple):
-    """A sentence with the token whose label is the least probable, and better spans for it."""
+    """A sentence with the token whose label is the most doubtful, and better spans for it."""
 
     sentence: Sentence
     token: int
-    score: float  # the probability that this token's label is wrong
+    score: float  # (1 + P(the likeliest other label) - P(the given label)) / 2
     spans: list[Span]
 
     def row(self) -> dict[str, Any]:
@@ -69,7 +70,9 @@ def find_suspects(
     examples = prepare(parts or documents, recipe)
     marginals = held_out_marginals(examples, recipe, thread_count(threads), progress)
     agrees = _agreeing_labels(examples, len(marginals))
-    scores = marginals.sum(axis=1, where=~agrees).clip(max=1)
+    # A strange name spreads its probability over all labels. A wrong one has a single strong rival.
+    rival = marginals.max(axis=1, where=~agrees, initial=0)
+    scores = ((1 + rival - marginals.sum(axis=1, where=agrees)) / 2).clip(0, 1)
     suspects, first = [], 0
     for sentence in sentences:
         own = slice(first, first := first + len(sentence.words))

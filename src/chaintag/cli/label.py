@@ -1,5 +1,6 @@
 """chaintag label."""
 
+import logging
 import os
 import sys
 import threading
@@ -85,8 +86,10 @@ def label(
     modes = output_modes.get() & allowed_modes(files_behind(inputs, model, rule=rule))
     with bound_socket(HOST, port, may_be_public=False) as socket, exclusive(output):
         if review:
+            note("Looking for wrong labels")
             task: Review | NewText = Review(inputs, reading, output, modes)
         else:
+            logging.getLogger("chaintag").setLevel(logging.WARNING)  # or each epoch gets a line
             task = NewText(
                 inputs,
                 reading,
@@ -98,9 +101,10 @@ def label(
                 splitting=chosen,
             )
         log_only_the_service()
+        socket.listen()  # so that a browser which is early waits
         _open_browser(f"http://{HOST}:{socket.getsockname()[1]}")
         run(socket, task, secret_token())
-    note(f"{len(task.answers.accepted):,} accepted sentences. The labels are in {output}")
+    note(f"Accepted sentences: {len(task.answers.accepted):,}. The labels are in {output}")
 
 
 def _type_and_meaning(given: str) -> tuple[str, str]:

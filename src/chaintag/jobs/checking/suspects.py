@@ -25,6 +25,7 @@ COLUMNS = ("file", "line", "sentence", "entity", "label", "suggested", "score")
 
 STRONG = 0.5  # the score above which the models prefer another label
 _LEAST_SCORE = 0.1  # of the weakest suspects
+_MISS_COST = 6  # above training's, since models that are eager find the entities that people miss
 _BENEFIT_OF_DOUBT = 4  # how much likelier another label must be, elsewhere in a suggestion
 
 
@@ -66,7 +67,7 @@ def find_suspects(
     parts = [document for document in documents if document.given_tokens().words]
     if len(parts) < 2 * FOLDS:  # then the folds are made of sentences
         parts = [replace(s.excerpt().document, source=s.document.source) for s in sentences]
-    recipe = recipe_for()
+    recipe = replace(recipe_for(), miss_cost=_MISS_COST)
     examples = prepare(parts or documents, recipe)
     marginals = held_out_marginals(examples, recipe, thread_count(threads), progress)
     agrees = _agreeing_labels(examples, len(marginals))

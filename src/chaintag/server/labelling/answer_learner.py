@@ -58,10 +58,11 @@ class AnswerLearner(Learner):
 
     def _model_of(self, documents: list[Document]) -> ServedModel:
         training = _part(documents, is_held_out=False)
-        if training == self._learned_from:
-            return self.served
-        model = super()._model_of(training)
-        self._choice.rank(model.tagger, self._answers.by_id.keys())
+        is_new = training != self._learned_from  # a skip or a held-out answer teaches nothing
+        model = super()._model_of(training) if is_new else self.served
+        answered = self._answers.by_id.keys()
+        if is_new or answered >= set(self._choice.ranked):
+            self._choice.rank(model.tagger, answered)
         self._learned_from = training
         return model
 

@@ -31,6 +31,18 @@ def out(tmp_path):
     return tmp_path / "labels"
 
 
+@pytest.fixture
+def seldom_trained(monkeypatch):
+    """Train after every 50th answer, at once. That is cheap, and leaves nothing to timing."""
+    from chaintag.server.labelling.answer_learner import AnswerLearner
+
+    def retrain(learner):
+        if len(learner._answers.by_id) % 50 == 0:
+            learner._model_of(learner._documents())
+
+    monkeypatch.setattr(AnswerLearner, "retrain", retrain)
+
+
 def stored(folder):
     return {d.text: [(e.text, e.label) for e in d.entities] for d in chaintag.read(folder)}
 
@@ -148,7 +160,7 @@ def test_a_model_prelabels_the_sentence_that_it_is_least_sure_of(split, model, t
             assert [span["label"] for span in found["spans"]] == labels
 
 
-def test_one_sentence_in_five_is_held_out_and_scored(sample, out):
+def test_one_sentence_in_five_is_held_out_and_scored(sample, out, seldom_trained):
     gold = {sentence.words: sentence.spans for sentence in sentences_in(chaintag.read(sample))}
     with labelling(sample, out) as person:
         sentence = person.next()
@@ -203,12 +215,12 @@ def test_a_model_of_the_users_own_is_not_replaced(menu, out):
         labelling(menu, out)
 
 
-def test_chosen_sentences_teach_more(corpora, out):
+def test_chosen_sentences_teach_more(corpora, out, seldom_trained):
     from labelling import annotate
 
     train = corpora / "conll2003" / "eng.train"
     with labelling(train, out) as person:
-        annotate(person.client, train, 10_000, answers_a_model=50)
+        annotate(person.client, train, 10_000, waits=False)
     model = chaintag.load(out / "model.chaintag")
     assert model.training["tokens"] <= 10_000
     assert model.evaluate(corpora / "conll2003" / "eng.testa").f1 >= 0.82

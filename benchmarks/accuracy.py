@@ -11,10 +11,11 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import astuple
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from statistics import mean, median
 from typing import Any
+from unittest.mock import patch
 
 from measuring import corpus, machine, publish
 
@@ -22,6 +23,7 @@ import chaintag
 from chaintag import Document, Entity, Tagger
 from chaintag.evaluation import calibration_error
 from chaintag.nesting import outer_level
+from chaintag.training.presets import recipe_for
 
 SEEDS = range(3)
 BERT = "google-bert/bert-base-cased"
@@ -82,6 +84,18 @@ def letter_case() -> None:
     taggers, cases = trained(train), {"lower": str.lower, "CAPITALS": str.upper, "Title": str.title}
     scores = [f1(taggers, recased(test, change)) for change in cases.values()]
     publish("accuracy.md", "letter_case", [list(cases), scores])
+
+
+def copies() -> None:
+    """No option turns the lower-cased copies off, so this keeps them from being made."""
+    files = {name: CORPORA[name][::2] for name in ("CoNLL-2003", "CoNLL-2002 Spanish")}
+    files["BC5CDR"] = "bc5cdr/train.conll.gz", "bc5cdr/test.conll.gz"
+    rows = [["test F1", "with the copies", "without"]]
+    for name, (train, test) in files.items():
+        rows.append([name, f1(trained(read(train)), read(test))])
+        with patch("chaintag.training.train.recipe_for", partial(recipe_for, lower_case_every=0)):
+            rows[-1].append(f1(trained(read(train)), read(test)))
+    publish("accuracy.md", "copies", rows)
 
 
 def is_wholly_right(tagger: Tagger, gold: Document) -> bool:
@@ -270,6 +284,7 @@ if __name__ == "__main__":
         for part in (
             default,
             letter_case,
+            copies,
             coverage,
             nested,
             calibration,

@@ -26,7 +26,7 @@ from chaintag.tagger.model import Model
 from chaintag.text import TokenizerSettings, align
 from chaintag.token_batch import TokenBatch
 from chaintag.training.knowledge import Knowledge, new_space
-from chaintag.training.lower_case import COPY_WEIGHT, lower_case_copies
+from chaintag.training.lower_case import lower_case_copies
 from chaintag.training.personal_data import masked
 from chaintag.training.presets import Recipe, suited
 from chaintag.training.privacy import without_rare_features
@@ -154,7 +154,7 @@ def prepare(
             space, features, batch, documents, originals, min_documents
         )
     sentence_weights = np.ones(len(batch.sentence_offsets) - 1, np.float32)
-    sentence_weights[len(sentence_weights) - len(originals) :] = COPY_WEIGHT
+    sentence_weights[len(sentence_weights) - len(originals) :] = suited(recipe, kind).lower_case_weight
     return Examples(
         labelled,
         batch.document_offsets[: len(labelled) + 1],

@@ -8,8 +8,6 @@ import numpy as np
 from chaintag.arrays import Offsets, offsets_of
 from chaintag.document import Document, Tokens
 
-COPY_WEIGHT = 0.5  # in the loss. At full weight, copies blur what a capital says in ordinary text.
-
 _RUN = 12  # sentences that are copied together, so that they give each other context
 
 

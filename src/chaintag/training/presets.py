@@ -42,6 +42,7 @@ class Recipe:
     vote_weight: float = 0.0  # the same for both learners, which may share prepared examples
     temperature: float = 1.0
     lower_case_every: int = 0  # one sentence in so many is also shown in lower case
+    lower_case_weight: float = 0.5  # of those copies, which would blur what a capital says
 
     def epochs_for(self, sentences: int) -> int:
         return max(self.epochs, min(math.ceil(self.least_steps / sentences), _MOST_EXTRA_EPOCHS))
@@ -57,6 +58,7 @@ _CLASSIC_TEMPLATES = (
     "shape[0]",
 )
 
+_CASE_IN_SENTENCE = "sentence_case[0] casing[0]"
 _DEFAULT_TEMPLATES = (
     "word[0]",
     "shape[0]",
@@ -72,7 +74,7 @@ _DEFAULT_TEMPLATES = (
     "lower[0] lower[1]",
     "short_shape[-1] short_shape[0]",
     "short_shape[0] short_shape[1]",
-    "sentence_case[0] casing[0]",
+    _CASE_IN_SENTENCE,
     "names: short_shape[-1] short_shape[1]",
     "names: lower[-2] lower[-1]",
     "names: lower[1] lower[2]",
@@ -197,7 +199,11 @@ def suited(recipe: Recipe, kind: str) -> Recipe:
     if not kind or recipe.preset != "default" or recipe.learner == "hmm":
         return recipe
     steps = recipe.least_steps and _EXTRA_LEAST_STEPS
-    return replace(recipe, templates=recipe.templates + _EXTRAS[kind], least_steps=steps)
+    templates = recipe.templates + _EXTRAS[kind]
+    if kind == "fields":  # they are typed in any case, so a lower-cased copy is as good as they are
+        templates = tuple(f"names: {t}" if t == _CASE_IN_SENTENCE else t for t in templates)
+        recipe = replace(recipe, lower_case_weight=1.0)
+    return replace(recipe, templates=templates, least_steps=steps)
 
 
 def for_trusted_teacher(recipe: Recipe, *, has_real_labels: bool) -> Recipe:

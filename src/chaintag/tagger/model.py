@@ -1,10 +1,11 @@
 """Everything that a trained tagger is, and its record in the model file."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -29,6 +30,11 @@ from chaintag.text import TokenizerSettings
 MAX_LEVELS = 4
 
 _KIND = "tagger"
+# OWNER/NAME without a file's ending, or one of the few models that are older than owners.
+_HUB_NAME = (
+    r"(?!.*\.[^\W\d]\w*$)(\w[\w.-]*/\w[\w.-]*"
+    r"|((al|camem|distil)?bert|(distil|xlm-)?roberta|xlnet|t5)-(small|base|x*large)[\w-]*)"
+)
 
 
 @dataclass(frozen=True)
@@ -90,6 +96,18 @@ def model_path(name: StrPath) -> StrPath:
     """Return the file that a model's name stands for. A file called "en" wins over ours."""
     is_ready_made = os.fspath(name) == "en" and (Path(name).is_dir() or not os.path.lexists(name))
     return Path(__file__).parent.parent / "data" / "en.chaintag" if is_ready_made else name
+
+
+def source_kind(name: str) -> Literal["file", "url", "function", "transformer"]:
+    """Return what stands in a model's place. A name that could be a mistyped path is a file."""
+    if os.path.lexists(name) and not name.endswith(".py"):
+        return "transformer" if os.path.exists(f"{name}/config.json") else "file"  # noqa: PTH110
+    if name.lower().startswith(("http://", "https://")):
+        return "url"
+    if re.search(r"\.py(:\w*)?$", name):
+        return "function"
+    is_local = os.path.lexists(name.partition("/")[0])
+    return "transformer" if not is_local and re.fullmatch(_HUB_NAME, name) else "file"
 
 
 def open_model(source: StrPath | bytes, *, encoder: StrPath | None = None) -> Model:
@@ -160,7 +178,7 @@ def _put_space(record: Record, space: FeatureSpace) -> None:
         record.arrays["vectors.clusters"] = vectors.clusters.astype(np.uint16)
     if encoding := space.encoding:
         record.settings["encoder"] = {
-            key: getattr(encoding, key) for key in ("name", "fingerprint", "revision")
+            key: getattr(encoding, key) for key in ("name", "fingerprint", "revision", "as_written")
         }
         record.arrays |= {"encoder.mean": encoding.mean, "encoder.scale": encoding.scale}
 
@@ -189,7 +207,8 @@ def _space(record: Record, outer: FeatureSpace | None) -> FeatureSpace:
         mean = record.array("encoder.mean", np.float32, None)
         name, fingerprint = (str(settings["encoder"][key]) for key in ("name", "fingerprint"))
         scale = record.array("encoder.scale", np.float32, len(mean))
-        encoding = Encoding(name, fingerprint, mean, scale, settings["encoder"].get("revision"))
+        revision, as_written = map(settings["encoder"].get, ("revision", "as_written"))
+        encoding = Encoding(name, fingerprint, mean, scale, revision, bool(as_written))
     return FeatureSpace(layout, symbols, table, lexicons, vectors, encoding, patterns)
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from chaintag.document import Document
 from chaintag.errors import DataError, UsageError, warn
 from chaintag.features.dense.encoder import Encoder, Encoding
+from chaintag.features.dense.spacing import documents_as_written
 from chaintag.features.dense.vector_sources import CLUSTER_COUNTS, load_vectors
 from chaintag.features.dense.vectors import VECTOR_OFFSETS, WordVectors
 from chaintag.features.patterns import Pattern, regex_source
@@ -17,7 +18,7 @@ from chaintag.features.templates import Layout
 from chaintag.files import StrPath
 from chaintag.formats.term_lists import read_terms
 from chaintag.options import NAMED_FORMS, Named, named_values
-from chaintag.token_batch import TokenBatch, words_by_document
+from chaintag.token_batch import TokenBatch
 from chaintag.training.presets import Recipe
 
 _NAME = re.compile(r"[\w.-]+")
@@ -133,7 +134,7 @@ def new_space(
 
     encoding = None
     if encoder := knowledge.encoder:
-        encoding = Encoding.fit(encoder, encoder.encode_corpus(words_by_document(batch)))
+        encoding = Encoding.fit(encoder, encoder.encode_corpus(documents_as_written(batch)))
     layout = Layout(list(dict.fromkeys(templates)), levels)
     return FeatureSpace(
         layout,

@@ -18,6 +18,7 @@ from chaintag.arrays import Floats
 from chaintag.errors import ChaintagError, warn
 from chaintag.features.dense.blocks import Standardised
 from chaintag.features.dense.hub import cached_revision
+from chaintag.features.dense.spacing import documents_as_written, joined_numbers
 from chaintag.features.dense.transformer import Subwords, Transformer
 from chaintag.files import atomic_write, cache_folder
 from chaintag.progress import TokenProgress, in_chunks
@@ -49,7 +50,20 @@ class Encoder:
 
     def encode_corpus(self, documents: Sequence[Sequence[str]]) -> Halves:
         """All documents' vectors, memory-mapped. Each is cached, so an interrupted run resumes."""
-        folder, total = cache_folder() / "encoded" / self.fingerprint[:16], sum(map(len, documents))
+        folder = cache_folder() / "encoded" / self.fingerprint[:16]
+        try:
+            return self._mapped(documents, folder)
+        except OSError as error:
+            warn(
+                f"{folder}: encodings cannot be kept here ({error.strerror}), so they are held in "
+                "memory. Free some space, or set CHAINTAG_CACHE_DIR"
+            )
+        chunks = in_chunks(documents, len, CHUNK_TOKENS)
+        parts = [vectors for chunk in chunks for vectors in self._cached(chunk, folder)]
+        return np.vstack([np.zeros((0, self.width), np.float16), *parts])
+
+    def _mapped(self, documents: Sequence[Sequence[str]], folder: Path) -> Halves:
+        total = sum(map(len, documents))
         try:
             folder.mkdir(parents=True, exist_ok=True)
             scratch = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
@@ -77,14 +91,15 @@ class Encoder:
         if new:
             found |= zip(new, self.encode(list(new.values())), strict=True)
         for path in new if self.tokens_to_cache > 0 else ():
-            with suppress(ChaintagError), atomic_write(path) as file:
+            with suppress(ChaintagError, OSError), atomic_write(path) as file:
                 file.write(found[path].tobytes())
         self.tokens_to_cache -= sum(map(len, documents))
         return [found[path] for path in paths]
 
 
 def _file_name(words: Sequence[str]) -> str:
-    return f"{hashlib.sha256(json.dumps(list(words)).encode()).hexdigest()[:32]}.f16"
+    spelling = json.dumps([*words, *joined_numbers(words)])
+    return f"{hashlib.sha256(spelling.encode()).hexdigest()[:32]}.f16"
 
 
 def _states(model: Any, **inputs: Any) -> Any:
@@ -115,6 +130,7 @@ class Encoding:
     mean: Floats
     scale: Floats
     revision: str | None = None  # on the hub
+    as_written: bool = True  # older models put a space between all tokens, also in Chinese
     loaded: Encoder | None = None
 
     @classmethod
@@ -122,7 +138,7 @@ class Encoding:
         sample = vectors[:: 1 + len(vectors) // _SAMPLE].astype(np.float32)
         scale = _SPREAD / np.maximum(sample.std(axis=0), 1e-3)
         mean = sample.mean(axis=0)
-        return cls(encoder.name, encoder.fingerprint, mean, scale, encoder.revision, encoder)
+        return cls(encoder.name, encoder.fingerprint, mean, scale, encoder.revision, loaded=encoder)
 
     def encoder(self) -> Encoder:
         """The encoder, loaded at its first use, if it is the one that training used."""
@@ -141,7 +157,8 @@ class Encoding:
 
     def block(self, batch: TokenBatch, *, cached: bool) -> Standardised:
         """The tokens' vectors. Only corpora are `cached`: a stream of text would fill the disk."""
-        encoder, documents = self.encoder(), words_by_document(batch)
+        encoder = self.encoder()
+        documents = documents_as_written(batch) if self.as_written else words_by_document(batch)
         if cached:
             return Standardised(encoder.encode_corpus(documents), self.mean, self.scale)
         # One at a time, since its neighbours in a batch would change a document's last digits.

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from chaintag.arrays import Floats
 from chaintag.errors import ChaintagError, missing_extra
 from chaintag.features.dense.hub import why_not_loaded
+from chaintag.features.dense.spacing import Joined
 
 LONGEST_WINDOW = 512  # subwords
 _BATCH = 1536  # subwords, padding included. A CPU gains nothing from more.
@@ -23,10 +24,11 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Subwords(NamedTuple):
-    """What a model says of one text's subwords."""
+    """What a model says of one text: a row for each subword, and for each word that it covers."""
 
-    values: Floats  # [subwords, width]
-    words: NDArray[np.intp]  # [subwords]: the word that each belongs to
+    values: Floats  # [rows, width]
+    words: NDArray[np.intp]  # [rows]: the word's number
+    numbers: NDArray[np.intp]  # [rows]: the subword's number
 
 
 class _Window(NamedTuple):
@@ -80,10 +82,10 @@ class Transformer:
 
         with self._lock, torch.inference_mode():
             split = list(map(self._split, texts))
-            results = [Subwords(np.empty((len(ids), width), np.float32), of) for ids, of in split]
+            values = [np.empty((len(ids), width), np.float32) for ids, _, _ in split]
             windows = [
                 _Window(text, *slices)
-                for text, (ids, _) in enumerate(split)
+                for text, (ids, _, _) in enumerate(split)
                 for slices in overlapping_windows(len(ids), self._window)
             ]
             for batch in _batches(windows):
@@ -91,8 +93,11 @@ class Transformer:
                 rows = output(self._model, **inputs)[:, len(self._opening) :].float().cpu().numpy()
                 for (text, context, kept), row in zip(batch, rows, strict=True):
                     inside = slice(kept.start - context.start, kept.stop - context.start)
-                    results[text].values[kept] = row[inside]
-        return results
+                    values[text][kept] = row[inside]
+        return [
+            Subwords(own[numbers], words, numbers)
+            for own, (_, words, numbers) in zip(values, split, strict=True)
+        ]
 
     def _inputs(self, windows: list[list[int]]) -> dict[str, Any]:
         import torch
@@ -105,20 +110,28 @@ class Transformer:
         }
         return {name: tensor.to(self._device) for name, tensor in tensors.items()}
 
-    def _split(self, words: Sequence[str]) -> tuple[list[int], NDArray[np.intp]]:
-        """Subword ids, and the word that each belongs to."""
+    def _split(self, words: Sequence[str]) -> tuple[list[int], NDArray[np.intp], NDArray[np.intp]]:
+        """Return the subwords' ids, and the `words` and `numbers` of Subwords."""
+        spaces = ["" if isinstance(word, Joined) else " " for word in words[1:]]
         # Cased models shatter words in capitals, as in headlines.
         words = [word.title() if len(word) > 3 and word.isupper() else word for word in words]
+        spelt = [space + word for space, word in zip(["", *spaces], words, strict=False)]
         pieces = self._tokenizer(
-            _SURROGATE.sub("?", " ".join(words)),
+            _SURROGATE.sub("?", "".join(spelt)),
             add_special_tokens=False,
             return_offsets_mapping=True,
             split_special_tokens=True,
             verbose=False,
         )
-        next_starts = np.cumsum([len(word) + 1 for word in words])
-        ends = [end for _, end in pieces["offset_mapping"]]
-        return pieces["input_ids"], np.searchsorted(next_starts, ends, side="right")
+        word_ends = np.cumsum(list(map(len, spelt)))
+        starts, ends = np.array(pieces["offset_mapping"], np.intp).reshape(-1, 2).T
+        lasts = np.searchsorted(word_ends, ends)
+        firsts = lasts
+        if "" in spaces:  # so one subword may cover several words
+            firsts = np.minimum(lasts, np.searchsorted(word_ends, starts, "right"))
+        numbers = np.repeat(np.arange(len(lasts)), 1 + lasts - firsts)
+        places = np.arange(len(numbers)) - numbers.searchsorted(numbers)
+        return pieces["input_ids"], firsts[numbers] + places, numbers
 
 
 def overlapping_windows(length: int, size: int) -> Iterator[tuple[slice, slice]]:

@@ -1,6 +1,6 @@
 """What teachers, silver labels and rules give. Writes the tables in docs/teachers.md.
 
-python benchmarks/teachers.py [students] [others] [no_labels] [budget] [costs] [encoders]
+python benchmarks/teachers.py [students] [others] [no_labels] [budget] [chat] [costs] [encoders]
 
 A first run takes about two hours on two cores, nearly all of it in the transformers.
 """
@@ -17,6 +17,7 @@ from statistics import median
 from typing import Any
 
 from accuracy import BERT, CORPORA, SEEDS, f1, read, sentence_by_sentence, trained
+from chat_server import ChatServer, from_labels
 from growth import with_new_words
 from measuring import CHAINTAG, corpus, machine, publish, run, seconds
 
@@ -24,7 +25,7 @@ import chaintag
 from chaintag import Document, Entity
 from chaintag.features.dense.encoder import Encoder
 from chaintag.formats import WRITERS
-from chaintag.training.teachers import ClassifierTeacher
+from chaintag.training.teachers.classifier import ClassifierTeacher
 
 ROBERTA, CLASSIFIER = "FacebookAI/roberta-base", "dslim/bert-base-NER"
 NEWS, TWEETS = "unlabelled/news.txt.gz", "unlabelled/tweets.txt.gz"
@@ -138,6 +139,25 @@ def budget() -> None:
     publish("teachers.md", "budget", rows)
 
 
+def taught_by_chat(budget: int, wrong: float, seed: int) -> chaintag.Tagger:
+    """Train on restaurant queries as raw lines, which a stand-in server labels."""
+    train = read("restaurant/train.conll.gz")
+    lines = [Document(sentence.text) for sentence in sentence_by_sentence(train)]
+    types = {entity.label: "" for document in train for entity in document.entities}
+    with ChatServer(from_labels(train, wrong)) as server:
+        teacher = {"teacher": server.url, "teacher_model": f"{wrong} wrong", "type": types}
+        return chaintag.train(unlabelled=lines, budget=budget, seed=seed, **teacher)
+
+
+def chat() -> None:
+    sizes, test = (10_000, 20_000), read("restaurant/test.conll.gz")
+    rows = [["the server's answers", *(f"`--budget {size}`" for size in sizes)]]
+    for name, wrong in {"right": 0, "a tenth wrong": 0.1}.items():
+        students = ([taught_by_chat(size, wrong, seed) for seed in SEEDS] for size in sizes)
+        rows.append([name, *(f1(taggers, test) for taggers in students)])
+    publish("teachers.md", "chat", rows)
+
+
 def teacher_rate(label: Callable[[list[Any]], object], items: list[Any], tokens: int) -> str:
     """With the items one at a time, and then all together."""
     label(items[:1])
@@ -207,6 +227,7 @@ def encoders() -> None:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", chaintag.ChaintagWarning)
-    parts = {part.__name__: part for part in (students, others, no_labels, budget, costs, encoders)}
+    every = students, others, no_labels, budget, chat, costs, encoders
+    parts = {part.__name__: part for part in every}
     for part in sys.argv[1:] or parts:
         parts[part]()

@@ -13,11 +13,11 @@ from chaintag import ChaintagError, ChaintagWarning, Document, progress
 from chaintag.arrays import gather_ranges
 from chaintag.formats import WRITERS, ReadOptions
 from chaintag.text import TokenizerSettings
-from chaintag.training import teacher_labels
 from chaintag.training.examples import prepare
 from chaintag.training.presets import recipe_for
-from chaintag.training.teachers import ModelTeacher
-from chaintag.training.unlabelled import read_unlabelled
+from chaintag.training.teachers import labeller
+from chaintag.training.teachers.model import ModelTeacher
+from chaintag.training.teachers.unlabelled import read_unlabelled
 
 pytestmark = pytest.mark.usefixtures("own_cache")
 
@@ -175,7 +175,7 @@ def test_a_wrong_answer_names_the_teacher_and_the_right_one(answer):
 
 
 def test_an_interrupted_run_resumes_and_a_repeated_one_labels_nothing(rest, tagger, monkeypatch):
-    monkeypatch.setattr(teacher_labels, "CHUNK_TOKENS", 500)
+    monkeypatch.setattr(labeller, "CHUNK_TOKENS", 500)
     label, seen = ModelTeacher.label, []
 
     def counting(self, documents):

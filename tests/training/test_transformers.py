@@ -13,7 +13,7 @@ from chaintag.arrays import code_points
 from chaintag.features.dense import encoder as encoder_module
 from chaintag.features.dense.encoder import Encoder
 from chaintag.features.dense.vector_sources import load_vectors
-from chaintag.training.teachers import ClassifierTeacher
+from chaintag.training.teachers.classifier import ClassifierTeacher
 
 pytestmark = pytest.mark.usefixtures("own_cache")
 

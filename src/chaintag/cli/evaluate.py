@@ -2,14 +2,14 @@
 
 import sys
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, Any, cast
 
 from click import command, option
 
 from chaintag.cli.console import note
 from chaintag.cli.options import (
     min_confidence_option,
-    model_file_argument,
     moved_encoder_option,
     reads_data,
     recall_bias_option,
@@ -27,15 +27,17 @@ from chaintag.cli.score import (
     report,
     strict_option,
 )
+from chaintag.cli.tag import files_of, model_or_teacher_argument, open_tagger, teacher_options
 from chaintag.errors import UsageError, warn
 from chaintag.options import check_bias
 
 if TYPE_CHECKING:
     from chaintag.formats import ReadOptions
+    from chaintag.training.teachers.tagger import TeacherTagger
 
 
 @command()
-@model_file_argument
+@model_or_teacher_argument
 @gold_argument
 @json_option
 @strict_option
@@ -48,6 +50,7 @@ if TYPE_CHECKING:
 @types_option
 @threads_option
 @moved_encoder_option
+@teacher_options
 @reads_data
 def evaluate(
     model: str,
@@ -64,22 +67,31 @@ def evaluate(
     threads: int | None,
     encoder: str | None,
     reading: "ReadOptions",
+    **_teacher_flags: Any,
 ) -> None:
-    """Tag labelled data with a model, and score the result."""
+    """Tag labelled data with a model or a teacher, and score the result."""
     from chaintag.evaluation.findings import Findings
     from chaintag.formats import read_corpus
     from chaintag.jobs.evaluation import Evaluation
+    from chaintag.tagger.model import source_kind
     from chaintag.tagger.scoring import types_to_score
-    from chaintag.tagger.tagger import is_nested, load
+    from chaintag.tagger.tagger import is_nested
 
     if fail_if_worse and against is None:
         raise UsageError("--fail-if-worse needs a model to compare with. Add --against OLD_MODEL")
     check_bias(recall_bias)
     warned = keep_warnings()
-    check_outputs(html, errors, [gold], reading, model, against)
-    taggers = {name: load(name, encoder=encoder) for name in (model, against) if name is not None}
+    check_outputs(html, errors, [gold], reading, *files_of(model), *files_of(against))
+    names = list(dict.fromkeys(name for name in (model, against) if name is not None))
+    teachers = [name for name in names if source_kind(name) != "file"]
+    opened = partial(open_tagger, reading=reading, encoder=encoder)
+    taggers = {name: opened(name, expected_types=()) for name in names if name not in teachers}
     nested = reading.nested or any(map(is_nested, taggers.values()))
     documents = read_corpus(gold, replace(reading, nested=nested)).documents
+    in_gold = {entity.label for document in documents for entity in document.entities}
+    taggers = {name: taggers.get(name) or opened(name, expected_types=in_gold) for name in names}
+    for name in teachers:
+        documents = cast("TeacherTagger", taggers[name]).answered(documents)
     run = Evaluation(
         gold=documents,
         strict=strict,
@@ -95,7 +107,7 @@ def evaluate(
         pairs=run.pairs(taggers[model], recall_bias),
         strict=strict,
         recall_bias=recall_bias,
-        curve={} if html is None else run.curve(taggers[model], recall_bias),
+        curve={} if html is None or model in teachers else run.curve(taggers[model], recall_bias),
         old_name=against or "",
         old_pairs=None if against is None else run.pairs(taggers[against], recall_bias),
         digests=[tagger.training.get("data_sha256") for tagger in taggers.values()],

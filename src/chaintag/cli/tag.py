@@ -3,19 +3,18 @@
 import os
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from click import Choice, IntRange, argument, command, option
+from click import Choice, IntRange, argument, command, get_current_context, option
 
 from chaintag.cli.console import note, progress_bar, table_lines, write
 from chaintag.cli.options import (
     min_confidence_option,
-    model_file_argument,
     moved_encoder_option,
     reads_data,
     recall_bias_option,
@@ -38,11 +37,90 @@ if TYPE_CHECKING:
 
 _TABLES = ("jsonl", "csv", "tsv", "xlsx", "parquet")
 _FOR_TOOLS = ("doccano", "doccano-relations", "label-studio", "prodigy")
+_NOT_FOR_TEACHERS = (
+    *("min_confidence", "recall_bias", "least_confident", "marginals", "nbest"),
+    "scheduler",
+)
 _FORMATS = (*_TABLES, "redacted", "conll", "html", "text", *_FOR_TOOLS)
 
 
+model_or_teacher_argument = argument(
+    "model",
+    help="en, the ready-made English model; a file that train wrote; or a teacher: "
+    "a chat model's URL, FILE.py:FUNCTION or a Hugging Face classifier.",
+)
+teacher_model_option = option(
+    "--teacher-model", metavar="NAME", help="The chat model to ask at the teacher's URL."
+)
+type_option = option(
+    "--type",
+    multiple=True,
+    metavar="NAME=MEANING",
+    help="A type for the chat model to find, and what it means. Repeatable.",
+)
+
+
+def teacher_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the flags of a teacher in its model's place."""
+    budget_option = option(
+        "--budget",
+        type=IntRange(min=1),
+        metavar="N",
+        help="Stop before a teacher gets more tokens.  [default: 50,000 for a chat model]",
+    )
+    return teacher_model_option(type_option(budget_option(command)))
+
+
+def files_of(name: str | None) -> list[str]:
+    """Return the paths that a model's or a teacher's name may stand for."""
+    return [name, name.rpartition(":")[0]] if name else []
+
+
+def open_tagger(
+    name: str,
+    reading: "ReadOptions",
+    *,
+    encoder: str | None,
+    expected_types: Iterable[str],
+    must_answer: bool = False,
+) -> "Tagger":
+    """Open a model or a teacher, as the running command's flags say."""
+    from chaintag.tagger.model import source_kind
+    from chaintag.tagger.tagger import load
+
+    context = get_current_context()
+    flags, kind = context.params, source_kind(name)
+    kinds = {source_kind(flags.get(own) or "") for own in ("model", "against")}
+    if (flags["teacher_model"] or flags["type"]) and "url" not in kinds:
+        raise UsageError("--teacher-model and --type describe a chat model. Give its URL as MODEL")
+    if flags["budget"] and kinds == {"file"}:
+        raise UsageError("--budget limits what a teacher labels, and this is a model")
+    if kind == "file":
+        return load(name, encoder=encoder, rule=flags.get("rule"))
+    for flag in _NOT_FOR_TEACHERS:
+        if flags.get(flag):
+            raise UsageError(
+                f"--{flag.replace('_', '-')} needs a trained model, and {name} is a teacher. "
+                "Leave it out, or train a student with 'chaintag train --teacher'"
+            )
+
+    from chaintag.training.teachers.tagger import teacher_as_tagger
+
+    opened = teacher_as_tagger(
+        name,
+        reading,
+        chat_model=flags["teacher_model"] if kind == "url" else None,
+        described_types=flags["type"] if kind == "url" else None,
+        budget=flags["budget"],
+        expected_types=expected_types,
+        rule=flags.get("rule"),
+        must_answer=must_answer,
+    )
+    return context.with_resource(opened)
+
+
 @command()
-@model_file_argument
+@model_or_teacher_argument
 @argument(
     "inputs", nargs=-1, metavar="[INPUT]...", help="Files or folders.  [default: standard input]"
 )
@@ -81,6 +159,7 @@ _FORMATS = (*_TABLES, "redacted", "conll", "html", "text", *_FOR_TOOLS)
 @threads_option
 @option("--scheduler", metavar="ADDRESS", help="A Dask scheduler to send the files to.")
 @moved_encoder_option
+@teacher_options
 @reads_data
 def tag(
     model: str,
@@ -106,6 +185,7 @@ def tag(
     encoder: str | None,
     text_fields: tuple[str, ...],
     reading: "ReadOptions",
+    **_teacher_flags: Any,
 ) -> None:
     """Find the entities in documents, raw text, tables or column files."""
     from chaintag import formats
@@ -125,7 +205,9 @@ def tag(
     paths = formats.expand_inputs(inputs or ["-"]) if text is None else []
     if not is_per_file:
         lists = [given.partition("=")[2] for given in rule]
-        protect_inputs(output, [*paths, *already_labelled], reading, model, pseudonyms, *lists)
+        protect_inputs(
+            output, [*paths, *already_labelled], reading, *files_of(model), pseudonyms, *lists
+        )
     on_terminal = output is None and sys.stdout.isatty()
     wants_more = marginals or nbest
     form = chosen_format(to, None if is_per_file else output)
@@ -152,11 +234,16 @@ def tag(
     from chaintag.document import Document
     from chaintag.jobs.inputs import BadFiles
     from chaintag.jobs.pipeline import Job, identities_in
-    from chaintag.tagger.tagger import is_nested, load
+    from chaintag.tagger.tagger import is_nested
 
     if encoder and Path(encoder).is_dir():
         encoder = str(Path(encoder).resolve())  # workers have their own working folder
-    tagger = load(model, encoder=encoder, rule=rule)
+    expected = [name.strip() for names in types for name in names.split(",") if name.strip()]
+    # A folder's receipts and a redacted text would both hide a passage that got no answer.
+    must_answer = form == "redacted" or bool(is_per_file)
+    tagger = open_tagger(
+        model, reading, encoder=encoder, expected_types=expected, must_answer=must_answer
+    )
     if is_nested(tagger):
         reading = replace(reading, nested=True)
     elif reading.nested:
@@ -215,6 +302,8 @@ def tag(
         write(job.output(tagger, opened), output, live=live)
     if bad_files.count:
         note(f"Files: {len(paths) - bad_files.count:,} tagged, {bad_files.count:,} failed")
+    if bad_files.count or getattr(tagger, "has_failed", False):
+        get_current_context().close()  # so that a teacher gives its report
         sys.exit(1)
 
 

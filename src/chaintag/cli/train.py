@@ -15,6 +15,7 @@ from chaintag.cli.options import (
     typed_text,
 )
 from chaintag.cli.outputs import protect_inputs
+from chaintag.cli.tag import files_of, teacher_model_option, type_option
 
 if TYPE_CHECKING:
     from chaintag.formats import ReadOptions
@@ -51,9 +52,14 @@ _DEV_SCORES = {
 @option("--vectors", metavar="SOURCE", help="A word vector file, or a Hugging Face model.")
 @option("--encoder", metavar="NAME_OR_FOLDER", help="A transformer to use, frozen.")
 @option("--unlabelled", multiple=True, metavar="TEXT", help="Raw text for the teacher. Repeatable.")
+@option("--lines", is_flag=True, help="Each line of that text is a document.")
 @option(
-    "--teacher", metavar="MODEL_OR_NAME", help="A model file or a transformer, to label that text."
+    "--teacher",
+    metavar="TEACHER",
+    help="What labels it: a chat model's URL, a transformer, FILE.py:FUNCTION or a model file.",
 )
+@teacher_model_option
+@type_option
 @option(
     "--silver", multiple=True, metavar="FILE", help="Labels that another system made. Repeatable."
 )
@@ -64,7 +70,8 @@ _DEV_SCORES = {
     "--budget",
     type=IntRange(min=1),
     metavar="N",
-    help="The teacher labels at most N tokens, those that the student is least sure of.",
+    help="The teacher labels at most N tokens, those that the student is least sure of.  "
+    "[default: 50,000 for a chat model]",
 )
 @rule_option
 @option(
@@ -96,8 +103,8 @@ def train(data: tuple[str, ...], output: str, reading: "ReadOptions", **options:
     """Train a tagger. Options left out take the preset's values."""
     lists = [given.partition("=")[2] for given in options["lexicon"] + options["rule"]]
     inputs = [*data, options["dev"], *options["unlabelled"], *options["silver"]]
-    others = [options[name] for name in ("init", "teacher", "encoder", "vectors", "abbreviations")]
-    protect_inputs(output, inputs, reading, *others, *lists)
+    others = [options[name] for name in ("init", "encoder", "vectors", "abbreviations")]
+    protect_inputs(output, inputs, reading, *others, *files_of(options["teacher"]), *lists)
 
     from chaintag.training import train as training
 

@@ -60,10 +60,12 @@ def tag_files(
         detect(Source("", [], job.reading, reads_labels=False))
     # Workers have their own working folder, so they get no relative path.
     reading = replace(job.reading, tag_names=job.reading.names_by_number() or None)
-    model = decoder_of(tagger).model.to_record().to_bytes()
+    # A teacher has no model file, so it runs only here, and its receipts name its identity.
+    model = getattr(tagger, "identity", None) or decoder_of(tagger).model.to_record().to_bytes()
     worker = _FileTagger(model, replace(job, reading=reading), receipts)
     try:
         if scheduler is None:
+            worker.tagger = tagger
             _prepare(home)
             for source, output in outputs.items():
                 yield _status(source, partial(worker.tag, source, output))

@@ -23,11 +23,12 @@ from chaintag.training.presets import Recipe, for_inner_chain, for_outer_chain, 
 from chaintag.training.privacy import without_rare_words
 from chaintag.training.results import with_dev_f1
 from chaintag.training.sources import files_behind, paths_in, read_labelled, read_options
-from chaintag.training.teachers import ModelTeacher, Teacher, TeacherSource, open_teacher
-from chaintag.training.teaching import Teaching
+from chaintag.training.teachers.model import ModelTeacher
+from chaintag.training.teachers.opening import TeacherSource, open_teacher
+from chaintag.training.teachers.teaching import Teaching
+from chaintag.training.teachers.unlabelled import read_unlabelled
 from chaintag.training.tokenizer_options import TokenizerOptions, read_abbreviations
 from chaintag.training.trainer import Trainer
-from chaintag.training.unlabelled import read_unlabelled
 
 
 def train(
@@ -54,6 +55,9 @@ def train(
     encoder: StrPath | None = None,
     unlabelled: Any = None,
     teacher: TeacherSource | None = None,
+    teacher_model: str | None = None,
+    type: Named | None = None,
+    lines: bool = False,
     silver: Any = None,
     max_tokens: int | None = None,
     budget: int | None = None,
@@ -95,6 +99,8 @@ def train(
         raise UsageError("a teacher labels raw text: give both --teacher and --unlabelled")
     if budget and teacher is None:
         raise UsageError("--budget limits what a teacher labels. Give --teacher and --unlabelled")
+    if (teacher_model or type or lines) and teacher is None:
+        raise UsageError("--teacher-model, --type and --lines go with --teacher and --unlabelled")
     if data is None and not (is_taught or rules):
         raise UsageError("give labelled data, --unlabelled text with a --teacher, or a --rule")
     if recipe.learner == "hmm" and (adds_knowledge or is_taught):
@@ -136,7 +142,12 @@ def train(
         return Tagger(_described(model, description), modes)
     checks.warn_of_unlabelled_runs(documents)
     files = _read_silver(silver, options)
-    source = None if teacher is None else _teacher(teacher, bool(documents))
+    source = None if teacher is None else open_teacher(teacher, teacher_model, type, documents)
+    if isinstance(source, str) and not documents:
+        raise UsageError(
+            f"{source} is a plain encoder, which has to learn from labelled data. Give some, "
+            "or choose a teacher that tags already, such as dslim/bert-base-NER"
+        )
     if folds and (earlier or isinstance(source, ModelTeacher)):
         warn("folds flatter the score wherever the init model or teacher has already seen the data")
 
@@ -152,7 +163,9 @@ def train(
             encoding=options.encoding, text_field=options.text_field, skip_bad=options.skip_bad
         )
         texts = (
-            read_unlabelled(unlabelled, shared if evidence else options, tokenizer, max_tokens)
+            read_unlabelled(
+                unlabelled, shared if evidence else options, tokenizer, max_tokens, lines=lines
+            )
             if source
             else []
         )
@@ -234,16 +247,6 @@ def _tokenizer(
     if min_documents > 1:
         settings = options.applied_to(without_rare_words(settings, data, min_documents))
     return settings
-
-
-def _teacher(source: TeacherSource, has_labelled_data: bool) -> Teacher | str:
-    teacher = open_teacher(source)
-    if isinstance(teacher, str) and not has_labelled_data:
-        raise UsageError(
-            f"{teacher} is a plain encoder, which has to learn from labelled data. Give some, "
-            "or choose a teacher that tags already, such as dslim/bert-base-NER"
-        )
-    return teacher
 
 
 def _read_silver(silver: Any, options: ReadOptions) -> dict[str, list[Document]]:

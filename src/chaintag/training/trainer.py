@@ -32,8 +32,9 @@ from chaintag.training.inner_chain import with_inner_chain
 from chaintag.training.knowledge import Knowledge
 from chaintag.training.presets import Recipe, for_trusted_teacher, recipe_for
 from chaintag.training.results import kept_epoch, model_of, summary_of, with_dev_f1
-from chaintag.training.student import Student
-from chaintag.training.teaching import Teaching
+from chaintag.training.teachers.agreement import agreement
+from chaintag.training.teachers.student import Student
+from chaintag.training.teachers.teaching import Teaching
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,11 @@ class Trainer:
         if silver:
             lengths = np.diff(examples.sequences.sentence_offsets)
             notes["silver_tokens"] = int(lengths[student.silver].sum())
+        if "teacher" in notes:
+            theirs = sum(len(d.given_tokens().sentence_offsets) - 1 for d in silver[-1].documents)
+            first = examples.sequences.sentences - len(examples.originals) - theirs
+            if (f1 := agreement(student, student.silver[student.silver >= first])) is not None:
+                notes["teacher_agreement"] = f1
         checks.warn_of_conflicts(examples)
         if self.dev:
             held_out = HeldOut.of(outer_dev, examples)

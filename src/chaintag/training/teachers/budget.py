@@ -8,19 +8,21 @@ from functools import partial
 import numpy as np
 
 from chaintag.arrays import Flags, Offsets, gather_ranges, offsets_of
-from chaintag.document import Document, Entity, Tokens
+from chaintag.document import Document
 from chaintag.tagger.decoder import Decoder
 from chaintag.tagger.model import Model
 from chaintag.tagger.uncertainty import Novelty, uncertainties
 from chaintag.training.checks import sentences
-from chaintag.training.unlabelled import Text
+from chaintag.training.teachers.labeller import Labelled
+from chaintag.training.teachers.passages import joined, stretch
+from chaintag.training.teachers.unlabelled import Text
 
 _FIRST_ROUND = 1000  # tokens, which are drawn at random unless there are labels to start from
 _GROWTH = 0.4  # of the labelled tokens, in each later round
 # A small round looks at a sample of a large pool: so many tokens for each that it wants.
 _CANDIDATES_EACH, _FEWEST_CANDIDATES = 100, 300_000
 
-Label = Callable[[Sequence[Text]], list[Document]]
+Label = Callable[[Sequence[Text]], list[Labelled]]
 Learn = Callable[[list[Document]], Model | None]  # None while there is no entity to learn
 
 
@@ -43,12 +45,8 @@ class Pool:
         owner = self.owner(number)
         text, tokens = self.texts[owner], self.texts[owner].split.given_tokens()
         first, stop = tokens.sentence_offsets[number - self.offsets[owner] :][:2]
-        words, origin = tokens.words[first:stop], tokens.starts[first]
-        starts = [start - origin for start in tokens.starts[first:stop]]
-        columns = {name: values[first:stop] for name, values in tokens.columns.items()}
-        spelt = text.split.text[origin : origin + starts[-1] + len(words[-1])]
-        split = Document(spelt, tokens=Tokens(words, starts, [0, len(words)], columns))
-        return Text(split if text.given.tokens else Document(spelt), split)
+        split = stretch(text.split, first, stop)
+        return Text(split if text.given.tokens else Document(split.text), split)
 
     def owner(self, number: int) -> int:
         """Return the number of the text that holds a sentence."""
@@ -60,9 +58,10 @@ def spend(
 ) -> list[Document]:
     """Have at most `budget` tokens labelled. A text's labelled sentences stay one document.
 
-    The same options choose the same sentences, so an interrupted run finds its labels again.
+    The same options choose the same sentences, so an interrupted run finds its labels again. For
+    that, a sentence whose answer has ever failed has no say in later choices.
     """
-    random, labelled, spent = np.random.default_rng(seed), dict[int, Document](), 0
+    random, labelled, spent = np.random.default_rng(seed), dict[int, Labelled](), 0
     documents: list[Document] = []
     while (pool.is_open & (pool.lengths <= budget - spent)).any():
         left, wanted = budget - spent, max(_FIRST_ROUND, round(_GROWTH * spent))
@@ -74,9 +73,9 @@ def spend(
         labelled.update(zip(chosen, label(list(map(pool.sentence, chosen))), strict=True))
         pool.is_open[chosen] = False
         spent += int(pool.lengths[chosen].sum())
-        documents = _by_text(labelled, pool)
+        documents = _by_text({n: own for n, own in labelled.items() if not own.has_failed}, pool)
         logging.getLogger("chaintag").info(f"Spent {spent:,} of the budget of {budget:,} tokens")
-    return documents
+    return _by_text(labelled, pool)
 
 
 def _sample(pool: Pool, wanted: int, left: int, random: np.random.Generator) -> Offsets:
@@ -116,27 +115,9 @@ def _fitting(ranked: Iterator[int], lengths: Offsets, wanted: int, left: int) ->
             return
 
 
-def _by_text(labelled: dict[int, Document], pool: Pool) -> list[Document]:
+def _by_text(labelled: dict[int, Labelled], pool: Pool) -> list[Document]:
     parts: dict[int, list[Document]] = defaultdict(list)
     for number in sorted(labelled):
-        parts[pool.owner(number)].append(labelled[number])
-    return list(map(_joined, parts.values()))
-
-
-def _joined(sentences: list[Document]) -> Document:
-    """Return a document with each of these sentences on a line, spelt as it was."""
-    words, starts, offsets, entities, origin = list[str](), list[int](), [0], [], 0
-    columns: dict[str, list[str]] = defaultdict(list)
-    for sentence in sentences:
-        tokens = sentence.given_tokens()
-        words += tokens.words
-        starts += [origin + start for start in tokens.starts]
-        offsets.append(len(words))
-        for name, values in tokens.columns.items():
-            columns[name] += values
-        entities += [
-            Entity(origin + e.start, origin + e.end, e.label, e.text) for e in sentence.entities
-        ]
-        origin += len(sentence.text) + 1
-    text = "\n".join(sentence.text for sentence in sentences)
-    return Document(text, entities, tokens=Tokens(words, starts, offsets, dict(columns)))
+        if not labelled[number].unlabelled:
+            parts[pool.owner(number)].append(labelled[number].document)
+    return list(map(joined, parts.values()))

@@ -13,7 +13,7 @@ from typing import Literal
 
 import numpy as np
 
-from chaintag.arrays import Floats, Offsets, gather_ranges
+from chaintag.arrays import Floats, Ids, Offsets, gather_ranges
 from chaintag.chain.inference import LinearChain
 from chaintag.chain.sequences import emission_scores
 from chaintag.chain.votes import Votes
@@ -125,10 +125,15 @@ class Student:
         return start
 
     def _relabel_silver(self, weights: Floats, *, keeps_known: bool) -> None:
+        path = self.best_path(weights, self.silver, keeps_known=keeps_known)
+        self.examples = self.examples.relabelled(self.silver, path)
+
+    def best_path(self, weights: Floats, numbers: Offsets, *, keeps_known: bool = False) -> Ids:
+        """Return the best labels of some sentences; with `keeps_known`, of those they allow."""
         examples, paths = self.examples, []
         chain = LinearChain(examples.labels.legal, weights)
-        for first in range(0, len(self.silver), _DECODED_AT_ONCE):
-            sentences = self.silver[first : first + _DECODED_AT_ONCE]
+        for first in range(0, len(numbers), _DECODED_AT_ONCE):
+            sentences = numbers[first : first + _DECODED_AT_ONCE]
             part = examples.sequences.subset(sentences)
             emissions = emission_scores(part.features, weights)
             if keeps_known:
@@ -137,4 +142,4 @@ class Student:
             names[names >= 0] = np.unique(names[names >= 0], return_inverse=True)[1]
             votes = Votes(names, examples.labels.type_numbers, examples.vote_weight)
             paths.append(chain.best_paths(emissions, part.sentence_offsets, votes))
-        self.examples = examples.relabelled(self.silver, np.concatenate(paths).clip(min=0))
+        return np.concatenate(paths).clip(min=0)

@@ -26,11 +26,19 @@ class Text(NamedTuple):
 
 
 def read_unlabelled(
-    source: Any, options: ReadOptions, tokenizer: TokenizerSettings, most_tokens: int | None
+    source: Any,
+    options: ReadOptions,
+    tokenizer: TokenizerSettings,
+    most_tokens: int | None,
+    *,
+    lines: bool = False,
 ) -> list[Text]:
-    """Files, folders and Documents in order, up to the last sentence that fits `most_tokens`."""
+    """Files, folders and Documents in order, up to the last sentence that fits `most_tokens`.
+
+    With `lines`, each line of a text file is a document.
+    """
     texts, room = [], most_tokens or sys.maxsize
-    for document in _documents(source, options):
+    for document in _documents(source, options, lines):
         text = split_text(document, tokenizer)
         room -= len(text.split.given_tokens().words)
         if room < 0:
@@ -54,23 +62,23 @@ def split_text(document: Document, tokenizer: TokenizerSettings) -> Text:
     return Text(given, split)
 
 
-def _documents(source: Any, options: ReadOptions) -> Iterator[Document]:
+def _documents(source: Any, options: ReadOptions, lines: bool) -> Iterator[Document]:
     is_several = is_series(source) and not hasattr(source, "column_names")  # unlike a Dataset
     for item in source if is_several else [source]:
         if isinstance(item, str | os.PathLike):
-            yield from _read_path(os.fspath(item), options)
+            yield from _read_path(os.fspath(item), options, lines)
         elif isinstance(item, Document):
             yield item
         else:
             yield from read_corpus(item, options, labelled=False).documents
 
 
-def _read_path(path: str, options: ReadOptions) -> Iterator[Document]:
+def _read_path(path: str, options: ReadOptions, lines: bool) -> Iterator[Document]:
     if path != "-" and not os.path.lexists(path):
         remedy = "Check the path. In Python, give a text itself as Document(text)"
         raise DataError("there is no such file or folder", remedy, path[:200])
     for file in expand_inputs([path]):
-        opened = open_input(file, options)
+        opened = open_input(file, options, lines=lines)
         for document in opened.documents:
             yield from _lines_if_records(document) if opened.format == "text" else [document]
 

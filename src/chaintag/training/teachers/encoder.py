@@ -1,0 +1,44 @@
+"""A plain encoder, which becomes a teacher by learning from the labelled data."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+
+from chaintag.document import Document
+from chaintag.features.dense.encoder import Encoder
+from chaintag.text import TokenizerSettings, align
+from chaintag.training.examples import prepare
+from chaintag.training.fitting import final_weights
+from chaintag.training.folds import sentences_without
+from chaintag.training.knowledge import Knowledge
+from chaintag.training.presets import recipe_for
+from chaintag.training.results import model_of
+from chaintag.training.teachers.model import ModelTeacher
+
+
+class EncoderTraining:
+    """Trains teachers on an encoder's vectors.
+
+    They have the student's other knowledge too: word vectors add most of a point on 500 sentences.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        labelled: Sequence[Document],
+        tokenizer: TokenizerSettings,
+        knowledge: Knowledge,
+        seed: int,
+    ) -> None:
+        self._name, encoder = name, Encoder(name)
+        self._recipe = recipe_for(dense="encoder", seed=seed)
+        logging.getLogger("chaintag").info(f"Training the teacher, {name}, on the labelled data")
+        aligned = list(align(labelled, tokenizer, quiet=True))
+        knowledge = replace(knowledge, encoder=encoder)
+        self._examples = prepare(aligned, self._recipe, knowledge, tokenizer=tokenizer)
+
+    def teacher(self, held_out: Sequence[int] = ()) -> ModelTeacher:
+        """Return a teacher that has seen no sentence of the held-out documents."""
+        examples, recipe = self._examples, self._recipe
+        weights = final_weights(examples, recipe, sentences_without(examples, held_out))
+        return ModelTeacher(model_of(examples, weights, recipe.temperature, {}), self._name)

@@ -5,6 +5,7 @@ import logging
 import threading
 import time
 from collections import Counter
+from uuid import uuid4
 
 import pytest
 from accuracy import sentence_by_sentence
@@ -25,7 +26,8 @@ pytestmark = [
 ]
 
 TEXTS = [f"we want pizza for {number} people" for number in range(40)]
-CHAT = "--teacher-model", "small", "--type", "Dish=a food"
+# A command uses the real cache, where an earlier run may have had the same port.
+CHAT = "--teacher-model", "small", "--type", f"Dish=a food {uuid4()}"
 KEY = "secret-key-123"
 
 
@@ -163,6 +165,14 @@ def test_a_lasting_failure_stops_the_run_early(monkeypatch, reply, message, most
     with ChatServer(lambda _: reply) as server, pytest.raises(ChaintagError, match=message):
         train(server)
     assert len(server.requests) <= most
+
+
+def test_a_wrong_key_is_not_tried_for_each_file(tmp_path):
+    for number, text in enumerate(TEXTS[:3]):
+        (tmp_path / f"{number}.txt").write_text(text)
+    with ChatServer(lambda _: Reply({}, 401)) as server, pytest.raises(AssertionError, match="401"):
+        run_here("tag", server.url, tmp_path, *CHAT, "-o", f"{tmp_path}/out/")
+    assert len(server.requests) == 1
 
 
 def test_no_server_is_a_clear_error():

@@ -234,13 +234,14 @@ def tag(
     from chaintag.document import Document
     from chaintag.jobs.inputs import BadFiles
     from chaintag.jobs.pipeline import Job, identities_in
+    from chaintag.tagger.model import source_kind
     from chaintag.tagger.tagger import is_nested
 
     if encoder and Path(encoder).is_dir():
         encoder = str(Path(encoder).resolve())  # workers have their own working folder
     expected = [name.strip() for names in types for name in names.split(",") if name.strip()]
-    # A folder's receipts and a redacted text would both hide a passage that got no answer.
-    must_answer = form == "redacted" or bool(is_per_file)
+    # A redacted text would hide a missing answer, and a receipt would keep it from being retried.
+    must_answer = form == "redacted" or bool(is_per_file and source_kind(model) == "url")
     tagger = open_tagger(
         model, reading, encoder=encoder, expected_types=expected, must_answer=must_answer
     )

@@ -18,7 +18,6 @@ from chaintag.arrays import Floats
 from chaintag.errors import ChaintagError, warn
 from chaintag.features.dense.blocks import Standardised
 from chaintag.features.dense.hub import cached_revision
-from chaintag.features.dense.spacing import documents_as_written, joined_numbers
 from chaintag.features.dense.transformer import Subwords, Transformer
 from chaintag.files import atomic_write, cache_folder
 from chaintag.progress import TokenProgress, in_chunks
@@ -98,6 +97,8 @@ class Encoder:
 
 
 def _file_name(words: Sequence[str]) -> str:
+    from chaintag.features.dense.spacing import joined_numbers
+
     spelling = json.dumps([*words, *joined_numbers(words)])
     return f"{hashlib.sha256(spelling.encode()).hexdigest()[:32]}.f16"
 
@@ -157,6 +158,8 @@ class Encoding:
 
     def block(self, batch: TokenBatch, *, cached: bool) -> Standardised:
         """The tokens' vectors. Only corpora are `cached`: a stream of text would fill the disk."""
+        from chaintag.features.dense.spacing import documents_as_written
+
         encoder = self.encoder()
         documents = documents_as_written(batch) if self.as_written else words_by_document(batch)
         if cached:

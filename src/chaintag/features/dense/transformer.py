@@ -15,7 +15,6 @@ from numpy.typing import NDArray
 from chaintag.arrays import Floats
 from chaintag.errors import ChaintagError, missing_extra
 from chaintag.features.dense.hub import why_not_loaded
-from chaintag.features.dense.spacing import Joined
 
 LONGEST_WINDOW = 512  # subwords
 _BATCH = 1536  # subwords, padding included. A CPU gains nothing from more.
@@ -112,6 +111,8 @@ class Transformer:
 
     def _split(self, words: Sequence[str]) -> tuple[list[int], NDArray[np.intp], NDArray[np.intp]]:
         """Return the subwords' ids, and the `words` and `numbers` of Subwords."""
+        from chaintag.features.dense.spacing import Joined
+
         spaces = ["" if isinstance(word, Joined) else " " for word in words[1:]]
         # Cased models shatter words in capitals, as in headlines.
         words = [word.title() if len(word) > 3 and word.isupper() else word for word in words]

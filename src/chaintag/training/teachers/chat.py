@@ -45,6 +45,7 @@ class ChatTeacher(Teacher):
         self._spellings = {name.casefold(): name for name in types} | {name: name for name in types}
         self._counts, self._causes = Counter[str](), Counter[str]()
         self._failures_in_a_row, self._lock = 0, threading.Lock()
+        self._errors: list[Exception] = []  # after one, no later file of a folder is sent
 
     def announce(self, budget: int, dev_tokens: int = 0) -> None:
         """Say how much text may go where, before any does."""
@@ -66,7 +67,7 @@ class ChatTeacher(Teacher):
 
         A passage that has failed in an earlier run may fail again without stopping this one.
         """
-        waiting, errors, stop = SimpleQueue[int](), list[BaseException](), threading.Event()
+        waiting, errors, stop = SimpleQueue[int](), self._errors, threading.Event()
         for number in range(len(passages)):
             waiting.put(number)
 
@@ -79,20 +80,21 @@ class ChatTeacher(Teacher):
                 keep(number, None)
                 self._count(str(failure), is_new=not failed_before[number])
 
-        def work() -> None:
+        def ask_until(is_done: Callable[[], bool]) -> None:
             try:
                 with suppress(Empty):
-                    while not stop.is_set():
+                    while not (errors or is_done()):
                         ask_next()
-            except BaseException as error:
+            except Exception as error:
                 errors.append(error)
                 stop.set()
-            finally:
-                ended.release()
+
+        def work() -> None:
+            ask_until(stop.is_set)
+            ended.release()
 
         # Until the first reply, one at a time: a wrong key then costs a single request.
-        while not (self._client.has_replied or waiting.empty()):
-            ask_next()
+        ask_until(lambda: self._client.has_replied)
         ended, running = threading.Semaphore(0), min(_AT_ONCE, waiting.qsize())
         for _ in range(running):  # daemons, so that an interrupt need not wait for a timeout
             threading.Thread(target=work, daemon=True).start()

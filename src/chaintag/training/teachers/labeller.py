@@ -5,6 +5,7 @@ import math
 import threading
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -31,6 +32,12 @@ class Labelled(NamedTuple):
     def answered(self) -> Document:
         """Return the document without the sentences that got no answer."""
         return without_stretches(self.document, self.unlabelled)
+
+    def answered_part_of(self, gold: Document) -> Document:
+        """Return the same text's gold data without those sentences, which must not be scored."""
+        if not self.unlabelled:
+            return gold
+        return without_stretches(replace(self.document, entities=gold.entities), self.unlabelled)
 
 
 class Labeller:

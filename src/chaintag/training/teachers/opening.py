@@ -10,7 +10,7 @@ from chaintag.errors import UsageError, warn
 from chaintag.features.dense.transformer import is_token_classifier
 from chaintag.files import StrPath
 from chaintag.options import Named
-from chaintag.tagger.model import source_kind
+from chaintag.tagger.model import model_path, source_kind
 from chaintag.tagger.tagger import Tagger, decoder_of, load
 from chaintag.text import TokenizerSettings, align
 from chaintag.training.teachers.chat import ChatTeacher
@@ -49,7 +49,7 @@ def open_teacher(
         )
     if kind == "function":
         return function_in_file(name)
-    if kind == "file" and not Path(name).is_dir():
+    if kind == "file" and not Path(model_path(name)).is_dir():
         return ModelTeacher(decoder_of(load(name)).model, name)
     return ClassifierTeacher(name) if is_token_classifier(name) else name
 

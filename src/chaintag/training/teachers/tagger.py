@@ -23,7 +23,6 @@ from chaintag.text import TokenizerSettings
 from chaintag.training.teachers.chat import DEFAULT_BUDGET, ChatTeacher
 from chaintag.training.teachers.labeller import Labelled, Labeller
 from chaintag.training.teachers.opening import open_teacher
-from chaintag.training.teachers.passages import without_stretches
 from chaintag.training.teachers.unlabelled import split_text
 
 T = TypeVar("T")
@@ -97,10 +96,8 @@ class TeacherTagger(Tagger):
         Scoring those would take a failed reply for "no entity".
         """
         kept, texts = [], [split_text(document, self._model.tokenizer) for document in gold]
-        for document, own in zip(gold, self._labeller.label(texts), strict=True):
-            if own.unlabelled:
-                on_tokens = replace(own.document, entities=document.entities)
-                document = without_stretches(on_tokens, own.unlabelled)
+        for whole, own in zip(gold, self._labeller.label(texts), strict=True):
+            document = own.answered_part_of(whole)
             self._decoder.known[document.text] = Labelled(own.answered(), [], own.has_failed)
             kept += [document] if document.text or not own.unlabelled else []
         self._labeller.check()

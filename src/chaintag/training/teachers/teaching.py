@@ -12,7 +12,7 @@ from chaintag.arrays import Offsets
 from chaintag.document import Document
 from chaintag.errors import DataError, warn
 from chaintag.evaluation import score_documents
-from chaintag.tagger.batches import of_types, with_entities
+from chaintag.tagger.batches import of_types
 from chaintag.tagger.model import Model
 from chaintag.text import TokenizerSettings, align
 from chaintag.training.examples import Silver
@@ -132,12 +132,9 @@ class Teaching:
 
 def _f1(labeller: Labeller, dev: Sequence[Document], texts: Sequence[Text]) -> float:
     """Return the teacher's F1 on the types that the dev data has."""
-    wanted = _types(dev)
-    predicted = [
-        with_entities(gold, of_types(wanted, own.document).entities)
-        for gold, own in zip(dev, labeller.label(texts), strict=True)
-    ]
-    return score_documents(dev, predicted).f1
+    labelled, wanted = labeller.label(texts), _types(dev)
+    gold = [own.answered_part_of(document) for document, own in zip(dev, labelled, strict=True)]
+    return score_documents(gold, [of_types(wanted, own.answered()) for own in labelled]).f1
 
 
 def _restricted(silver: Silver, wanted: Set[str]) -> Silver:

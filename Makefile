@@ -1,9 +1,10 @@
 # Each target makes the environment that it needs, in .venv.
 PYTHON ?= python3
 BIN := .venv/bin
+LLAMA_SERVER ?= llama-server
 LABEL_STUDIO_ENV ?= $(HOME)/.cache/chaintag-label-studio
 
-.PHONY: demo test test-stock test-label-studio lint bench dev
+.PHONY: demo test test-stock test-label-studio test-chat-server lint bench dev
 
 demo: .venv/has-core
 	$(BIN)/chaintag demo
@@ -24,6 +25,11 @@ test-label-studio: .venv/has-test .venv/has-serve $(LABEL_STUDIO_ENV)/bin/label-
 $(LABEL_STUDIO_ENV)/bin/label-studio:
 	$(PYTHON) -m venv $(LABEL_STUDIO_ENV)
 	$(LABEL_STUDIO_ENV)/bin/pip install --quiet label-studio==1.23.2
+
+# It needs llama.cpp's llama-server, on the PATH or in LLAMA_SERVER, and fetches a small chat model.
+test-chat-server: .venv/has-test .venv/has-chat .venv/has-vectors
+	$(BIN)/pip install --quiet gguf
+	LLAMA_SERVER=$(LLAMA_SERVER) $(BIN)/pytest -s tests/training/test_real_chat_server.py
 
 lint: .venv/has-dev
 	$(BIN)/ruff check

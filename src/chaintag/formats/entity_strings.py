@@ -6,11 +6,13 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from chaintag.document import Entity, Tokens
-from chaintag.formats.names import spelled_like
+from chaintag.formats.names import plain, spelled_like
 from chaintag.formats.scripts import is_unspaced, may_have_particle, splits_word
+from chaintag.formats.source import Source
 
 _TEXTS = ("text", "mention", "entitytext", "span", "word", "value", "name", "entity")
 _LABELS = ("label", "type", "entitytype", "entitygroup", "category", "tag", "entity")
+_OFFSET = re.compile("^(char)?(start|begin|end)|^(offsets|points)$")
 _IN_NUMBER = re.compile(r"(?<=\d)(?=[.,:]\d)|(?<=\d[.,:])(?=\d)")
 _QUOTES = {mark: f"[{kin}]" for kin in ("'’‘", '"“”') for mark in kin}
 
@@ -31,6 +33,23 @@ def entity_string(item: Any) -> EntityString | None:
     if isinstance(item, list) and len(item) == 2 and all(isinstance(part, str) for part in item):
         return EntityString(item[0].strip(), item[1].strip()) if item[1].strip() else None
     return None
+
+
+def with_offsets(items: list[Any], text: str, source: Source, line: int | None) -> list[Any]:
+    """Return a record's spans. If they are all strings without offsets, find them in its text."""
+    strings = [None if _has_offsets(item) else entity_string(item) for item in items]
+    if not all(strings):
+        return items
+    entities, missing = find_strings(text, filter(None, strings))
+    source.count("strings left out as not in their text", line, missing)
+    return [{"start": e.start, "end": e.end, "label": e.label, "text": e.text} for e in entities]
+
+
+def _has_offsets(item: Any) -> bool:
+    """Return whether a span has any offset, however wrong: that is an error, and not a string."""
+    if isinstance(item, Mapping):
+        return any(value is not None and _OFFSET.search(plain(key)) for key, value in item.items())
+    return isinstance(item, list) and any(str(part).isdecimal() for part in item[1:])
 
 
 def find_strings(

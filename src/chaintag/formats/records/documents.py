@@ -7,6 +7,7 @@ from itertools import compress
 from typing import Any
 
 from chaintag.document import Document
+from chaintag.formats.entity_strings import with_offsets
 from chaintag.formats.given_tokens import token_edges
 from chaintag.formats.layers import Layer, refuse_rivals
 from chaintag.formats.names import plain, role_of, spelled_like
@@ -205,6 +206,7 @@ def _span_record(entry: Entry, key: str, source: Source) -> SpanRecord:
         count = 0 if source.holds_predictions else len(span_items(fields[name]) or ())
         source.count(f'spans in "{name}" left out for those in "{key}"', line, count)
     items = [fields[key]] if (listed := span_items(fields[key])) is None else listed
+    items = with_offsets(items, text, source, line)
     spans = list(read_spans(prodigy.accepted(items, source, line), source, line))
     meta, edges = _without(fields, text_key, key, *rivals), token_edges(sentences, text) or ()
     record = SpanRecord(text, spans, meta, source.name, line, edges, keeps_tokens=not text_key)

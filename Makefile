@@ -4,7 +4,7 @@ BIN := .venv/bin
 LLAMA_SERVER ?= llama-server
 LABEL_STUDIO_ENV ?= $(HOME)/.cache/chaintag-label-studio
 
-.PHONY: demo test test-stock test-label-studio test-chat-server lint bench dev
+.PHONY: demo test test-stock test-label-studio test-chat-server lint bench en dev
 
 demo: .venv/has-core
 	$(BIN)/chaintag demo
@@ -40,6 +40,9 @@ lint: .venv/has-dev
 bench: .venv/has-bench
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/command_line.py
+
+en: .venv/has-encoder
+	$(BIN)/python tools/en/build.py
 
 dev: .venv/has-dev
 

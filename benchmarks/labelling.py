@@ -22,7 +22,7 @@ import chaintag
 from chaintag.formats import ReadOptions
 from chaintag.jobs.sentences import sentences_in
 from chaintag.text import TokenizerSettings
-from chaintag.training.unlabelled import read_unlabelled
+from chaintag.training.teachers.unlabelled import read_unlabelled
 
 CHAINTAG = [sys.executable, "-m", "chaintag"]
 TYPES = [word for name in ("PER", "LOC", "ORG", "MISC") for word in ("--type", name)]

@@ -123,7 +123,7 @@ def test_bad_files_are_named_and_warnings_are_shown(run, model, inputs, where):
         ["-", "-o", "out/"],
         ["--text", "Ada", "-o", "out/"],
         ["in", "-o", "out/", "--to", "text"],
-        ["in", "-o", "out/", "--format", "pdf"],
+        ["in", "-o", "out/", "--format", "pptx"],
     ],
 )
 def test_bad_usage_writes_nothing(run, model, inputs, arguments):

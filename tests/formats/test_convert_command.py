@@ -44,7 +44,7 @@ def test_an_input_is_never_written_over(save):
 
 @pytest.mark.parametrize(
     "flags",
-    [["-o", "out.html"], ["--format", "docx"], ["--encoding", "zip"], ["--map-type", "PER"]],
+    [["-o", "out.html"], ["--format", "pptx"], ["--encoding", "zip"], ["--map-type", "PER"]],
 )
 def test_bad_usage_exits_with_2(flags, tmp_path):
     assert convert(CASES / "bilou.conll", *flags, cwd=tmp_path).returncode == 2

@@ -203,7 +203,17 @@ def test_redaction_leaves_ordinary_numbers(text):
 
 @pytest.mark.parametrize(
     "number",
-    ["555-123-4567", "(123) 456-7890", "+44 7700 900123", "020 7946 0958", "01 23 45 67 89", "07700900123", "0044 20 7946 0958", "(02) 9876 5432", "030 / 23125417"],
+    [
+        "555-123-4567",
+        "(123) 456-7890",
+        "+44 7700 900123",
+        "020 7946 0958",
+        "01 23 45 67 89",
+        "07700900123",
+        "0044 20 7946 0958",
+        "(02) 9876 5432",
+        "030 / 23125417",
+    ],
 )
 def test_redaction_takes_foreign_and_mistyped_phone_numbers(number):
     assert tagger("email").redact(f"Ring {number} now") == "Ring [PHONE] now"

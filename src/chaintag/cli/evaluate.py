@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, cast
 from click import command, option
 
 from chaintag.cli.console import note
+from chaintag.cli.help import GroupedCommand
 from chaintag.cli.options import (
     min_confidence_option,
     moved_encoder_option,
@@ -36,7 +37,7 @@ if TYPE_CHECKING:
     from chaintag.training.teachers.tagger import TeacherTagger
 
 
-@command()
+@command(cls=GroupedCommand)
 @model_or_teacher_argument
 @gold_argument
 @json_option

@@ -8,7 +8,7 @@ _GROUPS = {
     "Finding more or less": "--min-confidence --recall-bias --fixed",
     "More detail": "--marginals --nbest",
     "Choosing what to label": "--least-confident --already-labelled",
-    "Learning from a teacher": "--teacher-model --silver --budget --max-tokens",
+    "Learning from a teacher": "--teacher-model --type --silver --budget --max-tokens",
     "More evidence": "--lexicon --pattern --feature --use-columns --vectors --encoder",
     "Splitting raw text": "--tokens --sentences --abbreviations",
     "The learner and its optimiser": (

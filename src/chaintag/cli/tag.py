@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from click import Choice, IntRange, argument, command, get_current_context, option
 
 from chaintag.cli.console import note, progress_bar, table_lines, write
+from chaintag.cli.help import GroupedCommand
 from chaintag.cli.options import (
     min_confidence_option,
     moved_encoder_option,
@@ -119,7 +120,7 @@ def open_tagger(
     return context.with_resource(opened)
 
 
-@command()
+@command(cls=GroupedCommand)
 @model_or_teacher_argument
 @argument(
     "inputs", nargs=-1, metavar="[INPUT]...", help="Files or folders.  [default: standard input]"

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from click import Choice, IntRange, argument, command, option
 
 from chaintag.cli.console import note, progress_bar, show, show_table
+from chaintag.cli.help import GroupedCommand
 from chaintag.cli.options import (
     preset_option,
     reads_data,
@@ -27,7 +28,7 @@ _DEV_SCORES = {
 }
 
 
-@command()
+@command(cls=GroupedCommand)
 @argument("data", nargs=-1, metavar="[LABELLED]...", help="Labelled files or folders.")
 @option("-o", "--output", required=True, metavar="MODEL", help="The file to write.")
 @option("--dev", metavar="FILE", help="Data to choose the epoch and calibrate on.")

@@ -154,7 +154,9 @@ def prepare(
             space, features, batch, documents, originals, min_documents
         )
     sentence_weights = np.ones(len(batch.sentence_offsets) - 1, np.float32)
-    sentence_weights[len(sentence_weights) - len(originals) :] = suited(recipe, kind).lower_case_weight
+    sentence_weights[len(sentence_weights) - len(originals) :] = suited(
+        recipe, kind
+    ).lower_case_weight
     return Examples(
         labelled,
         batch.document_offsets[: len(labelled) + 1],

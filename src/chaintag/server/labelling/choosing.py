@@ -8,8 +8,8 @@ import numpy as np
 from chaintag.jobs.sentences import Sentence
 from chaintag.server.labelling.answers import id_of
 from chaintag.tagger.tagger import Tagger, decoder_of
-from chaintag.training.budget import Pool, _least_certain, _sample
-from chaintag.training.unlabelled import Text
+from chaintag.training.teachers.budget import Pool, least_certain, sample_texts
+from chaintag.training.teachers.unlabelled import Text
 
 HELD_OUT_EVERY = 5  # sentences
 _RANKED = 500  # sentences that wait for an answer until the next model has ranked the pool
@@ -53,9 +53,9 @@ class Choice:
         if not (tagger.types and pool.is_open.any()):
             self.ranked = []
             return
-        texts = _sample(pool, 1, int(pool.lengths.max()), np.random.default_rng(len(answered)))
+        texts = sample_texts(pool, 1, int(pool.lengths.max()), np.random.default_rng(len(answered)))
         if model.labels.types:
-            numbers = _least_certain(pool, texts, model, threads=1)
+            numbers = least_certain(pool, texts, model, threads=1)
         else:
             numbers = iter(sorted(self._matches(tagger, texts.tolist()), key=self._ids.__getitem__))
         self.ranked = [self._ids[number] for number in islice(numbers, _RANKED)]

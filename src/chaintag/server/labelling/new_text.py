@@ -19,8 +19,8 @@ from chaintag.server.labelling.task import Task
 from chaintag.server.served_model import ServedModel
 from chaintag.tagger.tagger import decoder_of, load
 from chaintag.text import TokenizerSettings
+from chaintag.training.teachers.unlabelled import read_unlabelled
 from chaintag.training.tokenizer_options import TokenizerOptions
-from chaintag.training.unlabelled import read_unlabelled
 
 _REACH = 20  # sentences on each side that pre-labelling sees, so that a book is no slower
 

@@ -68,7 +68,7 @@ def spend(
         wanted = left if left < 1.5 * wanted else wanted
         ranked: Iterator[int] = iter(random.permutation(np.flatnonzero(pool.is_open)).tolist())
         if pool.lengths[pool.is_open].sum() > wanted and (student := learn(documents)):
-            ranked = _least_certain(pool, _sample(pool, wanted, left, random), student, threads)
+            ranked = least_certain(pool, sample_texts(pool, wanted, left, random), student, threads)
         chosen = sorted(_fitting(ranked, pool.lengths, wanted, left))
         labelled.update(zip(chosen, label(list(map(pool.sentence, chosen))), strict=True))
         pool.is_open[chosen] = False
@@ -78,7 +78,7 @@ def spend(
     return _by_text(labelled, pool)
 
 
-def _sample(pool: Pool, wanted: int, left: int, random: np.random.Generator) -> Offsets:
+def sample_texts(pool: Pool, wanted: int, left: int, random: np.random.Generator) -> Offsets:
     """Return the numbers of some texts that still have a sentence which the budget allows."""
     open_tokens = pool.lengths * (pool.is_open & (pool.lengths <= left))
     sizes = np.diff(offsets_of(open_tokens)[pool.offsets])
@@ -87,7 +87,7 @@ def _sample(pool: Pool, wanted: int, left: int, random: np.random.Generator) -> 
     return np.sort(order[: 1 + sizes[order].cumsum().searchsorted(enough)])
 
 
-def _least_certain(pool: Pool, texts: Offsets, student: Model, threads: int) -> Iterator[int]:
+def least_certain(pool: Pool, texts: Offsets, student: Model, threads: int) -> Iterator[int]:
     """Yield the open sentences of these texts. One that repeats earlier doubts has to wait."""
     decoder, documents = Decoder(student), (pool.texts[number].split for number in texts)
     batches = list(decoder.map_batches(partial(uncertainties, decoder), documents, threads))

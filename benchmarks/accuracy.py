@@ -21,8 +21,8 @@ from measuring import corpus, machine, publish
 
 import chaintag
 from chaintag import Document, Entity, Tagger
+from chaintag.core.nesting import outer_level
 from chaintag.evaluation import calibration_error
-from chaintag.nesting import outer_level
 from chaintag.training.presets import recipe_for
 
 SEEDS = range(3)

@@ -8,8 +8,8 @@ from pathlib import Path
 from commands import CHAINTAG
 from service import Service, eventually
 
-from chaintag.files import ANY_MODE
 from chaintag.formats import ReadOptions
+from chaintag.util.files import ANY_MODE
 
 
 class Person:

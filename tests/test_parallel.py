@@ -3,7 +3,7 @@ from itertools import count, islice
 
 import pytest
 
-from chaintag.parallel import ordered_map
+from chaintag.util.parallel import ordered_map
 
 THREADS = pytest.mark.parametrize("threads", [1, 2, 5])
 

@@ -5,7 +5,7 @@ Only the names in `__all__`, `chaintag.sklearn` and the command line are public.
 
 from typing import TYPE_CHECKING
 
-from chaintag.lazy import lazy_names
+from chaintag.util.lazy import lazy_names
 
 if TYPE_CHECKING:
     from chaintag.document import Document, Entity

@@ -10,9 +10,9 @@ from itertools import accumulate, chain, pairwise, repeat
 from operator import add
 from typing import Any, TypeVar, cast
 
-from chaintag.containers import is_list_like, plain_string
+from chaintag.core.schemes import Span, spans_from_tags, tags_from_spans
 from chaintag.errors import DataError, UsageError
-from chaintag.schemes import Span, spans_from_tags, tags_from_spans
+from chaintag.util.containers import is_list_like, plain_string
 
 T = TypeVar("T")
 

@@ -11,11 +11,11 @@ from itertools import groupby, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from chaintag.core.schemes import OUTSIDE
 from chaintag.document import Document, Entity
 from chaintag.errors import ChaintagError, DataError, UsageError, missing_extra, warn
-from chaintag.files import StrPath, atomic_write
-from chaintag.options import check_confidence
-from chaintag.schemes import OUTSIDE
+from chaintag.util.files import StrPath, atomic_write
+from chaintag.util.options import check_confidence
 
 try:
     from spacy.language import Language

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from chaintag import jit
-from chaintag.arrays import offsets_of
 from chaintag.chain.sequences import longest
+from chaintag.core.arrays import offsets_of
 
 
 @pytest.mark.parametrize(("lengths", "most"), [([], 0), ([0], 0), ([5, 0, 2], 5), ([1, 3], 3)])

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from chaintag.chain.sequences import Features, Sequences
 from chaintag.chain.transitions import barred_rows
+from chaintag.core.labels import Labels
 from chaintag.errors import ChaintagError
-from chaintag.labels import Labels
 from chaintag.learning.hmm import count_hmm
 from chaintag.learning.losses import hamming_costs
 from chaintag.learning.objective import Objective

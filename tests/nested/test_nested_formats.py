@@ -11,8 +11,8 @@ from nested_text import corpus, names, parsed
 
 import chaintag
 from chaintag import ChaintagWarning, Document, Entity
+from chaintag.core.nesting import levels_of, overlap, pieces
 from chaintag.formats import WRITERS
-from chaintag.nesting import levels_of, overlap, pieces
 
 BOTH = [("University of Oslo", "ORG"), ("Oslo", "LOC")]
 ROWS = [("University", "B-ORG", "O"), ("of", "I-ORG", "O"), ("Oslo", "I-ORG", "B-LOC")]

@@ -8,8 +8,8 @@ from commands import run
 from nested_text import FOUND, TEXT, corpus, parsed
 
 import chaintag
+from chaintag.core.nesting import outer_level
 from chaintag.formats import WRITERS
-from chaintag.nesting import outer_level
 
 GOLD = parsed("[The [Oslo LOC] Choir ORG] and [[Vik PER] and Sons ORG] left [Lima LOC].")
 GUESS = parsed("[The [Oslo LOC] Choir ORG] and [Vik PER] and Sons left [[Lima LOC] ORG].")

@@ -9,9 +9,9 @@ from nested_text import FOUND, TEXT, corpus, names, parsed
 
 import chaintag
 from chaintag import ChaintagError, Document, Entity
-from chaintag.cli.tag import _highlighted
+from chaintag.cli.terminal import highlighted
+from chaintag.core.nesting import levels_of, without_crossings
 from chaintag.formats import WRITERS
-from chaintag.nesting import levels_of, without_crossings
 from chaintag.tagger.inspection import explain
 
 WORDS = TEXT.replace(".", " .").split()
@@ -106,7 +106,7 @@ def test_redaction_replaces_the_outermost_of_the_chosen_types(nested):
 def test_brackets_nest_on_the_terminal(nested, files):
     assert run("tag", files / "nested", "--text", TEXT, "--to", "text").stdout == f"{MARKED}\n"
     document = parsed("[Bank of [Oslo LOC] ORG]")
-    [line] = _highlighted([document], {"ORG": "red", "LOC": "green"}, False)
+    [line] = highlighted([document], {"ORG": "red", "LOC": "green"}, False)
     red, green, plain = "\x1b[31m\x1b[1m", "\x1b[32m\x1b[1m", "\x1b[0m"
     assert line == f"{red}[Bank of {plain}{green}[Oslo LOC]{plain}{red} ORG]{plain}\n"
 

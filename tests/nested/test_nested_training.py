@@ -8,7 +8,7 @@ from nested_text import FOUND, TEXT, corpus, names, parsed
 
 import chaintag
 from chaintag import ChaintagError, ChaintagWarning
-from chaintag.nesting import outer_level
+from chaintag.core.nesting import outer_level
 from chaintag.tagger.inspection import describe
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(repeat|duplicate):chaintag.ChaintagWarning")

@@ -11,8 +11,8 @@ from commands import run, run_here
 
 import chaintag
 from chaintag import ChaintagError, ChaintagWarning, Entity
-from chaintag.files import encoded
 from chaintag.formats.raw_text import MAX_DOCUMENT
+from chaintag.util.files import encoded
 
 TEXT, REDACTED = "Ada Lovelace lived in London.", "[PER] lived in [LOC]."
 

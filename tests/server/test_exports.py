@@ -11,7 +11,7 @@ from chaintag.errors import DataError
 from chaintag.server.label_studio.events import changes_in
 from chaintag.server.label_studio.interface import LabellingInterface
 from chaintag.server.label_studio.messages import StudioEvent
-from chaintag.server.labelled_folder import MERGED_EXPORTS, LabelledFolder
+from chaintag.server.retraining.labelled_folder import MERGED_EXPORTS, LabelledFolder
 
 pytestmark = pytest.mark.filterwarnings("ignore::chaintag.ChaintagWarning")
 

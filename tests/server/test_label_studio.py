@@ -11,7 +11,7 @@ from service import eventually, serving
 from studio_messages import PREDICT, names_in, regions
 
 import chaintag
-from chaintag.server.bodies import MAX_BODY_BYTES
+from chaintag.server.routes.bodies import MAX_BODY_BYTES
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore:.*offsets read as code points", "ignore:.*older annotations"

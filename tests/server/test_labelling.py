@@ -34,13 +34,13 @@ def out(tmp_path):
 @pytest.fixture
 def seldom_trained(monkeypatch):
     """Train after every 50th answer, at once. That is cheap, and leaves nothing to timing."""
-    from chaintag.server.labelling.answer_learner import AnswerLearner
+    from chaintag.server.labelling.answer_retrainer import AnswerRetrainer
 
     def retrain(learner):
         if len(learner._answers.by_id) % 50 == 0:
             learner._model_of(learner._documents())
 
-    monkeypatch.setattr(AnswerLearner, "retrain", retrain)
+    monkeypatch.setattr(AnswerRetrainer, "retrain", retrain)
 
 
 def stored(folder):

@@ -16,8 +16,8 @@ from commands import run
 from service import eventually, serving
 
 import chaintag
-from chaintag.server.errors import HttpError
-from chaintag.server.queues import MAX_QUEUED_LONG, TaggingQueues
+from chaintag.server.http.errors import HttpError
+from chaintag.server.http.queues import MAX_QUEUED_LONG, TaggingQueues
 
 TEXT = "Ada Lovelace lived in London."
 

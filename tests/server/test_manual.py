@@ -44,7 +44,8 @@ def test_doccanos_template_gives_spans_in_utf16(service):
 
 def test_the_limits_are_those_of_the_code():
     pytest.importorskip("fastapi")
-    from chaintag.server import bodies, queues, uploads
+    from chaintag.server.http import queues, uploads
+    from chaintag.server.routes import bodies
 
     limits = [bodies.MAX_BODY_BYTES, bodies.MAX_TEXTS, bodies.MAX_DETAILED_CHARACTERS]
     limits += [queues.MAX_QUEUED_LONG, queues.MAX_QUEUED]

@@ -17,8 +17,8 @@ from chaintag.features.extraction import discover
 from chaintag.features.naming import name_feature
 from chaintag.features.space import FeatureSpace
 from chaintag.features.templates import Layout
-from chaintag.server.batching import Batcher
-from chaintag.server.bodies import MAX_BODY_BYTES, MAX_DETAILED_CHARACTERS, MAX_TEXTS
+from chaintag.server.http.batching import Batcher
+from chaintag.server.routes.bodies import MAX_BODY_BYTES, MAX_DETAILED_CHARACTERS, MAX_TEXTS
 from chaintag.tagger.given_tokens import batch_of_documents
 from chaintag.tagger.inspection import explain
 

@@ -8,9 +8,9 @@ import pytest
 from service import PATIENCE
 from studio_messages import PREDICT
 
-from chaintag.server import uploads
-from chaintag.server.bodies import MAX_BODY_BYTES
-from chaintag.server.errors import HttpError
+from chaintag.server.http import uploads
+from chaintag.server.http.errors import HttpError
+from chaintag.server.routes.bodies import MAX_BODY_BYTES
 
 TEXT = "😀 Ada Lovelace lived in London."
 JSON = {"content-type": "application/json"}

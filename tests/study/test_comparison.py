@@ -20,8 +20,8 @@ from chaintag.formats import ReadOptions
 from chaintag.jobs import comparison
 from chaintag.study import Plan, experiments, gather, runs
 from chaintag.study.plan import Run
-from chaintag.training.checks import sentences
-from chaintag.training.examples import HeldOut
+from chaintag.training.data.checks import sentences
+from chaintag.training.data.examples import HeldOut
 
 SAMPLE = chaintag.read(str(files("chaintag") / "data/sample.conll"))
 TRAIN, DEV = SAMPLE[:20], SAMPLE[50:]

@@ -11,7 +11,8 @@ import pytest
 from safetensors import safe_open
 
 import chaintag
-from chaintag import ChaintagError, Document, storage
+from chaintag import ChaintagError, Document
+from chaintag.core import storage
 
 MODELS = Path(__file__).parent.parent / "models"
 

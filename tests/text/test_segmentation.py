@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from text.splitting import PIECES, VARIANTS, any_settings, any_text, split, split_many
 
-from chaintag.characters import INVISIBLE, SPACE, characters
+from chaintag.core.characters import INVISIBLE, SPACE, characters
 from chaintag.text import TokenizerSettings, segment
 from chaintag.text.sentences import LONGEST_SENTENCE
 from chaintag.text.tables import tables_for

@@ -13,7 +13,7 @@ from safetensors.numpy import load_file, save_file
 
 import chaintag
 from chaintag import ChaintagError, ChaintagWarning, Document
-from chaintag.arrays import code_points
+from chaintag.core.arrays import code_points
 from chaintag.features.dense import vector_sources
 from chaintag.features.dense.encoder import Encoder
 from chaintag.features.dense.transformer import overlapping_windows

@@ -9,15 +9,16 @@ import pytest
 from commands import run
 
 import chaintag
-from chaintag import ChaintagError, ChaintagWarning, Document, progress
-from chaintag.arrays import gather_ranges
+from chaintag import ChaintagError, ChaintagWarning, Document
+from chaintag.core.arrays import gather_ranges
 from chaintag.formats import WRITERS, ReadOptions
 from chaintag.text import TokenizerSettings
-from chaintag.training.examples import prepare
+from chaintag.training.data.examples import prepare
 from chaintag.training.presets import recipe_for
 from chaintag.training.teachers import labeller
 from chaintag.training.teachers.model import ModelTeacher
 from chaintag.training.teachers.unlabelled import read_unlabelled
+from chaintag.util import progress
 
 pytestmark = pytest.mark.usefixtures("own_cache")
 

@@ -9,7 +9,7 @@ from safetensors.numpy import load_file, save_file
 
 import chaintag
 from chaintag import ChaintagError, Document
-from chaintag.arrays import code_points
+from chaintag.core.arrays import code_points
 from chaintag.features.dense import encoder as encoder_module
 from chaintag.features.dense.encoder import Encoder
 from chaintag.features.dense.vector_sources import load_vectors

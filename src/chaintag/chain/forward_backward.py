@@ -16,8 +16,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import Doubles, Floats, Ids, Matrix, Offsets
 from chaintag.chain.transitions import Transitions
+from chaintag.core.arrays import Doubles, Floats, Ids, Matrix, Offsets
 from chaintag.jit import routine
 from chaintag.jit.simd import (
     LANES,

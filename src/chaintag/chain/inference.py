@@ -4,13 +4,13 @@ from functools import cached_property
 
 import numpy as np
 
-from chaintag.arrays import Doubles, Flags, Floats, Ids, Offsets
 from chaintag.chain.forward_backward import make_lattice
 from chaintag.chain.n_best import n_best
 from chaintag.chain.posterior import Posterior, infer_sentences
 from chaintag.chain.sequences import Features, emission_scores, longest
 from chaintag.chain.transitions import Transitions, make_transitions
 from chaintag.chain.votes import NO_VOTES, Votes, decode_with_votes
+from chaintag.core.arrays import Doubles, Flags, Floats, Ids, Offsets
 
 
 class LinearChain:

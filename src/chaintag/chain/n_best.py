@@ -10,8 +10,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from chaintag.arrays import Doubles, Floats, Ids
 from chaintag.chain.transitions import Transitions
+from chaintag.core.arrays import Doubles, Floats, Ids
 
 Detour = tuple[float, int, int]  # minus the score of the path that takes it, its token, its label
 

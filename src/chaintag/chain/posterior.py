@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import Doubles, Flags, Floats, Ids, Matrix, Offsets
 from chaintag.chain.forward_backward import Lattice, forward_backward, pair_marginal
 from chaintag.chain.transitions import Transitions
+from chaintag.core.arrays import Doubles, Flags, Floats, Ids, Matrix, Offsets
 from chaintag.jit import direct_kernel, int64, routine
 from chaintag.jit.simd import LANES, load, store
 

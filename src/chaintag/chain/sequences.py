@@ -6,7 +6,7 @@ from typing import Annotated, Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from chaintag.arrays import Flags, Floats, Ids, Matrix, Offsets, gather_ranges
+from chaintag.core.arrays import Flags, Floats, Ids, Matrix, Offsets, gather_ranges
 from chaintag.jit import int64, kernel, python_kernel, routine
 from chaintag.jit.memory import prefetch
 from chaintag.jit.simd import (

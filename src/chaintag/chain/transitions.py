@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import Flags, Floats, Ids, Matrix, Offsets, offsets_of
 from chaintag.chain.weights import blocks, transition_rows
+from chaintag.core.arrays import Flags, Floats, Ids, Matrix, Offsets, offsets_of
 from chaintag.jit import direct, kernel
 from chaintag.jit.simd import (
     BAND,

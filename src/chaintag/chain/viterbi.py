@@ -5,8 +5,8 @@ delta[t, j] = max_i (delta[t - 1, i] + transitions[i, j]) + emissions[t, j]
 
 import numpy as np
 
-from chaintag.arrays import Floats, Ids, Offsets
 from chaintag.chain.transitions import Transitions
+from chaintag.core.arrays import Floats, Ids, Offsets
 from chaintag.jit import int64, routine
 from chaintag.jit.simd import (
     BAND,

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import Floats, Ids, Matrices, Matrix, Offsets
 from chaintag.chain.transitions import Transitions
 from chaintag.chain.viterbi import decode_sentences
+from chaintag.core.arrays import Floats, Ids, Matrices, Matrix, Offsets
 from chaintag.jit import direct_kernel, routine
 
 

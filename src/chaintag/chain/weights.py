@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from chaintag.arrays import Floats
+from chaintag.core.arrays import Floats
 from chaintag.jit.memory import aligned_zeros
 from chaintag.jit.simd import padded
 

@@ -36,7 +36,7 @@ def check(
     from chaintag.jobs.checking.conflicts import disagreeing_duplicates, inconsistent_strings
     from chaintag.jobs.checking.suspects import COLUMNS, STRONG, find_suspects, with_tokens
     from chaintag.jobs.sentences import sentences_in
-    from chaintag.training.sources import read_labelled
+    from chaintag.training.data.sources import read_labelled
 
     documents = with_tokens(read_labelled(data, reading), nested=reading.nested)
     with progress_bar("Checking") as progress:

@@ -14,7 +14,7 @@ from contextvars import ContextVar
 from typing import Any
 
 from chaintag.errors import ChaintagWarning
-from chaintag.files import ANY_MODE, atomic_write, encoded
+from chaintag.util.files import ANY_MODE, atomic_write, encoded
 
 # Control characters but TAB and LF, direction overrides, and lone surrogates.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")

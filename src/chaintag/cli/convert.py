@@ -25,9 +25,9 @@ if TYPE_CHECKING:
 @reads_data
 def convert(source: str, to: str | None, output: str | None, reading: "ReadOptions") -> None:
     """Write labelled data in another format."""
+    from chaintag.core.nesting import levels_of
     from chaintag.formats import WRITERS, read_corpus
     from chaintag.formats.writers.columns import write_conll
-    from chaintag.nesting import levels_of
 
     protect_inputs(output, [source], reading)
     name = chosen_format(to, output) or "jsonl"

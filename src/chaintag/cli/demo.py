@@ -7,7 +7,7 @@ from click import command, option
 
 from chaintag.cli.console import note, show, show_table
 from chaintag.errors import ChaintagError
-from chaintag.files import atomic_write, make_folder
+from chaintag.util.files import atomic_write, make_folder
 
 _SAMPLE = Path(__file__).parent.parent / "data" / "sample.conll"
 _SENTENCE = "Ada Lovelace lived in London."

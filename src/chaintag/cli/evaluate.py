@@ -30,7 +30,7 @@ from chaintag.cli.score import (
 )
 from chaintag.cli.tag import files_of, model_or_teacher_argument, open_tagger, teacher_options
 from chaintag.errors import UsageError, warn
-from chaintag.options import check_bias
+from chaintag.util.options import check_bias
 
 if TYPE_CHECKING:
     from chaintag.formats import ReadOptions

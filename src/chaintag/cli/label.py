@@ -13,7 +13,7 @@ from chaintag.cli.console import note, output_modes
 from chaintag.cli.options import reads_data, rule_option, typed_text
 from chaintag.cli.services import log_only_the_service, require_server, secret_token
 from chaintag.errors import UsageError
-from chaintag.files import allowed_modes
+from chaintag.util.files import allowed_modes
 
 if TYPE_CHECKING:
     from chaintag.formats import ReadOptions
@@ -81,7 +81,7 @@ def label(
     from chaintag.server.labelling.review import Review
     from chaintag.server.labelling.running import HOST, run
     from chaintag.server.running import bound_socket
-    from chaintag.training.sources import files_behind
+    from chaintag.training.data.sources import files_behind
 
     modes = output_modes.get() & allowed_modes(files_behind(inputs, model, rule=rule))
     with bound_socket(HOST, port, may_be_public=False) as socket, exclusive(output):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from chaintag.cli.console import output_modes
 from chaintag.errors import UsageError
-from chaintag.files import allowed_modes, check_output
+from chaintag.util.files import allowed_modes, check_output
 
 if TYPE_CHECKING:
     from chaintag.formats import Input, ReadOptions

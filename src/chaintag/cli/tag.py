@@ -26,8 +26,8 @@ from chaintag.cli.options import (
 )
 from chaintag.cli.outputs import check_binary, chosen_format, protect_inputs, redactable, tsv_format
 from chaintag.errors import UsageError, warn
-from chaintag.files import is_folder
-from chaintag.options import check_bias, chosen_types
+from chaintag.util.files import is_folder
+from chaintag.util.options import check_bias, chosen_types
 
 if TYPE_CHECKING:
     from chaintag.formats import Input, ReadOptions

@@ -6,8 +6,8 @@ from itertools import cycle
 from click import style
 
 from chaintag.cli.console import printable
+from chaintag.core.nesting import pieces
 from chaintag.document import Document
-from chaintag.nesting import pieces
 
 _COLOURS = ("cyan", "yellow", "magenta", "green", "blue", "red")
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import ArrayLike, NDArray
 
-    from chaintag.arrays import Doubles
+    from chaintag.core.arrays import Doubles
 
 RESAMPLES = 2000
 _DRAWS_IN_MEMORY = 1 << 20

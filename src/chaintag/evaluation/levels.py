@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from chaintag.core.nesting import overlap
 from chaintag.document import Entity, without_overlaps
 from chaintag.evaluation.matching import Pair, key
-from chaintag.nesting import overlap
 
 LEVELS = ("outer", "inner")
 

@@ -6,13 +6,13 @@ from dataclasses import asdict, dataclass, field, replace
 from itertools import zip_longest
 from typing import Any
 
-from chaintag.containers import is_series
 from chaintag.document import Document, sentence_lengths
 from chaintag.errors import DataError, UsageError
 from chaintag.evaluation.coverage import Coverage, coverage
 from chaintag.evaluation.difference import Difference, difference
 from chaintag.evaluation.levels import are_nested, by_level
 from chaintag.evaluation.matching import Pair, pair_up
+from chaintag.util.containers import is_series
 
 Tags = Sequence[Sequence[str | None]]
 Documents = Document | Iterable[Document]

@@ -1,6 +1,6 @@
 """Kernels for the features that depend on context: pairs of words, anchors, other mentions."""
 
-from chaintag.arrays import Floats, Ids, Keys, Matrix, Offsets
+from chaintag.core.arrays import Floats, Ids, Keys, Matrix, Offsets
 from chaintag.features.places import EARLIER, LATER, RANK, Places
 from chaintag.features.tables import ABSENT, HashTable, find
 from chaintag.features.templates import (

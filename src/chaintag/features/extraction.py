@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from chaintag.arrays import Floats, Ids, Offsets
 from chaintag.chain.sequences import NO_DENSE, DenseBlock, Features
+from chaintag.core.arrays import Floats, Ids, Offsets
+from chaintag.core.token_batch import TokenBatch
 from chaintag.features.dense.blocks import NeighbourVectors, SideBySide
 from chaintag.features.dense.vectors import VECTOR_OFFSETS
 from chaintag.features.keys import EDGE, drop_absent, unbundle
 from chaintag.features.reading import Columns, Masked, Reading, read
 from chaintag.features.space import FeatureSpace
 from chaintag.features.tables import ABSENT
-from chaintag.token_batch import TokenBatch
 
 
 def extract(

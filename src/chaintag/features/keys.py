@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from chaintag.arrays import Ids, Keys, Matrix, Offsets
 from chaintag.chain.sequences import Features
+from chaintag.core.arrays import Ids, Keys, Matrix, Offsets
 from chaintag.features.tables import ABSENT
 from chaintag.features.templates import SYMBOL_BITS
 from chaintag.jit import kernel

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import Bytes, CodePoints, Ids, Keys, Matrix, Offsets, code_points
-from chaintag.characters import DIGIT, LOWER, MARK, SPACE, UPPER, Characters, characters
+from chaintag.core.arrays import Bytes, CodePoints, Ids, Keys, Matrix, Offsets, code_points
+from chaintag.core.characters import DIGIT, LOWER, MARK, SPACE, UPPER, Characters, characters
+from chaintag.core.token_batch import TokenBatch
 from chaintag.features.spelling import lower_case, normalise
 from chaintag.features.tables import (
     ABSENT,
@@ -18,7 +19,6 @@ from chaintag.features.tables import (
     key_of,
 )
 from chaintag.jit import direct_kernel, int64, kernel, routine
-from chaintag.token_batch import TokenBatch
 
 POSITIONS = ["first", "inner", "last", "whole"]
 _FIRST, _INNER, _LAST, _WHOLE = range(4)

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from chaintag.arrays import Offsets, text_of
+from chaintag.core.arrays import Offsets, text_of
+from chaintag.core.token_batch import TokenBatch
 from chaintag.errors import UsageError
-from chaintag.token_batch import TokenBatch
 
 
 def compile_regex(source: str | bytes) -> Any:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import Ids, Matrix, Offsets
+from chaintag.core.arrays import Ids, Matrix, Offsets
 from chaintag.features.keys import EDGE, NumberedTokens, Words
 from chaintag.features.spelling import CAPITALISED, CAPITALS, SMALL, UNCASED
 from chaintag.features.tables import ABSENT

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import CodePoints, Flags, Floats, Ids, Offsets
 from chaintag.chain.sequences import Features
-from chaintag.characters import characters
+from chaintag.core.arrays import CodePoints, Flags, Floats, Ids, Offsets
+from chaintag.core.characters import characters
+from chaintag.core.token_batch import TokenBatch
 from chaintag.features.context import token_features, token_keys
 from chaintag.features.keys import (
     EDGE,
@@ -24,7 +25,6 @@ from chaintag.features.space import FeatureSpace
 from chaintag.features.spelling import OTHER, make_spelling, spell
 from chaintag.features.tables import ABSENT, KeyTable, first_positions, hash_slices
 from chaintag.features.templates import SPACING
-from chaintag.token_batch import TokenBatch
 
 
 class Coded(NamedTuple):

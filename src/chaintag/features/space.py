@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from chaintag.arrays import Ids, Keys, Offsets
+from chaintag.core.arrays import Ids, Keys, Offsets
 from chaintag.features.dense.encoder import Encoding
 from chaintag.features.dense.vectors import VECTOR_OFFSETS, WordVectors
 from chaintag.features.keys import SENTENCE_CASES

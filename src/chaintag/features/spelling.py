@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import CodePoints, Ids, Matrix, Offsets
-from chaintag.characters import (
+from chaintag.core.arrays import CodePoints, Ids, Matrix, Offsets
+from chaintag.core.characters import (
     CASELESS,
     CODE_POINT_BITS,
     DIGIT,

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import (
+from chaintag.core.arrays import (
     CodePoints,
     Ids,
     Keys,

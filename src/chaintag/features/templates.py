@@ -20,7 +20,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import Offsets
+from chaintag.core.arrays import Offsets
 from chaintag.errors import DataError
 from chaintag.features.spelling import FORMS, LOWER_CASE
 

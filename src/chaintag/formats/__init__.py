@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from chaintag.formats.input import Input
 from chaintag.formats.options import ReadOptions
 from chaintag.formats.writers import WRITERS, format_for_path
-from chaintag.lazy import lazy_names
+from chaintag.util.lazy import lazy_names
 
 if TYPE_CHECKING:
     from chaintag.formats.detection import expand_inputs, files_read

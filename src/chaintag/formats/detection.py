@@ -8,21 +8,13 @@ from typing import Protocol
 
 from chaintag.document import Document
 from chaintag.errors import DataError, UsageError
-from chaintag.files import StrPath, is_folder
-from chaintag.formats import brat, raw_text
+from chaintag.formats import raw_text
 from chaintag.formats.documents import mail, pdf, web_page, word, workbook
-from chaintag.formats.records import (
-    docbin,
-    doccano_zip,
-    enamex,
-    frames,
-    inline_xml,
-    json_file,
-    pubtator,
-    text_rows,
-)
+from chaintag.formats.markup import brat, enamex, inline_xml, pubtator
+from chaintag.formats.records import docbin, doccano_zip, frames, json_file, text_rows
 from chaintag.formats.source import Source
-from chaintag.formats.tables import conll, conllu, ontonotes, piped, spreadsheet, webanno
+from chaintag.formats.token_rows import conll, conllu, ontonotes, piped, spreadsheet, webanno
+from chaintag.util.files import StrPath, is_folder
 
 
 class Format(Protocol):

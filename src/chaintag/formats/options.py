@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 from chaintag.errors import DataError, UsageError
-from chaintag.files import StrPath
+from chaintag.util.files import StrPath
 
 TagNames = Sequence[str] | Mapping[Any, Any] | StrPath
 TypeMap = Mapping[str, str] | Sequence[str]

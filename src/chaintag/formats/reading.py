@@ -6,20 +6,20 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
+from chaintag.core.schemes import OUTSIDE
 from chaintag.document import Document
 from chaintag.errors import DataError, UsageError, warn
-from chaintag.files import StrPath, is_folder
-from chaintag.formats import brat
 from chaintag.formats.checks import sound_documents, warn_of_oddities, with_new_types
 from chaintag.formats.detection import FORMATS, detect, files_read
+from chaintag.formats.markup import brat
 from chaintag.formats.options import OffsetUnit, ReadOptions, TagNames, TypeMap
 from chaintag.formats.records import frames
 from chaintag.formats.source import Source, TagColumns
 from chaintag.formats.spans import nested_entities
-from chaintag.formats.tables import conll, conllu, spreadsheet
-from chaintag.formats.tables.documents import read_two_taggings
-from chaintag.formats.tables.levels import are_levels
-from chaintag.schemes import OUTSIDE
+from chaintag.formats.token_rows import conll, conllu, spreadsheet
+from chaintag.formats.token_rows.documents import read_two_taggings
+from chaintag.formats.token_rows.levels import are_levels
+from chaintag.util.files import StrPath, is_folder
 
 Data = StrPath | Document | Iterable[Any]  # the iterable: of paths and Documents, or a table
 

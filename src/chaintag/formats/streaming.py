@@ -7,7 +7,6 @@ from dataclasses import replace
 from itertools import islice, tee
 
 from chaintag.document import PAGE_BREAK, Document, unchecked_document
-from chaintag.files import StrPath
 from chaintag.formats import raw_text
 from chaintag.formats.checks import sound_documents, with_new_types
 from chaintag.formats.detection import DOCUMENTS, FORMATS, detect
@@ -16,8 +15,9 @@ from chaintag.formats.options import ReadOptions
 from chaintag.formats.records import text_rows
 from chaintag.formats.rewriting import rewriting_of
 from chaintag.formats.source import Source
-from chaintag.formats.tables import conll, conllu
+from chaintag.formats.token_rows import conll, conllu
 from chaintag.formats.writers.echo import Echo
+from chaintag.util.files import StrPath
 
 _ECHOED = {"conll": conll.rows, "conllu": conllu.rows}
 _NEVER_LINES = ("json", "parquet", "zip", "docbin", "xlsx", *DOCUMENTS)

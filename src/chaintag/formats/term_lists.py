@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from itertools import islice
 from pathlib import PurePath
 
-from chaintag.characters import INVISIBLE, SPACE, characters
+from chaintag.core.characters import INVISIBLE, SPACE, characters
 from chaintag.errors import DataError, warn
 from chaintag.formats.decoding import read_text
 from chaintag.formats.names import plain

@@ -22,8 +22,8 @@ from numba.core.caching import NullCache
 from numba.core.registry import cpu_target
 
 from chaintag.errors import ChaintagError
-from chaintag.files import atomic_write, cache_folder
 from chaintag.jit.targets import Target
+from chaintag.util.files import atomic_write, cache_folder
 
 _PACKAGE = Path(__file__).parent.parent
 _SHIPPED = _PACKAGE / "jit" / "compiled"  # filled when a wheel is built

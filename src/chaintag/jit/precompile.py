@@ -16,7 +16,7 @@ from typing import Any
 
 from chaintag.jit.cache import host, writable_folder
 from chaintag.jit.signatures import signature_of
-from chaintag.parallel import thread_count
+from chaintag.util.parallel import thread_count
 
 KERNELS: dict[str, Any] = {}  # the dispatchers of those imported so far, by "module:function"
 

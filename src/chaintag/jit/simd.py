@@ -15,7 +15,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from chaintag.arrays import Floats
+from chaintag.core.arrays import Floats
 from chaintag.jit import routine
 
 LANES = 8

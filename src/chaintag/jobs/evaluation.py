@@ -35,6 +35,6 @@ class Evaluation:
         training = tagger.training
         if training.get("entities") != sum(len(document.entities) for document in self.gold):
             return False  # which spares the digest's time
-        from chaintag.training.digest import data_digest
+        from chaintag.training.data.digest import data_digest
 
         return bool(training.get("data_sha256") == data_digest(self.gold))

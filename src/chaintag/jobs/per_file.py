@@ -16,14 +16,6 @@ from pathlib import Path
 from typing import Any, Literal
 
 from chaintag.errors import ChaintagError, DataError
-from chaintag.files import (
-    allowed_modes,
-    atomic_write,
-    check_output,
-    encoded,
-    make_folder,
-    remove_temporaries,
-)
 from chaintag.formats import files_read
 from chaintag.formats.detection import detect
 from chaintag.formats.source import Source
@@ -33,6 +25,14 @@ from chaintag.jobs.receipts import RECEIPTS, Receipts, is_finished, receipt_of, 
 from chaintag.jobs.redaction import InputRedactor
 from chaintag.rules.redaction import Redactor
 from chaintag.tagger.tagger import Tagger, decoder_of, load
+from chaintag.util.files import (
+    allowed_modes,
+    atomic_write,
+    check_output,
+    encoded,
+    make_folder,
+    remove_temporaries,
+)
 
 _EXTENSIONS = {name: f".{name}" for name in ("conll", "html", "csv", "tsv", "parquet", "xlsx")}
 _EXTENSIONS["label-studio"] = ".json"

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from chaintag.errors import DataError, warn
-from chaintag.files import cache_folder
+from chaintag.util.files import cache_folder
 
 RECEIPTS = ".chaintag"  # the hidden folder beside the outputs
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from chaintag.arrays import Doubles, Floats, Ids
 from chaintag.chain.weights import blocks
+from chaintag.core.arrays import Doubles, Floats, Ids
 from chaintag.learning.problem import Problem
 
 _PSEUDO_COUNT = 0.1

@@ -12,7 +12,7 @@ from itertools import count
 
 import numpy as np
 
-from chaintag.arrays import Doubles
+from chaintag.core.arrays import Doubles
 from chaintag.learning.objective import Objective
 from chaintag.learning.problem import Epoch, Problem, Progress, diverged
 

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import Flags, Floats, Ids, Matrix
 from chaintag.chain.forward_backward import Lattice, forward_backward, make_lattice, pair_marginal
 from chaintag.chain.sequences import Sequences, clear, longest
 from chaintag.chain.transitions import Transitions
 from chaintag.chain.viterbi import path_score, viterbi
+from chaintag.core.arrays import Flags, Floats, Ids, Matrix
 from chaintag.jit import routine
 from chaintag.jit.simd import LANES, load, splat, store, widened
 from chaintag.learning.problem import HINGE, Problem

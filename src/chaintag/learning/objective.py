@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import Doubles, Floats, Ids, Matrix
 from chaintag.chain.sequences import Features, Sequences, add_rows, clear, feature_at
 from chaintag.chain.transitions import Transitions, make_transitions
 from chaintag.chain.weights import blocks
+from chaintag.core.arrays import Doubles, Floats, Ids, Matrix
 from chaintag.jit import kernel
 from chaintag.jit.memory import aligned_zeros, prefetch
 from chaintag.jit.simd import LANES, load, store
 from chaintag.learning.losses import Loss, make_loss, sentence_loss
 from chaintag.learning.problem import Problem
-from chaintag.parallel import ordered_map
+from chaintag.util.parallel import ordered_map
 
 # The data is cut the same way whatever the threads, and sums are taken in that order. A shard of
 # this size has a gradient that fits the processor's cache, and ends soon after Ctrl-C.

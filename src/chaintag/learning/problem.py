@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from chaintag.arrays import Flags, Floats, Ids
 from chaintag.chain.sequences import Dropout, Sequences
+from chaintag.core.arrays import Flags, Floats, Ids
 from chaintag.errors import ChaintagError
 from chaintag.jit.memory import aligned_zeros
 from chaintag.jit.simd import padded

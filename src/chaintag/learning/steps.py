@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import Doubles, Floats, Ids, Matrix
 from chaintag.chain.sequences import Features, Sequences, add_rows, clear, feature_at
 from chaintag.chain.transitions import Transitions, refresh
+from chaintag.core.arrays import Doubles, Floats, Ids, Matrix
 from chaintag.jit import int64, kernel, routine
 from chaintag.jit.memory import aligned_zeros, prefetch
 from chaintag.jit.simd import LANES, lane_max, load, maximum, splat, sqrt, store

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
+from chaintag.core.nesting import Piece, pieces
 from chaintag.document import Document
-from chaintag.nesting import Piece, pieces
 from chaintag.reports.pages import render
 
 _COLOURS = 7  # the classes c0 to c6 in marks.css

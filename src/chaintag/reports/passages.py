@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from chaintag.core.nesting import Piece, pieces
 from chaintag.document import Document, Entity
 from chaintag.evaluation.matching import sentence_starts
 from chaintag.evaluation.mistakes import Mistake, mistaken_strings
 from chaintag.evaluation.outcomes import Kind, Outcome
-from chaintag.nesting import Piece, pieces
 
 PASSAGES_OF_A_KIND = 400
 PASSAGES_OF_A_MISTAKE = 100

@@ -13,10 +13,10 @@ from typing import Any
 
 import numpy as np
 
-from chaintag.arrays import Bytes, Offsets
-from chaintag.characters import LOWER, MARK, SPACE, UPPER, characters
+from chaintag.core.arrays import Bytes, Offsets
+from chaintag.core.characters import LOWER, MARK, SPACE, UPPER, characters
+from chaintag.core.token_batch import TokenBatch
 from chaintag.features.patterns import compile_regex
-from chaintag.token_batch import TokenBatch
 
 _HEX = r"[\da-f]{1,4}"
 _HOST = r"(?:[a-z0-9](?:[a-z0-9-]*[a-z0-9])?\.)+[a-z]{2,24}\b"

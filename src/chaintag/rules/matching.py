@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import Flags, Offsets
+from chaintag.core.arrays import Flags, Offsets
+from chaintag.core.token_batch import TokenBatch
 from chaintag.features.patterns import Pattern
 from chaintag.rules.builtin import Detectors, detector_named
 from chaintag.rules.format_2 import Format2Detectors
 from chaintag.rules.terms import NO_ID, TermLists
-from chaintag.token_batch import TokenBatch
 
 # Models of format 2 hold the last two kinds, which go on matching as they did when saved.
 KINDS = ("list", "re", "detector", "terms", "builtin")

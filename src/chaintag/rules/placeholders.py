@@ -6,8 +6,8 @@ from pathlib import Path
 
 from chaintag.document import Entity
 from chaintag.errors import DataError, warn
-from chaintag.files import StrPath
 from chaintag.rules.mentions import words_of
+from chaintag.util.files import StrPath
 
 _PSEUDONYM_DIGITS = 12  # in hexadecimal; among a million names, two share one in 1 of 500 runs
 _SHORTEST_KEY, _LONGEST_KEY = 16, 1 << 16  # bytes

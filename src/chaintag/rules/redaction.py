@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from chaintag.document import Document, Entity
 from chaintag.errors import UsageError
-from chaintag.files import StrPath
 from chaintag.rules.identities import full_names
 from chaintag.rules.mentions import Mentions, words_of
 from chaintag.rules.placeholders import Placeholders, read_key
+from chaintag.util.files import StrPath
 
 
 class Hits(NamedTuple):

@@ -4,12 +4,12 @@ import os
 import re
 from pathlib import Path
 
-from chaintag.containers import plain_string
 from chaintag.errors import UsageError
 from chaintag.features.patterns import regex_source
 from chaintag.formats.term_lists import read_terms
-from chaintag.options import Named, named_values
 from chaintag.rules.matching import Rule, Rules
+from chaintag.util.containers import plain_string
+from chaintag.util.options import Named, named_values
 
 _PREFIXES = {"re": "re", "builtin": "detector"}  # each with the kind of rule that it makes
 

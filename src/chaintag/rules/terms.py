@@ -5,11 +5,11 @@ from functools import cache
 
 import numpy as np
 
-from chaintag.arrays import CodePoints, Flags, Offsets, code_points, text_of
-from chaintag.characters import DIGIT, LOWER, PUNCTUATION, characters
+from chaintag.core.arrays import CodePoints, Flags, Offsets, code_points, text_of
+from chaintag.core.characters import DIGIT, LOWER, PUNCTUATION, characters
+from chaintag.core.token_batch import TokenBatch
 from chaintag.features.lexicon import Lexicons
 from chaintag.text.alignment import split_tokens
-from chaintag.token_batch import TokenBatch
 
 NO_ID = -1
 

@@ -11,12 +11,12 @@ from starlette.responses import HTMLResponse, Response
 
 from chaintag import __version__
 from chaintag.reports.pages import render
-from chaintag.server.errors import EarlyError
+from chaintag.server.http.errors import EarlyError
+from chaintag.server.http.queues import TaggingQueues
 from chaintag.server.label_studio.connection import Connection
 from chaintag.server.label_studio.routes import LabelStudioRoutes
-from chaintag.server.queues import TaggingQueues
-from chaintag.server.replies import ErrorReply, JsonReply, ModelFacts
-from chaintag.server.tagging import TaggingRoutes
+from chaintag.server.routes.replies import ErrorReply, JsonReply, ModelFacts
+from chaintag.server.routes.tagging import TaggingRoutes
 from chaintag.server.updater import ModelUpdater
 
 

@@ -13,8 +13,8 @@ import uvicorn
 from chaintag.errors import ChaintagError, UsageError
 from chaintag.rules.sources import read_rules
 from chaintag.server.app import build_app
-from chaintag.server.guard import Guard
-from chaintag.server.json_route import JsonShortcut
+from chaintag.server.http.guard import Guard
+from chaintag.server.http.json_route import JsonShortcut
 from chaintag.server.label_studio.connection import Connection
 from chaintag.server.log import log
 from chaintag.server.updater import ModelUpdater

@@ -9,8 +9,8 @@ from pathlib import Path
 from chaintag.errors import ChaintagError, UsageError
 from chaintag.rules import Rule
 from chaintag.server.file_stamps import stamp
-from chaintag.server.folder_learner import LEARNED_MODEL, FolderLearner
 from chaintag.server.log import log, log_crash
+from chaintag.server.retraining.folder_retrainer import LEARNED_MODEL, FolderRetrainer
 from chaintag.server.served_model import ServedModel
 from chaintag.tagger import load
 from chaintag.tagger.model import model_path
@@ -37,7 +37,7 @@ class ModelUpdater:
             log.warning(f"warning: {path} does not exist, so learning starts from no model")
         elif path:
             self._from_file = self._load(path)
-        self.learner = FolderLearner(learn, self._from_file, encoder, rules) if learn else None
+        self.learner = FolderRetrainer(learn, self._from_file, encoder, rules) if learn else None
 
     @property
     def served(self) -> ServedModel:

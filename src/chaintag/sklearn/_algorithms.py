@@ -9,8 +9,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from chaintag.arrays import Floats
 from chaintag.chain.inference import LinearChain
+from chaintag.core.arrays import Floats
 from chaintag.errors import ChaintagError
 from chaintag.learning.lbfgs import Search, has_stalled, train_lbfgs
 from chaintag.learning.losses import hamming_costs

@@ -11,12 +11,12 @@ import numpy as np
 
 from chaintag.chain.transitions import MAX_LABELS
 from chaintag.chain.weights import zero_weights
+from chaintag.core.storage import require
 from chaintag.errors import DataError
-from chaintag.files import StrPath
 from chaintag.sklearn._attributes import LARGEST_VALUE, as_text
 from chaintag.sklearn._encoding import Vocabulary
 from chaintag.sklearn._model import EstimatorModel
-from chaintag.storage import require
+from chaintag.util.files import StrPath
 
 _MAGIC = b"lCRF"
 # Size, type, version; the counts of labels and attributes; where the three chunks start.

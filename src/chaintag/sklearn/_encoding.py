@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from chaintag.arrays import Floats, Offsets
 from chaintag.chain.sequences import NO_DENSE, Features
-from chaintag.containers import is_series
+from chaintag.core.arrays import Floats, Offsets
 from chaintag.errors import DataError
 from chaintag.sklearn._attributes import (
     LARGEST_VALUE,
@@ -19,6 +18,7 @@ from chaintag.sklearn._attributes import (
     Vectors,
     unusable_value,
 )
+from chaintag.util.containers import is_series
 
 
 class Vocabulary:

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
-from chaintag.arrays import Floats
+from chaintag.core.arrays import Floats
+from chaintag.core.storage import Record, opened
 from chaintag.errors import DataError, UsageError
-from chaintag.files import StrPath
 from chaintag.learning.problem import Epoch
 from chaintag.sklearn._algorithms import Algorithm
 from chaintag.sklearn._encoding import Vocabulary
@@ -22,7 +22,7 @@ from chaintag.sklearn._model import KIND, EstimatorModel, Label, TagSequence
 from chaintag.sklearn._parameters import flag, number, seed_of, threads_of
 from chaintag.sklearn._tagger import SequenceTagger
 from chaintag.sklearn.metrics import flat_accuracy_score
-from chaintag.storage import Record, opened
+from chaintag.util.files import StrPath
 
 Sentence = Iterable[Any]
 Sentences = Iterable[Iterable[Any]]

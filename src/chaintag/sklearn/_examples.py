@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from chaintag.arrays import Floats, Ids
 from chaintag.chain.inference import LinearChain
 from chaintag.chain.sequences import NO_VALUES, Sequences
 from chaintag.chain.transitions import MAX_LABELS, barred_rows
 from chaintag.chain.weights import blocks, zero_weights
+from chaintag.core.arrays import Floats, Ids
 from chaintag.errors import DataError
 from chaintag.learning.objective import pair_counts
 from chaintag.learning.problem import SOFTMAX_MARGIN, Problem

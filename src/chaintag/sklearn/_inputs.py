@@ -5,8 +5,8 @@ from itertools import starmap, zip_longest
 from reprlib import repr as brief
 from typing import Any
 
-from chaintag.containers import is_series
 from chaintag.errors import DataError, UsageError
+from chaintag.util.containers import is_series
 
 _ENDED = object()
 

@@ -4,12 +4,12 @@ from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from chaintag.files import StrPath, check_output
 from chaintag.sklearn._algorithms import Algorithm, MaxMargin
 from chaintag.sklearn._crfsuite import is_crfsuite, read_crfsuite
 from chaintag.sklearn._estimator import Estimator
 from chaintag.sklearn._model import EstimatorModel
 from chaintag.sklearn._parameters import configured, crf_algorithm
+from chaintag.util.files import StrPath, check_output
 
 
 @dataclass(repr=False, eq=False)

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import Flags, Floats
 from chaintag.chain.inference import LinearChain
+from chaintag.core.arrays import Flags, Floats
 from chaintag.learning.problem import Epoch
 from chaintag.sklearn._algorithms import squared_norm
 from chaintag.sklearn._examples import LabelledSentences

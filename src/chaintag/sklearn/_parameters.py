@@ -9,8 +9,8 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from chaintag.errors import UsageError
-from chaintag.parallel import thread_count
 from chaintag.sklearn._algorithms import Algorithm, Lbfgs, Perceptron, Sgd
+from chaintag.util.parallel import thread_count
 
 _ALGORITHMS: dict[str, type[Algorithm]] = {"lbfgs": Lbfgs, "l2sgd": Sgd, "ap": Perceptron}
 _ALIASES = {"averaged-perceptron": "ap", "passive-aggressive": "pa"}

@@ -10,10 +10,10 @@ from typing import Any
 from chaintag import __version__
 from chaintag.document import Document
 from chaintag.errors import ChaintagError
-from chaintag.files import atomic_write
 from chaintag.study.plan import NAMES, Plan, Run
 from chaintag.study.run_result import RunResult
-from chaintag.training.digest import data_digest
+from chaintag.training.data.digest import data_digest
+from chaintag.util.files import atomic_write
 
 _VERSION = "version of chaintag"
 

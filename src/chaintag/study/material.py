@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from chaintag.arrays import Offsets
+from chaintag.core.arrays import Offsets
 from chaintag.document import Document
 from chaintag.errors import DataError
 from chaintag.study.plan import Plan
 from chaintag.tagger.decoder import warn_of_unknown_types
 from chaintag.text import align
-from chaintag.training import checks
-from chaintag.training.examples import Examples, HeldOut, prepare
-from chaintag.training.folds import sentences_without, split_documents
+from chaintag.training.data import checks
+from chaintag.training.data.examples import Examples, HeldOut, prepare
+from chaintag.training.data.folds import sentences_without, split_documents
 from chaintag.training.tokenizer_options import TokenizerOptions
 
 _FOLDS = 5  # one of them is held out

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from chaintag.core.schemes import all_tags
 from chaintag.document import Document, Entity
 from chaintag.errors import UsageError
-from chaintag.schemes import all_tags
+from chaintag.tagger.constraints import pinned_tags
 from chaintag.tagger.decoder import Decoder
-from chaintag.tagger.pins import pinned_tags
 
 
 @dataclass(frozen=True)

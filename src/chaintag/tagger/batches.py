@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
+from chaintag.core.token_batch import TokenBatch
 from chaintag.document import Document, Entity, unchecked_document
 from chaintag.errors import DataError, UsageError
 from chaintag.features.reading import Columns
@@ -11,7 +12,6 @@ from chaintag.formats.batches import BATCH_BYTES, size_of
 from chaintag.tagger.given_tokens import batch_of_documents
 from chaintag.text import TokenizerSettings, align, segment
 from chaintag.text.markup import markup_in
-from chaintag.token_batch import TokenBatch
 
 
 def as_document(text: str | Document, position: int | None = None) -> Document:

@@ -8,17 +8,16 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from chaintag.arrays import Floats, Ids, gather_ranges
 from chaintag.chain.inference import LinearChain
 from chaintag.chain.posterior import Posterior
 from chaintag.chain.votes import Votes
+from chaintag.core.arrays import Floats, Ids, gather_ranges
+from chaintag.core.nesting import in_order
+from chaintag.core.token_batch import TokenBatch
 from chaintag.document import Document, Entity
 from chaintag.errors import DataError, warn
 from chaintag.features.reading import Coded, Columns
 from chaintag.features.scoring.scorer import Scorer
-from chaintag.nesting import in_order
-from chaintag.options import check_bias, check_confidence
-from chaintag.parallel import ordered_map, thread_count
 from chaintag.tagger.batches import (
     columns_of,
     in_batches,
@@ -26,10 +25,7 @@ from chaintag.tagger.batches import (
     tokens_with_markup,
     with_entities,
 )
-from chaintag.tagger.entities import NO_CONFIDENCES, entities_on, spans_on
-from chaintag.tagger.interiors import interiors
-from chaintag.tagger.model import Model
-from chaintag.tagger.pins import (
+from chaintag.tagger.constraints import (
     Match,
     Pin,
     constrain,
@@ -40,9 +36,13 @@ from chaintag.tagger.pins import (
     pinned_tokens,
     with_pinned,
 )
+from chaintag.tagger.entities import NO_CONFIDENCES, entities_on, spans_on
+from chaintag.tagger.interiors import interiors
+from chaintag.tagger.model import Model
 from chaintag.tagger.recall import doubtful_tokens
 from chaintag.tagger.word_lists import tag_lists
-from chaintag.token_batch import TokenBatch
+from chaintag.util.options import check_bias, check_confidence
+from chaintag.util.parallel import ordered_map, thread_count
 
 T = TypeVar("T")
 

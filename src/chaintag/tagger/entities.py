@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import Doubles, Flags, Ids, Matrix, Offsets
+from chaintag.core.arrays import Doubles, Flags, Ids, Matrix, Offsets
+from chaintag.core.labels import Labels
+from chaintag.core.token_batch import TokenBatch
 from chaintag.document import Document, Entity
 from chaintag.jit import objects, python_kernel
-from chaintag.labels import Labels
-from chaintag.token_batch import TokenBatch
 
 NO_CONFIDENCES: Doubles = np.empty(0)
 

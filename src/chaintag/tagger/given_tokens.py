@@ -5,10 +5,10 @@ from itertools import chain
 
 import numpy as np
 
-from chaintag.arrays import CodePoints, Offsets, code_points, offsets_of, string_offsets
+from chaintag.core.arrays import CodePoints, Offsets, code_points, offsets_of, string_offsets
+from chaintag.core.token_batch import TokenBatch
 from chaintag.document import Document, Tokens
 from chaintag.jit import objects, python_kernel
-from chaintag.token_batch import TokenBatch
 
 
 def batch_of_documents(documents: Sequence[Document]) -> TokenBatch:

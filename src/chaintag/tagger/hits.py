@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
 
+from chaintag.core.schemes import OUTSIDE
 from chaintag.document import Document, Entity
-from chaintag.options import check_bias, check_confidence
 from chaintag.rules.builtin import PERSONAL_TYPES, personal_data
 from chaintag.rules.redaction import Hits
-from chaintag.schemes import OUTSIDE
+from chaintag.tagger.constraints import Match, entities_at, pinned_entities
 from chaintag.tagger.decoder import Decoder
-from chaintag.tagger.pins import Match, entities_at, pinned_entities
+from chaintag.util.options import check_bias, check_confidence
 
 
 def find_hits(

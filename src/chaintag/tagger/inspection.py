@@ -9,18 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from chaintag.arrays import Flags, Floats, Ids
 from chaintag.chain.sequences import Features
 from chaintag.chain.weights import blocks
+from chaintag.core.arrays import Flags, Floats, Ids
 from chaintag.document import Document, Entity
 from chaintag.evaluation.matching import Key, key
 from chaintag.features.extraction import extract
 from chaintag.features.naming import name_feature
 from chaintag.tagger.batches import columns_of
+from chaintag.tagger.constraints import pinned_entities
 from chaintag.tagger.decoder import Level
 from chaintag.tagger.entities import spans_on
 from chaintag.tagger.model import Model
-from chaintag.tagger.pins import pinned_entities
 from chaintag.tagger.tagger import Tagger, decoder_of
 from chaintag.tagger.uncertainty import doubts
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from chaintag.arrays import Offsets, offsets_of
+from chaintag.core.arrays import Offsets, offsets_of
+from chaintag.core.token_batch import TokenBatch
 from chaintag.features.reading import Coded
-from chaintag.token_batch import TokenBatch
 
 # What the inner chain sees of the entity around each token.
 INNER_COLUMNS = OUTER_TYPE, FROM_START, FROM_END = "outer_type", "from_start", "from_end"

@@ -9,23 +9,23 @@ from typing import Any, Literal
 
 import numpy as np
 
-from chaintag.arrays import Floats
 from chaintag.chain.transitions import MAX_LABELS
 from chaintag.chain.weights import zero_weights
+from chaintag.core.arrays import Floats
+from chaintag.core.labels import Labels
+from chaintag.core.schemes import OUTSIDE
+from chaintag.core.storage import Record, opened, require
 from chaintag.features.dense.encoder import Encoding
 from chaintag.features.dense.vectors import VECTOR_OFFSETS, WordVectors
 from chaintag.features.patterns import Pattern
 from chaintag.features.space import FeatureSpace, unpack
 from chaintag.features.tables import KeyTable, Symbols
 from chaintag.features.templates import Layout
-from chaintag.files import StrPath
 from chaintag.jit.simd import LANES
-from chaintag.labels import Labels
 from chaintag.rules.matching import KINDS, Rule, Rules
-from chaintag.schemes import OUTSIDE
-from chaintag.storage import Record, opened, require
 from chaintag.tagger.interiors import INNER_COLUMNS
 from chaintag.text import TokenizerSettings
+from chaintag.util.files import StrPath
 
 MAX_LEVELS = 4
 

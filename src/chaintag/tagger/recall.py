@@ -8,9 +8,9 @@ import math
 
 import numpy as np
 
-from chaintag.arrays import Doubles, Flags, offsets_of
-from chaintag.characters import LOWER, PUNCTUATION, UPPER, characters
-from chaintag.token_batch import TokenBatch
+from chaintag.core.arrays import Doubles, Flags, offsets_of
+from chaintag.core.characters import LOWER, PUNCTUATION, UPPER, characters
+from chaintag.core.token_batch import TokenBatch
 
 _SCALE = 0.7  # so that a bias of 1 is a small step
 

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 from chaintag.document import Document
 from chaintag.errors import DataError
 from chaintag.evaluation.matching import Pair, pair_up
-from chaintag.options import chosen_types
 from chaintag.rules.builtin import PERSONAL_TYPES
 from chaintag.rules.redaction import Redaction
 from chaintag.tagger.batches import of_types
 from chaintag.tagger.decoder import Decoder, warn_of_unknown_types
 from chaintag.tagger.hits import find_hits
+from chaintag.util.options import chosen_types
 
 
 def types_to_score(

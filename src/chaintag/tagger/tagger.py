@@ -8,20 +8,20 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
 
-from chaintag.containers import is_series
 from chaintag.document import Document, Entity, flatten
 from chaintag.errors import UsageError
-from chaintag.files import ANY_MODE, StrPath
-from chaintag.options import Named, check_bias, check_confidence, chosen_types
 from chaintag.rules import Rule
 from chaintag.rules.builtin import PERSONAL_TYPES
 from chaintag.tagger import alternatives
 from chaintag.tagger.alternatives import Labelling, TokenMarginals
 from chaintag.tagger.batches import as_document, missing_column, of_types, with_entities
+from chaintag.tagger.constraints import pin
 from chaintag.tagger.decoder import Decoder
 from chaintag.tagger.model import Model, open_model
-from chaintag.tagger.pins import pin
 from chaintag.tagger.word_lists import batch_of_sentences
+from chaintag.util.containers import is_series
+from chaintag.util.files import ANY_MODE, StrPath
+from chaintag.util.options import Named, check_bias, check_confidence, chosen_types
 
 if TYPE_CHECKING:
     from chaintag.evaluation import Scores

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import Doubles, Flags, text_of
+from chaintag.core.arrays import Doubles, Flags, text_of
+from chaintag.core.token_batch import TokenBatch
 from chaintag.document import Document
 from chaintag.tagger.decoder import Decoder
-from chaintag.token_batch import TokenBatch
 
 _EXTRA_TOKENS = 5  # added to each sentence's length, or lone words would always come first
 _SURE = 0.8  # the probability of its best label, below which a word is doubtful

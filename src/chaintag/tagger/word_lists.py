@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from chaintag.arrays import CodePoints, Ids, Offsets
+from chaintag.core.arrays import CodePoints, Ids, Offsets
+from chaintag.core.token_batch import TokenBatch
 from chaintag.document import flatten, sentence_lengths
 from chaintag.errors import UsageError
 from chaintag.jit import objects, python_kernel
-from chaintag.token_batch import TokenBatch
 
 _SPACE, _LINE_BREAK = ord(" "), ord("\n")
 _USUAL_ROOM = 2_000, 16_000  # tokens and characters

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import Flags, Offsets
-from chaintag.characters import INVISIBLE, SPACE, characters
+from chaintag.core.arrays import Flags, Offsets
+from chaintag.core.characters import INVISIBLE, SPACE, characters
+from chaintag.core.nesting import without_crossings
+from chaintag.core.token_batch import TokenBatch
 from chaintag.document import Document, Entity, Tokens, without_overlaps
 from chaintag.errors import warn
-from chaintag.nesting import without_crossings
 from chaintag.text.segmentation import segment
 from chaintag.text.settings import TokenizerSettings
-from chaintag.token_batch import TokenBatch
 
 
 def align(

@@ -4,10 +4,10 @@ from functools import cache
 
 import numpy as np
 
-from chaintag.arrays import Bytes, CodePoints, code_points
-from chaintag.characters import DIGIT, SYMBOL, characters
+from chaintag.core.arrays import Bytes, CodePoints, code_points
+from chaintag.core.characters import DIGIT, SYMBOL, characters
 
-# A role is a kind of `chaintag.characters`, or one of these finer kinds of punctuation.
+# A role is a kind of `chaintag.core.characters`, or one of these finer kinds of punctuation.
 PERIOD, STOP, WIDE_STOP, CLOSER, QUOTE, APOSTROPHE, HYPHEN, COMMA, JOINER, BULLET, FLAG = range(
     SYMBOL + 1, SYMBOL + 12
 )

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from chaintag.characters import CASELESS, MARK, SPACE
+from chaintag.core.characters import CASELESS, MARK, SPACE
 from chaintag.document import Document
 from chaintag.text.alphabet import APOSTROPHE, HYPHEN, JOINER, PERIOD, fold, role_table
 from chaintag.text.settings import TokenizerSettings

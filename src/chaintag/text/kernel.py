@@ -1,7 +1,7 @@
 """The kernel that splits many texts in one call."""
 
-from chaintag.arrays import Bytes, CodePoints, Offsets
-from chaintag.characters import DIGIT, INVISIBLE, SPACE
+from chaintag.core.arrays import Bytes, CodePoints, Offsets
+from chaintag.core.characters import DIGIT, INVISIBLE, SPACE
 from chaintag.jit import direct_kernel, routine
 from chaintag.text.sentences import SplitText, find_sentences
 from chaintag.text.tables import Tables, role_at

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from chaintag.arrays import CodePoints, Offsets
+from chaintag.core.arrays import CodePoints, Offsets
 from chaintag.text import signs
 
 # These end a sentence, as a blank line does.

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from chaintag.arrays import code_points, string_offsets
+from chaintag.core.arrays import code_points, string_offsets
+from chaintag.core.token_batch import TokenBatch
 from chaintag.text.markup import without_markup
 from chaintag.text.settings import TokenizerSettings
-from chaintag.token_batch import TokenBatch
 
 
 def segment(texts: Sequence[str], settings: TokenizerSettings) -> TokenBatch:

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from chaintag.arrays import Bytes, CodePoints, Offsets
-from chaintag.characters import DIGIT, LOWER, SPACE, UNSPACED, UPPER
+from chaintag.core.arrays import Bytes, CodePoints, Offsets
+from chaintag.core.characters import DIGIT, LOWER, SPACE, UNSPACED, UPPER
 from chaintag.jit import routine
 from chaintag.text import signs
 from chaintag.text.alphabet import BULLET, CLOSER, COMMA, HYPHEN, PERIOD, QUOTE, STOP, WIDE_STOP

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import Bytes, CodePoints, Keys, code_points
-from chaintag.characters import SPACE, UPPER
+from chaintag.core.arrays import Bytes, CodePoints, Keys, code_points
+from chaintag.core.characters import SPACE, UPPER
 from chaintag.jit import routine
 from chaintag.text import signs
 from chaintag.text.alphabet import FOLDED_CODES, fold, fold_table, role_table

@@ -4,8 +4,8 @@ Each routine sees `text` from the token's first character on, cut at the longest
 be. That bounds every look ahead, so time is linear whatever the input.
 """
 
-from chaintag.arrays import CodePoints
-from chaintag.characters import (
+from chaintag.core.arrays import CodePoints
+from chaintag.core.characters import (
     CASELESS,
     DIGIT,
     INVISIBLE,

@@ -7,8 +7,8 @@ from functools import partial
 
 import numpy as np
 
-from chaintag.arrays import Floats, Offsets
 from chaintag.chain.sequences import Dropout
+from chaintag.core.arrays import Floats, Offsets
 from chaintag.features.space import FeatureSpace
 from chaintag.features.templates import DOCUMENT_START, ELSEWHERE
 from chaintag.learning.hmm import count_hmm
@@ -18,7 +18,7 @@ from chaintag.learning.objective import seen_pairs
 from chaintag.learning.online import train_online
 from chaintag.learning.problem import HINGE, SOFTMAX_MARGIN, Epoch, Problem, Progress
 from chaintag.learning.steps import StepRule
-from chaintag.training.examples import Examples
+from chaintag.training.data.examples import Examples
 from chaintag.training.presets import Recipe, suited
 
 _ADAGRAD_START = 0.1

@@ -6,13 +6,13 @@ from itertools import chain
 
 import numpy as np
 
+from chaintag.core.nesting import levels_of
 from chaintag.document import Document, Entity, Tokens
 from chaintag.features.reading import Coded
-from chaintag.nesting import levels_of
 from chaintag.tagger.given_tokens import batch_of_documents
 from chaintag.tagger.interiors import FROM_END, FROM_START, OUTER_TYPE, interiors
 from chaintag.tagger.model import MAX_LEVELS, Model
-from chaintag.training.examples import prepare
+from chaintag.training.data.examples import prepare
 from chaintag.training.fitting import final_weights
 from chaintag.training.knowledge import Knowledge
 from chaintag.training.presets import Recipe

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from chaintag.core.token_batch import TokenBatch
 from chaintag.document import Document
 from chaintag.errors import DataError, UsageError, warn
 from chaintag.features.dense.encoder import Encoder, Encoding
@@ -15,11 +16,10 @@ from chaintag.features.dense.vectors import VECTOR_OFFSETS, WordVectors
 from chaintag.features.patterns import Pattern, regex_source
 from chaintag.features.space import FeatureSpace
 from chaintag.features.templates import Layout
-from chaintag.files import StrPath
 from chaintag.formats.term_lists import read_terms
-from chaintag.options import NAMED_FORMS, Named, named_values
-from chaintag.token_batch import TokenBatch
 from chaintag.training.presets import Recipe
+from chaintag.util.files import StrPath
+from chaintag.util.options import NAMED_FORMS, Named, named_values
 
 _NAME = re.compile(r"[\w.-]+")
 

@@ -6,7 +6,7 @@ from numbers import Real
 from typing import Any
 
 from chaintag.errors import UsageError
-from chaintag.options import whole_number
+from chaintag.util.options import whole_number
 
 LEARNERS = ("crf", "ssvm", "hmm")
 PRESETS = ("default", "classic")

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from chaintag.arrays import Floats
+from chaintag.core.arrays import Floats
 from chaintag.document import Document
 from chaintag.evaluation import score_documents
 from chaintag.evaluation.levels import LEVELS
@@ -16,7 +16,7 @@ from chaintag.jit.memory import aligned_zeros
 from chaintag.learning.problem import Epoch, diverged
 from chaintag.tagger.decoder import Decoder
 from chaintag.tagger.model import Model
-from chaintag.training.examples import Examples, HeldOut
+from chaintag.training.data.examples import Examples, HeldOut
 from chaintag.training.presets import Recipe, suited
 
 _log = logging.getLogger("chaintag")

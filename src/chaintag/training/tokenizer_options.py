@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 from chaintag.document import Document
 from chaintag.errors import DataError, UsageError, warn
-from chaintag.files import StrPath
 from chaintag.formats.term_lists import read_lines
 from chaintag.tagger.given_tokens import batch_of_documents
 from chaintag.text import TokenizerSettings, infer_settings
 from chaintag.text.settings import SENTENCES, TOKENS
 from chaintag.text.span_conventions import suit_spans
+from chaintag.util.files import StrPath
 
 
 @dataclass(frozen=True)

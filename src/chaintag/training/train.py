@@ -4,31 +4,31 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from chaintag.core.nesting import outer_level
 from chaintag.document import Document
 from chaintag.errors import DataError, UsageError, warn
-from chaintag.files import StrPath, allowed_modes
 from chaintag.formats import ReadOptions
 from chaintag.learning.problem import Progress
-from chaintag.nesting import outer_level
-from chaintag.options import Named, whole_number
-from chaintag.parallel import thread_count
 from chaintag.rules import Rules
 from chaintag.rules.sources import read_rules
 from chaintag.tagger.model import Model, model_without_weights, open_model
 from chaintag.tagger.tagger import Tagger, decoder_of
 from chaintag.text import TokenizerSettings
-from chaintag.training import checks
+from chaintag.training.data import checks
+from chaintag.training.data.privacy import without_rare_words
+from chaintag.training.data.sources import files_behind, paths_in, read_labelled, read_options
 from chaintag.training.knowledge import Knowledge
 from chaintag.training.presets import Recipe, for_inner_chain, for_outer_chain, recipe_for
-from chaintag.training.privacy import without_rare_words
 from chaintag.training.results import with_dev_f1
-from chaintag.training.sources import files_behind, paths_in, read_labelled, read_options
 from chaintag.training.teachers.model import ModelTeacher
 from chaintag.training.teachers.opening import TeacherSource, open_teacher
 from chaintag.training.teachers.teaching import Teaching
 from chaintag.training.teachers.unlabelled import read_unlabelled
 from chaintag.training.tokenizer_options import TokenizerOptions, read_abbreviations
 from chaintag.training.trainer import Trainer
+from chaintag.util.files import StrPath, allowed_modes
+from chaintag.util.options import Named, whole_number
+from chaintag.util.parallel import thread_count
 
 
 def train(

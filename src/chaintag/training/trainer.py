@@ -10,24 +10,23 @@ from itertools import chain
 
 import numpy as np
 
-from chaintag.arrays import Offsets
+from chaintag.core.arrays import Offsets
+from chaintag.core.nesting import levels_of, outer_level
 from chaintag.document import Document
 from chaintag.errors import warn
 from chaintag.evaluation import score_documents
 from chaintag.evaluation.scores import f1_by_level
 from chaintag.learning.problem import Progress
-from chaintag.nesting import levels_of, outer_level
-from chaintag.parallel import meanwhile
 from chaintag.rules import Rules
 from chaintag.tagger.decoder import Decoder, warn_of_unknown_types
 from chaintag.tagger.model import MAX_LEVELS, Model
 from chaintag.text import TokenizerSettings, align
-from chaintag.training import checks
 from chaintag.training.calibration import calibrated
-from chaintag.training.digest import data_digest
-from chaintag.training.examples import HeldOut, Silver, prepare
+from chaintag.training.data import checks
+from chaintag.training.data.digest import data_digest
+from chaintag.training.data.examples import HeldOut, Silver, prepare
+from chaintag.training.data.folds import cross_validate, sentences_without
 from chaintag.training.fitting import final_weights, fit
-from chaintag.training.folds import cross_validate, sentences_without
 from chaintag.training.inner_chain import with_inner_chain
 from chaintag.training.knowledge import Knowledge
 from chaintag.training.presets import Recipe, for_trusted_teacher, recipe_for
@@ -35,6 +34,7 @@ from chaintag.training.results import kept_epoch, model_of, summary_of, with_dev
 from chaintag.training.teachers.agreement import agreement
 from chaintag.training.teachers.student import Student
 from chaintag.training.teachers.teaching import Teaching
+from chaintag.util.parallel import meanwhile
 
 
 @dataclass(frozen=True)

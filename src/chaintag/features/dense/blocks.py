@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from chaintag.arrays import Floats, Ids, Offsets
 from chaintag.chain.sequences import DenseBlock
+from chaintag.core.arrays import Floats, Ids, Offsets
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from chaintag.arrays import Floats
+from chaintag.core.arrays import Floats
 from chaintag.features.dense.hub import model_file, why_not_loaded
 from chaintag.features.dense.vectors import CONTINUATION, ENDING
 

@@ -14,14 +14,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from chaintag.arrays import Floats
+from chaintag.core.arrays import Floats
+from chaintag.core.token_batch import TokenBatch, words_by_document
 from chaintag.errors import ChaintagError, warn
 from chaintag.features.dense.blocks import Standardised
 from chaintag.features.dense.hub import cached_revision
 from chaintag.features.dense.transformer import Subwords, Transformer
-from chaintag.files import atomic_write, cache_folder
-from chaintag.progress import TokenProgress, in_chunks
-from chaintag.token_batch import TokenBatch, words_by_document
+from chaintag.util.files import atomic_write, cache_folder
+from chaintag.util.progress import TokenProgress, in_chunks
 
 Halves = NDArray[np.float16]
 

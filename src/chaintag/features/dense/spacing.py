@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from chaintag.token_batch import TokenBatch, words_by_document
+from chaintag.core.token_batch import TokenBatch, words_by_document
 
 # Thai, Lao, Tibetan, Myanmar, Khmer, and Chinese and Japanese with their punctuation.
 # Saved models depend on these ranges.

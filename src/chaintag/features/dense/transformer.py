@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from chaintag.arrays import Floats
+from chaintag.core.arrays import Floats
 from chaintag.errors import ChaintagError, missing_extra
 from chaintag.features.dense.hub import why_not_loaded
 

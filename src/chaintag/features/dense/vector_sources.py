@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from chaintag.arrays import Floats, Ids
+from chaintag.core.arrays import Floats, Ids
 from chaintag.errors import DataError, warn
 from chaintag.features.dense.embeddings import read_embeddings
 from chaintag.features.dense.vectors import CONTINUATION, WordVectors

@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from chaintag.arrays import CodePoints, Floats, Ids, Matrix, Offsets
-from chaintag.characters import CODE_POINT_BITS, LOWER, UPPER, Characters, characters
+from chaintag.core.arrays import CodePoints, Floats, Ids, Matrix, Offsets
+from chaintag.core.characters import CODE_POINT_BITS, LOWER, UPPER, Characters, characters
 from chaintag.features.spelling import lower_case, normalise
 from chaintag.features.tables import (
     ABSENT,

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import CodePoints, Floats, Ids, Keys, Matrix, Offsets
 from chaintag.chain.sequences import Features, add_rows, clear
-from chaintag.characters import Characters
+from chaintag.core.arrays import CodePoints, Floats, Ids, Keys, Matrix, Offsets
+from chaintag.core.characters import Characters
+from chaintag.core.token_batch import TokenBatch
 from chaintag.features.keys import EDGE, Words, drop_absent, word_keys
 from chaintag.features.spelling import Spelling, spell
 from chaintag.features.tables import HashTable, look_up, write_hashes
 from chaintag.jit import boolean, direct_kernel, int64, routine
-from chaintag.token_batch import TokenBatch
 
 WORDS_AT_ONCE = 256  # so that their scratch space stays in the processor's cache
 

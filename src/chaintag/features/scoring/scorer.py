@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import Floats, Ids, Keys, Matrix, Offsets
 from chaintag.chain.sequences import Features, add_rows, clear, dense_scores
+from chaintag.core.arrays import Floats, Ids, Keys, Matrix, Offsets
+from chaintag.core.token_batch import TokenBatch
 from chaintag.features.context import add_match_weights, token_features, token_keys
 from chaintag.features.keys import NumberedTokens, Words, window_bundles
 from chaintag.features.places import Places, find_places, make_places, part_of
@@ -18,7 +19,6 @@ from chaintag.features.spelling import make_spelling
 from chaintag.features.tables import HashTable, KeyTable, look_up
 from chaintag.features.templates import scope_offsets
 from chaintag.jit import boolean, direct_kernel, int64, kernel
-from chaintag.token_batch import TokenBatch
 
 # Scratch space is kept in two sizes, of tokens and of characters.
 _SMALL, _USUAL = (2_000, 16_000), (USUAL_TOKENS, 400_000)

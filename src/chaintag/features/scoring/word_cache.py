@@ -5,16 +5,16 @@ from threading import RLock, active_count
 
 import numpy as np
 
-from chaintag.arrays import Floats
 from chaintag.chain.sequences import dense_scores
-from chaintag.characters import characters
+from chaintag.core.arrays import Floats
+from chaintag.core.characters import characters
+from chaintag.core.token_batch import TokenBatch
 from chaintag.features.dense.vectors import VECTOR_OFFSETS, WordVectors
 from chaintag.features.reading import EDGE_KEY, cluster_symbols, make_words
 from chaintag.features.scoring.folding import Folded, WordModel, WordScratch, fold_words, meet_words
 from chaintag.features.space import FeatureSpace
 from chaintag.features.tables import KeyTable
 from chaintag.jit.memory import aligned_zeros
-from chaintag.token_batch import TokenBatch
 
 CACHE_BYTES = 48 << 20
 USUAL_TOKENS = 60_000  # the most that are folded in one call

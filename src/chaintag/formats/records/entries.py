@@ -22,7 +22,7 @@ from chaintag.formats.records.fields import (
 )
 from chaintag.formats.records.span_lists import holds_spans
 from chaintag.formats.source import Source
-from chaintag.formats.tables.signature import is_running_text
+from chaintag.formats.token_rows.signature import is_running_text
 
 Value = tuple[int | None, Any]  # with its line, or its row's number
 

@@ -16,8 +16,8 @@ from chaintag.formats.records.partitions import with_partitions
 from chaintag.formats.records.text_column import SAMPLE_ROWS, read_table
 from chaintag.formats.records.text_rows import holds_texts
 from chaintag.formats.source import MAX_RECORD, Source
-from chaintag.formats.tables.documents import read_rows
-from chaintag.formats.tables.rows import Break, Rows, check_width
+from chaintag.formats.token_rows.documents import read_rows
+from chaintag.formats.token_rows.rows import Break, Rows, check_width
 
 # The rows of a Parquet file that are read at a time. They are few, since the file's own sizes
 # count a value that repeats only once, and do not show where the long ones are.

@@ -23,7 +23,7 @@ from chaintag.formats.records.fields import (
     token_field,
 )
 from chaintag.formats.source import Source
-from chaintag.formats.tables.signature import is_running_text
+from chaintag.formats.token_rows.signature import is_running_text
 
 SAMPLE_ROWS = 200
 

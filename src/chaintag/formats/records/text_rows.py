@@ -22,9 +22,9 @@ from chaintag.formats.records.partitions import with_partitions
 from chaintag.formats.records.span_lists import holds_spans
 from chaintag.formats.records.text_column import SAMPLE_ROWS, read_table
 from chaintag.formats.source import MAX_RECORD, Source
-from chaintag.formats.tables.rows import check_width, fitted_to
-from chaintag.formats.tables.signature import is_running_text, usual_width
 from chaintag.formats.tags import is_tag
+from chaintag.formats.token_rows.rows import check_width, fitted_to
+from chaintag.formats.token_rows.signature import is_running_text, usual_width
 
 # As keywords of csv.reader. In TSV a quote is as often the text's own.
 _DIALECTS: list[dict[str, Any]] = [{"delimiter": delimiter} for delimiter in ",\t;|"]

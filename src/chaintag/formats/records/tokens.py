@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import chain, islice
 from typing import Any
 
+from chaintag.core.schemes import OUTSIDE
 from chaintag.document import Document
 from chaintag.formats.given_tokens import in_text
 from chaintag.formats.layers import Layer, refuse_rivals
@@ -16,7 +17,6 @@ from chaintag.formats.records.fields import TEXT_FIELDS, Fields, holds_tags, tag
 from chaintag.formats.records.span_lists import flat, holds_spans
 from chaintag.formats.source import Source
 from chaintag.formats.spans import nested_entities
-from chaintag.formats.tables.rows import fitted_to
 from chaintag.formats.tags import (
     are_chunks,
     are_prefixed,
@@ -25,7 +25,7 @@ from chaintag.formats.tags import (
     rough_spans,
     with_phrases_apart,
 )
-from chaintag.schemes import OUTSIDE
+from chaintag.formats.token_rows.rows import fitted_to
 
 
 @dataclass(frozen=True)

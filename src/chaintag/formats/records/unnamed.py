@@ -22,7 +22,7 @@ from chaintag.formats.records.fields import (
 )
 from chaintag.formats.records.span_lists import holds_spans, read_spans, span_items
 from chaintag.formats.source import Source
-from chaintag.formats.tables.signature import are_parts_of_speech
+from chaintag.formats.token_rows.signature import are_parts_of_speech
 
 _WITNESSES = 200  # records that are enough to tell
 _MAY_BE_CLASSES = ("label", "labels", "tag", "tags", "gold", "predicted", "bio", "entity")

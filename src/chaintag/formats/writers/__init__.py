@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import PurePath
 
 from chaintag.document import Document
-from chaintag.files import StrPath
 from chaintag.formats.writers.columns import write_conll
 from chaintag.formats.writers.json_records import (
     write_doccano,
@@ -13,6 +12,7 @@ from chaintag.formats.writers.json_records import (
     write_label_studio,
     write_prodigy,
 )
+from chaintag.util.files import StrPath
 
 WRITERS: dict[str, Callable[[Iterable[Document]], Iterator[str]]] = {
     "jsonl": write_jsonl,

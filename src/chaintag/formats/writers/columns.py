@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
+from chaintag.core.nesting import levels_of, overlap
+from chaintag.core.schemes import OUTSIDE
 from chaintag.document import Document
 from chaintag.errors import warn
 from chaintag.formats.scripts import without_surrogates
-from chaintag.formats.tables import DOCUMENT_MARK, SENTENCE_MARK
-from chaintag.nesting import levels_of, overlap
-from chaintag.schemes import OUTSIDE
+from chaintag.formats.token_rows import DOCUMENT_MARK, SENTENCE_MARK
 
 _BREAKS_COLUMNS = re.compile("[\x00-\x1f\x85\u2028\u2029]")
 

@@ -7,16 +7,16 @@ from functools import cache
 
 import numpy as np
 
+from chaintag.core.nesting import levels_of
+from chaintag.core.schemes import OUTSIDE
 from chaintag.document import Document
 from chaintag.errors import UsageError
 from chaintag.formats.source import Source
-from chaintag.formats.tables.conll import ConllDialect
-from chaintag.formats.tables.documents import read_rows_with_lines
-from chaintag.formats.tables.plain_lines import BLANK, PLAIN, UNUSUAL, Block, OnBlock
-from chaintag.formats.tables.rows import Rows
+from chaintag.formats.token_rows.conll import ConllDialect
+from chaintag.formats.token_rows.documents import read_rows_with_lines
+from chaintag.formats.token_rows.plain_lines import BLANK, PLAIN, UNUSUAL, Block, OnBlock
+from chaintag.formats.token_rows.rows import Rows
 from chaintag.formats.writers.columns import warn_of_deeper
-from chaintag.nesting import levels_of
-from chaintag.schemes import OUTSIDE
 
 
 class Echo:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from chaintag.document import Document
-from chaintag.formats.tables.rows import MAX_COLUMNS
+from chaintag.formats.token_rows.rows import MAX_COLUMNS
 from chaintag.formats.writers.tables import TABLE_WRITERS, Columns, Row
 
 # With their types in Arrow.

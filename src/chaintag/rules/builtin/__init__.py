@@ -5,12 +5,12 @@ from functools import cache
 
 import numpy as np
 
-from chaintag.arrays import Offsets
+from chaintag.core.arrays import Offsets
+from chaintag.core.token_batch import TokenBatch
 from chaintag.errors import UsageError
 from chaintag.features.patterns import compile_regex
 from chaintag.rules.builtin import addresses, dates, numbers, phones
 from chaintag.rules.builtin.ascii_text import AsciiText, Detector
-from chaintag.token_batch import TokenBatch
 
 _PLAIN: dict[str, Callable[[], Detector]] = {
     "email": addresses.email,

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.arrays import Bytes, Offsets, code_points
-from chaintag.characters import (
+from chaintag.core.arrays import Bytes, Offsets, code_points
+from chaintag.core.characters import (
     CASELESS,
     DIGIT,
     INVISIBLE,
@@ -21,7 +21,7 @@ from chaintag.characters import (
     UPPER,
     characters,
 )
-from chaintag.token_batch import TokenBatch
+from chaintag.core.token_batch import TokenBatch
 
 # In patterns: any letter outside ASCII, of a script with spaces and of one without.
 LETTER, UNSPACED_LETTER = r"\x01", r"\x02"

@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from threading import Lock
 
-from chaintag.files import make_folder
 from chaintag.server.label_studio.messages import StudioProject
 from chaintag.server.label_studio.projects import History, deleted_now, project_folder
 from chaintag.server.label_studio.tasks import Task, load_task, save_task
+from chaintag.util.files import make_folder
 
 _EXPORTED = "exported"  # the folder of the tasks that only exports have told of
 

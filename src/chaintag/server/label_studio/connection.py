@@ -2,9 +2,9 @@
 
 from datetime import UTC, datetime
 
-from chaintag.server.errors import HttpError
+from chaintag.server.http.errors import HttpError
 from chaintag.server.log import log
-from chaintag.server.replies import ConnectionStatus, Refusal
+from chaintag.server.routes.replies import ConnectionStatus, Refusal
 
 _KEPT_REFUSALS = 5
 _PATIENCE = 3  # tasks that a person may open before submitting one

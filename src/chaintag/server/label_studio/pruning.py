@@ -8,8 +8,8 @@ from typing import Any
 import ijson
 
 from chaintag.formats.source import MAX_DEPTH
-from chaintag.server.bodies import MAX_BODY_BYTES
-from chaintag.server.errors import EarlyError
+from chaintag.server.http.errors import EarlyError
+from chaintag.server.routes.bodies import MAX_BODY_BYTES
 
 _TASK_DEPTH = 3  # the body, its list of tasks, and a task
 _STEP = 1 << 16  # bytes that are parsed at once, while other requests wait

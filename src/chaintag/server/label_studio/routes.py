@@ -8,15 +8,15 @@ from starlette.responses import Response
 
 from chaintag.document import Document
 from chaintag.errors import ChaintagError
-from chaintag.server.errors import HttpError
-from chaintag.server.folder_learner import FolderLearner
-from chaintag.server.json_route import JsonRoute
+from chaintag.server.http.errors import HttpError
+from chaintag.server.http.json_route import JsonRoute
+from chaintag.server.http.queues import MAX_QUEUED, TaggingQueues, WorkQueue
 from chaintag.server.label_studio.connection import Connection
 from chaintag.server.label_studio.events import changes_in
 from chaintag.server.label_studio.interface import LabellingInterface
 from chaintag.server.label_studio.messages import StudioEvent, StudioSetup, StudioTasks
 from chaintag.server.label_studio.pruning import TaskPruner
-from chaintag.server.queues import MAX_QUEUED, TaggingQueues, WorkQueue
+from chaintag.server.retraining.folder_retrainer import FolderRetrainer
 from chaintag.server.updater import ModelUpdater
 from chaintag.tagger import Tagger
 from chaintag.tagger.inspection import certainties
@@ -88,7 +88,7 @@ class LabelStudioRoutes:
         self._last_interface = interface = LabellingInterface.parse(config)
         return interface
 
-    def _apply(self, event: StudioEvent, learner: FolderLearner) -> None:
+    def _apply(self, event: StudioEvent, learner: FolderRetrainer) -> None:
         interface = self._interface(event.project.label_config if event.annotation else None)
         changes = changes_in(event, interface)
         try:

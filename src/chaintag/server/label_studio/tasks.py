@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from chaintag.document import Document
-from chaintag.files import atomic_write, make_folder
 from chaintag.formats import ReadOptions
 from chaintag.formats.checks import sound_documents
 from chaintag.formats.records import json_file
 from chaintag.formats.source import Source
+from chaintag.util.files import atomic_write, make_folder
 
 Annotation = dict[str, Any]
 

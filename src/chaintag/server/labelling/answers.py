@@ -9,15 +9,15 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from chaintag.core.schemes import Span
 from chaintag.document import Document
 from chaintag.errors import ChaintagError
-from chaintag.files import atomic_write, check_output, encoded, make_folder, remove_temporaries
 from chaintag.formats import ReadOptions, read_corpus
 from chaintag.jobs.sentences import Sentence
-from chaintag.schemes import Span
 from chaintag.server.labelling.records import line_of
 from chaintag.tagger.uncertainty import identity
 from chaintag.text import TokenizerSettings, align
+from chaintag.util.files import atomic_write, check_output, encoded, make_folder, remove_temporaries
 
 ACCEPTED = "accepted.jsonl"
 _SKIPPED = ".skipped.jsonl"  # hidden, so that no reader takes it for labels

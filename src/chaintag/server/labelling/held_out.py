@@ -9,7 +9,7 @@ from chaintag.document import Document
 from chaintag.evaluation import f1_interval, paired_gap_interval, score_documents, unit_counts
 from chaintag.evaluation.bootstrap import Units
 from chaintag.evaluation.matching import pair_up
-from chaintag.server.learning_curve import CurvePoint
+from chaintag.server.retraining.learning_curve import CurvePoint
 from chaintag.tagger import Tagger
 from chaintag.tagger.batches import of_types
 

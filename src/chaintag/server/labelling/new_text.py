@@ -6,13 +6,13 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from chaintag.core.schemes import OUTSIDE, Span
 from chaintag.document import without_overlaps
 from chaintag.errors import ChaintagError, UsageError
 from chaintag.formats import ReadOptions
 from chaintag.jobs.sentences import Sentence
 from chaintag.rules.sources import read_rules
-from chaintag.schemes import OUTSIDE, Span
-from chaintag.server.labelling.answer_learner import MODEL, AnswerLearner
+from chaintag.server.labelling.answer_retrainer import MODEL, AnswerRetrainer
 from chaintag.server.labelling.answers import ACCEPTED, Answers
 from chaintag.server.labelling.choosing import HELD_OUT_EVERY, Choice
 from chaintag.server.labelling.task import Task
@@ -56,7 +56,7 @@ class NewText(Task):
         self._raw = {id(text.split) for text in pool if text.given.tokens is None}
         self._choice = Choice(pool)
         self.sentences = self._choice.sentences
-        self._learner = AnswerLearner(
+        self._learner = AnswerRetrainer(
             folder, modes, self.answers, self._choice, self.types, start, rules, splitting
         )
 

@@ -1,9 +1,9 @@
 """Labelled documents as lines of JSONL."""
 
+from chaintag.core.nesting import overlap
 from chaintag.document import Document
-from chaintag.files import encoded
 from chaintag.formats.writers.json_records import to_json
-from chaintag.nesting import overlap
+from chaintag.util.files import encoded
 
 
 def line_of(document: Document) -> bytes:

@@ -10,16 +10,16 @@ from typing import Any, Literal
 from fastapi import APIRouter
 from pydantic import Field
 
+from chaintag.core.schemes import Span
 from chaintag.document import Document
 from chaintag.errors import ChaintagError
 from chaintag.jobs.sentences import Sentence
-from chaintag.schemes import Span
-from chaintag.server.bodies import FixedSpans, Strict
-from chaintag.server.errors import HttpError
-from chaintag.server.json_route import JsonRoute
+from chaintag.server.http.errors import HttpError
+from chaintag.server.http.json_route import JsonRoute
 from chaintag.server.labelling.answers import Answer
 from chaintag.server.labelling.task import Task
 from chaintag.server.labelling.views import summary, view
+from chaintag.server.routes.bodies import FixedSpans, Strict
 
 _LISTED = 30  # sentences that a search gives
 

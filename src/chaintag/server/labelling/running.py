@@ -5,8 +5,8 @@ import sys
 from contextlib import closing
 
 from chaintag.server.app import app_with_page
-from chaintag.server.guard import Guard
-from chaintag.server.json_route import JsonShortcut
+from chaintag.server.http.guard import Guard
+from chaintag.server.http.json_route import JsonShortcut
 from chaintag.server.labelling.routes import LabellingRoutes
 from chaintag.server.labelling.task import Task
 from chaintag.server.running import serve_until_stopped

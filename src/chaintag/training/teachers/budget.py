@@ -7,12 +7,12 @@ from functools import partial
 
 import numpy as np
 
-from chaintag.arrays import Flags, Offsets, gather_ranges, offsets_of
+from chaintag.core.arrays import Flags, Offsets, gather_ranges, offsets_of
 from chaintag.document import Document
 from chaintag.tagger.decoder import Decoder
 from chaintag.tagger.model import Model
 from chaintag.tagger.uncertainty import Novelty, uncertainties
-from chaintag.training.checks import sentences
+from chaintag.training.data.checks import sentences
 from chaintag.training.teachers.labeller import Labelled
 from chaintag.training.teachers.passages import joined, stretch
 from chaintag.training.teachers.unlabelled import Text

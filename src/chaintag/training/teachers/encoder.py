@@ -7,9 +7,9 @@ from dataclasses import replace
 from chaintag.document import Document
 from chaintag.features.dense.encoder import Encoder
 from chaintag.text import TokenizerSettings, align
-from chaintag.training.examples import prepare
+from chaintag.training.data.examples import prepare
+from chaintag.training.data.folds import sentences_without
 from chaintag.training.fitting import final_weights
-from chaintag.training.folds import sentences_without
 from chaintag.training.knowledge import Knowledge
 from chaintag.training.presets import recipe_for
 from chaintag.training.results import model_of

@@ -10,10 +10,10 @@ from pathlib import Path
 from reprlib import repr as brief
 from typing import Any
 
-from chaintag.containers import is_series
 from chaintag.document import Document
 from chaintag.errors import ChaintagError, DataError, UsageError
 from chaintag.training.teachers.teacher import Answer, Teacher
+from chaintag.util.containers import is_series
 
 Function = Callable[[list[str]], Iterable[Any]]
 

@@ -10,7 +10,7 @@ from typing import Any
 from chaintag.document import Document, Entity
 from chaintag.errors import warn
 from chaintag.features.dense.spacing import has_unspaced_script
-from chaintag.files import cache_folder
+from chaintag.util.files import cache_folder
 
 _WAIT_SECONDS = 60  # for another run that is writing the same teacher's labels
 

@@ -9,17 +9,17 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
+from chaintag.core.schemes import OUTSIDE, Span
 from chaintag.document import Document, Entity, without_overlaps
 from chaintag.errors import DataError, warn
 from chaintag.features.dense.encoder import CHUNK_TOKENS
-from chaintag.progress import TokenProgress, in_chunks
-from chaintag.schemes import OUTSIDE, Span
 from chaintag.tagger.batches import with_entities
 from chaintag.training.teachers.chat import ChatTeacher
 from chaintag.training.teachers.label_cache import LabelCache, digest_of
 from chaintag.training.teachers.passages import Passage, moved, passages_of, without_stretches
 from chaintag.training.teachers.teacher import Answer, Teacher
 from chaintag.training.teachers.unlabelled import Text
+from chaintag.util.progress import TokenProgress, in_chunks
 
 
 class Labelled(NamedTuple):

@@ -8,8 +8,6 @@ from reprlib import repr as brief
 from chaintag.document import Document
 from chaintag.errors import UsageError, warn
 from chaintag.features.dense.transformer import is_token_classifier
-from chaintag.files import StrPath
-from chaintag.options import Named
 from chaintag.tagger.model import model_path, source_kind
 from chaintag.tagger.tagger import Tagger, decoder_of, load
 from chaintag.text import TokenizerSettings, align
@@ -19,6 +17,8 @@ from chaintag.training.teachers.classifier import ClassifierTeacher
 from chaintag.training.teachers.function import Function, FunctionTeacher, function_in_file
 from chaintag.training.teachers.model import ModelTeacher
 from chaintag.training.teachers.teacher import Teacher
+from chaintag.util.files import StrPath
+from chaintag.util.options import Named
 
 TeacherSource = StrPath | Tagger | Function
 

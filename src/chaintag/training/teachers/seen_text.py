@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from chaintag.document import Document
-from chaintag.training.checks import sentences
+from chaintag.training.data.checks import sentences
 
 _PHRASE_WORDS = 5
 

@@ -13,17 +13,17 @@ from typing import Literal
 
 import numpy as np
 
-from chaintag.arrays import Floats, Ids, Offsets, gather_ranges
 from chaintag.chain.inference import LinearChain
 from chaintag.chain.sequences import emission_scores
 from chaintag.chain.votes import Votes
+from chaintag.core.arrays import Floats, Ids, Offsets, gather_ranges
 from chaintag.document import Document
 from chaintag.errors import warn
 from chaintag.evaluation import score_documents
 from chaintag.learning.problem import Epoch, Progress
-from chaintag.training.examples import Examples, HeldOut
+from chaintag.training.data.examples import Examples, HeldOut
+from chaintag.training.data.folds import sentences_without, split_documents
 from chaintag.training.fitting import final_weights, fit
-from chaintag.training.folds import sentences_without, split_documents
 from chaintag.training.presets import Recipe
 
 Use = Literal["mixed in", "corrected", "left out"]

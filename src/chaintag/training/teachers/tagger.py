@@ -8,22 +8,22 @@ from dataclasses import replace
 from typing import TypeVar
 
 from chaintag.chain.weights import zero_weights
+from chaintag.core.labels import Labels
 from chaintag.document import Document
 from chaintag.errors import UsageError
 from chaintag.formats import ReadOptions
-from chaintag.labels import Labels
-from chaintag.options import Named
 from chaintag.rules.sources import read_rules
 from chaintag.tagger.batches import with_entities
+from chaintag.tagger.constraints import pinned_entities, with_pinned
 from chaintag.tagger.decoder import Decoder, Scored
 from chaintag.tagger.model import Model, model_without_weights
-from chaintag.tagger.pins import pinned_entities, with_pinned
 from chaintag.tagger.tagger import Tagger
 from chaintag.text import TokenizerSettings
 from chaintag.training.teachers.chat import DEFAULT_BUDGET, ChatTeacher
 from chaintag.training.teachers.labeller import Labelled, Labeller
 from chaintag.training.teachers.opening import open_teacher
 from chaintag.training.teachers.unlabelled import split_text
+from chaintag.util.options import Named
 
 T = TypeVar("T")
 

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from chaintag.arrays import Offsets
+from chaintag.core.arrays import Offsets
 from chaintag.document import Document
 from chaintag.errors import DataError, warn
 from chaintag.evaluation import score_documents
 from chaintag.tagger.batches import of_types
 from chaintag.tagger.model import Model
 from chaintag.text import TokenizerSettings, align
-from chaintag.training.examples import Silver
+from chaintag.training.data.examples import Silver
 from chaintag.training.knowledge import Knowledge
 from chaintag.training.teachers.budget import Pool, spend
 from chaintag.training.teachers.chat import DEFAULT_BUDGET, ChatTeacher

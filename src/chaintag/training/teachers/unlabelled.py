@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from chaintag.containers import is_series
 from chaintag.document import Document
 from chaintag.errors import DataError
 from chaintag.formats import ReadOptions, expand_inputs, open_input, read_corpus
 from chaintag.tagger.batches import with_entities
 from chaintag.text import TokenizerSettings, align
+from chaintag.util.containers import is_series
 
 # A text with more lines than this, none blank and some too long for wrapped prose, is many texts.
 _MOST_PARAGRAPHS, _WIDEST_PAGE = 30, 100

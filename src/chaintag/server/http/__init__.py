@@ -1,0 +1,1 @@
+"""HTTP itself: who may call, uploads, refusals, and where the work runs."""

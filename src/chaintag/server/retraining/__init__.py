@@ -1,0 +1,1 @@
+"""Training again in the background whenever the labels change."""

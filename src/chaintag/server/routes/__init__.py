@@ -1,0 +1,1 @@
+"""The routes that tag text, with their bodies and replies."""

@@ -1,0 +1,1 @@
+"""Labelled data made ready for a learner: examples, folds, checks, lower case and privacy."""

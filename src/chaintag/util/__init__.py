@@ -1,0 +1,1 @@
+"""Plumbing that knows nothing of entities: files, options, threads and progress."""

@@ -140,6 +140,10 @@ def test_mail_is_decoded_whatever_it_declares(tmp_path):
     for declared in ("", "Content-Type: text/plain; charset=unknown\r\n"):
         (tmp_path / "a.eml").write_bytes(f"Subject: Zoë\r\n{declared}\r\nGrüße".encode())
         assert texts(tmp_path / "a.eml") == ["Subject: Zoë\n\nGrüße"]
+    people = "José Müller <a@example.org>; b@example.org (Bo Li)"
+    (tmp_path / "a.eml").write_bytes(f"To: {people}\n\nHi".encode("cp1252"))
+    with pytest.warns(ChaintagWarning, match="Windows-1252"):
+        assert texts(tmp_path / "a.eml") == [f"To: {people}\n\nHi"]
     (tmp_path / "letter").write_text("To: Ada\nNote: urgent\n\nHello")
     assert texts(tmp_path / "letter") == ["To: Ada\nNote: urgent\n\nHello"]
 

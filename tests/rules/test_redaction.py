@@ -59,6 +59,8 @@ def test_in_python(tagger):
         ("{PER Rose Hill} rose up the hill. Hill", "[PER] rose up the hill. [PER]"),
         ("{PER Rose Hill}: r_hill.pdf, rosehill", "[PER]: r_[PER].pdf, [PER]"),
         ("{LOC US} told us", "[LOC] told us"),
+        ("{PER Will Li}. Will you ask Will?", "[PER]. Will you ask [PER]?"),
+        ("Quist, {PER Anna}, anna.quist@example.org", "[PER], [PER], [EMAIL]"),
         ("{PER 王小梅}说王小梅好, {LOC 서울} 서울에서", "[PER]说[PER]好, [LOC] [LOC]에서"),
         ("{AGE 79}, 79, A79, 1.79, 790", "[AGE], [AGE], A79, 1.79, 790"),
         ("{X >} 5 > 4", "[X] 5 > 4"),
@@ -92,7 +94,7 @@ def test_pseudonyms_depend_on_the_name_and_the_key_alone(blind, tmp_path):
     key = "0123456789abcdef"
     [ada] = set(pseudonyms("{PER Ada Lovelace}, Lovelace", key))
     assert ada == "[PER_03e593d9092d]"  # users join old outputs to new ones on these
-    assert pseudonyms("{PER Bo Li}, {PER ADA  LOVELACE}", key + "\r\n").index(ada) == 1
+    assert pseudonyms("{PER Bo Li}, {PER ADA K. LOVELACE}", key + "\r\n").index(ada) == 1
     assert pseudonyms("{PER Ada Lovelace}", key.upper()) != [ada]
     assert len(set(pseudonyms("4111 1111 1111 1111, 4111111111111111", key))) == 1
     with pytest.raises(ChaintagError, match="key is empty"):
@@ -281,3 +283,30 @@ def test_each_named_field_is_a_document_in_other_outputs(model, tmp_path):
         ["7", "b", "0"],
         ["8", "a", "1"],
     ]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        ("a.xml", f'<p face="Paris" note="{TEXT}"/>', f'<p face="Paris" note="{REDACTED}"/>'),
+        ("a.jsonl", f'{{"ada_lovelace": "{TEXT}"}}\n', f'{{"[PER]": "{REDACTED}"}}\n'),
+        ("a.txt", '["Hi,\\njo@example.org\\t1"]', '["Hi,\\n[EMAIL]\\t1"]'),
+        (
+            "a.csv",
+            "ssn,Phone,surname\n78051120,7700900123,xq\n",
+            "ssn,Phone,surname\n[SSN],[PHONE],[PER]\n",
+        ),
+        ("a.csv", "email,form\njo@example.org,1\n", "email,form\n[EMAIL],1\n"),
+        ("a.csv", "email\n" + "jo@example.org\n" * 3, "email\n" + "[EMAIL]\n" * 3),
+        ("a.txt", "tel. 555 123 4567, 192.168.001.010", "tel. [PHONE], [IP]"),
+        ("a.txt", "use 4111 1111\n\n1111 1111 now", "use [CARD] now"),
+    ],
+)
+def test_what_only_its_place_or_spelling_gives_away(redact, name, content, expected):
+    written = redact(content, name, "--types", "PER,LOC,EMAIL,SSN,PHONE,IP,CARD").decode()
+    assert written == expected
+
+
+def test_names_that_differ_have_their_own_placeholders(blind):
+    marked = "{PER Jo Li Jr.}, {PER Jo Li Sr.}, 10.1.11.1, 10.11.1.1, +1 312 555 0147, 312-555-0147"
+    assert re.findall(r"\d", redact_marked(blind, marked, numbered=True)) == list("121211")

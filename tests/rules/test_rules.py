@@ -251,3 +251,10 @@ def test_a_compiled_pattern_is_its_expression(split, tmp_path):
     for name, pattern in {"a": re.compile("lon+", re.IGNORECASE), "b": "(?i)lon+"}.items():
         chaintag.train(split[1], pattern={"p": pattern}).save(tmp_path / name)
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
+
+
+@pytest.mark.parametrize("content", ["Drugs\naspirin;1\nzinc;2\n", ",drug\n0,aspirin\n1,zinc\n"])
+def test_a_table_of_terms_without_the_usual_header(content, tmp_path):
+    (tmp_path / "a.csv").write_text(content)
+    tagger = chaintag.train(rule={"X": tmp_path / "a.csv"})
+    assert found(tagger, "1 drug: aspirin") == [("aspirin", "X")]

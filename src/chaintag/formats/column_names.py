@@ -25,6 +25,7 @@ _COLUMN_WORDS = frozenset(
 _IDENTIFIER = re.compile(r"(?!.*\d{3})[a-z_][A-Za-z\d_]*")
 
 
+@lru_cache(maxsize=4096)
 def is_usual_name(name: str) -> bool:
     """Return whether a name is made of the words that columns are usually called."""
     words = re.findall(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*", name)

@@ -4,6 +4,7 @@ import csv
 import io
 import logging
 import re
+from collections import Counter
 from collections.abc import Iterable
 from itertools import islice
 from pathlib import PurePath
@@ -31,6 +32,8 @@ def read_lines(path: str, encoding: str | None) -> str:
 
 def read_terms(path: str, encoding: str | None) -> dict[str, str]:
     """Return each term of a list with its id, which is empty if the list gives none."""
+    if path.lower().endswith((".xlsx", ".xls", ".ods")):
+        raise DataError("a list of terms cannot be a workbook", "Save its sheet as CSV", path)
     text = read_lines(path, encoding)
     delimiter = _delimiter(text, PurePath(path.lower().removesuffix(".gz")).suffix)
     pairs = _in_table(text, delimiter, path) if delimiter else ((t, "") for t in text.split("\n"))
@@ -65,7 +68,7 @@ def _delimiter(text: str, extension: str) -> str | None:
             return delimiter
     if extension == ".tsv" or re.search(r"\S *\t[ \t]*\S", text):
         return "\t"
-    is_cut_by_semicolons = all(";" in line for line in top if line)
+    is_cut_by_semicolons = 2 * sum(";" in line for line in top) > sum(map(bool, top))
     return (";" if is_cut_by_semicolons else ",") if is_table else None
 
 
@@ -87,14 +90,17 @@ def _in_table(text: str, delimiter: str, path: str) -> Iterable[tuple[str, str]]
     # Below the first row, a lone "Name" is a term.
     tops = (n for n, (_, cells) in enumerate(rows[:_TITLE_ROWS]) if n == 0 or any(cells[1:]))
     top = next((number for number in tops if _is_header(rows[number][1])), None)
+    if top is None and rows and not rows[0][1][0]:  # pandas leaves the name of its index blank
+        top = 0
     names = [] if top is None else list(map(plain, rows[top][1]))
     body = rows if top is None else rows[top + 1 :]
-    width = len(names) or min((len(cells) for _, cells in body), default=1)
+    widths = Counter(len(cells) for _, cells in body)
+    width = len(names) or max(sorted(widths), key=widths.__getitem__, default=1)
     others = (at for at, name in enumerate(names) if name and name != _ID_COLUMN)
     term = next((names.index(name) for name in _TERM_COLUMNS if name in names), next(others, 0))
-    if top is None and width > 1:
+    if width > 1 and not set(_TERM_COLUMNS) & set(names):
         logging.getLogger("chaintag").info(
-            f"{path} has no column 'term' or 'name', so each row's first cell is a term"
+            f"{path} has no column 'term' or 'name', so the terms are those of column {term + 1}"
         )
     for line, cells in body:
         if any(cells[width:]):

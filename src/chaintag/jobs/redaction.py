@@ -10,9 +10,11 @@ from typing import Any
 
 from chaintag.document import Document, Entity
 from chaintag.formats import Input
-from chaintag.formats.column_names import is_usual_name
+from chaintag.formats.column_names import is_column_name, is_usual_name
+from chaintag.formats.rewriting.nested import NAMES_FIELD
 from chaintag.formats.rewriting.records import Record, Rewriting
 from chaintag.jobs.pipeline import Job, in_bursts
+from chaintag.rules.fields import type_by_field
 from chaintag.rules.mentions import Mentions, is_person, words_of
 from chaintag.rules.redaction import Hits, Redactor, merged
 from chaintag.rules.word_lists import FUNCTION_WORDS
@@ -21,7 +23,7 @@ from chaintag.tagger.hits import find_hits
 from chaintag.tagger.tagger import Tagger, decoder_of
 
 _SEAM = 300  # characters on each side of a cut in a long text
-_SSN_FIELD = re.compile(r"(?i)(?<![a-z])ssn|social.?security")
+_ESCAPE = re.compile(r"""\\(?:u([\da-fA-F]{4})|[nrt"\\/])""")
 _MOST_FIELDS = 20  # that the summary lists
 
 
@@ -37,6 +39,7 @@ class InputRedactor:
             min_confidence=job.min_confidence,
             recall_bias=job.recall_bias,
         )
+        self._person_type = next(filter(is_person, tagger.types), "PER")
         self._name_words = set(words_of(file_name))
         self._named: dict[str, Entity] = {}  # what was found that the file's name may mention
 
@@ -44,7 +47,8 @@ class InputRedactor:
         """Yield the input in its own form, without its names."""
         assert opened.rewriting
         rewriting = opened.rewriting
-        hits = chain.from_iterable(map(self._find_hits, in_bursts([opened])))
+        bursts = (map(_without_escapes, burst) for burst in in_bursts([opened]))
+        hits = chain.from_iterable(map(self._find_hits, bursts))
         rebuilt = (
             self._rebuilt(record, list(islice(hits, len(record.texts))), rewriting.is_one_text)
             for record in rewriting.records
@@ -53,17 +57,23 @@ class InputRedactor:
         next(hits, None)  # so that the reader reaches its end, and gives its notes
 
     def _rebuilt(self, record: Record, hits: list[Hits], is_one_text: bool) -> Any:
+        texts, fields = record.texts, record.fields
         if is_one_text and len(hits) > 1:
-            hits = [self._joined(hits)]
-        fields = record.fields[: len(hits)]
-        for found, field in zip(hits, fields, strict=True):
-            text = found.document.text
-            if len(text) == 9 and text.isdecimal() and _SSN_FIELD.search(field):
-                found.matches.append(Entity(0, 9, "SSN", text))
+            hits, texts, fields = [self._joined(hits)], ["".join(texts)], fields[:1]
+        # A key such as due_by is no text for the model, but it may still spell a person's name.
+        keys = [
+            n for n, field in enumerate(fields) if field == NAMES_FIELD and is_column_name(texts[n])
+        ]
+        for number in keys:
+            hits[number].document.entities.clear()
+        for found, text, field in zip(hits, texts, fields, strict=True):
+            if label := type_by_field(field, text, self._person_type):
+                found.matches.append(Entity(0, len(text), label, text))
         spans = self._redactor.redaction.spans(hits)
+        for number in keys:
+            spans[number] = [entity for entity in spans[number] if is_person(entity.label)]
         if self._file_name:
             self._named |= {e.text: e for found in spans for e in found if self._may_be_named(e)}
-        texts = [found.document.text for found in hits]
         return record.rebuild(self._redactor.replace_all(texts, spans, fields))
 
     def _may_be_named(self, entity: Entity) -> bool:
@@ -105,6 +115,23 @@ def typed_input(texts: Sequence[str]) -> Input:
     """Return the input for the texts of `--text`, each of which comes back as a line."""
     records = (Record([text], ["text"], lambda new: f"{new[0]}\n") for text in texts)
     return Input("text", map(Document, texts), rewriting=Rewriting(records, iter, ".txt"))
+
+
+def _without_escapes(document: Document) -> Document:
+    """Return JSON that stands inside a text with plain characters for its escapes, as many as they.
+
+    Otherwise the n of an escaped line break would be taken for a part of the next word.
+    """
+
+    def plain(escape: re.Match[str]) -> str:
+        character = chr(int(escape[1], 16)) if escape[1] else {"n": "\n"}.get(escape[0][1], " ")
+        return (
+            character * len(escape[0]) if character.isalpha() else character.rjust(len(escape[0]))
+        )
+
+    if "\\" not in document.text or not document.text.lstrip().startswith(("{", "[")):
+        return document
+    return replace(document, text=_ESCAPE.sub(plain, document.text))
 
 
 def _capitalised(match: re.Match[str]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from chaintag.document import Entity
 from chaintag.rules.mentions import Words, is_person, words_of
-from chaintag.rules.word_lists import NOT_NAME_PARTS
+from chaintag.rules.word_lists import GENERATIONS, NOT_NAME_PARTS
 
 
 def full_names(entities: Iterable[Entity]) -> dict[Words, Entity]:
@@ -20,8 +20,8 @@ def full_names(entities: Iterable[Entity]) -> dict[Words, Entity]:
     found: dict[Words, Entity] = {}
     people: dict[str, list[tuple[Words, Entity]]] = defaultdict(list)  # by each word of the name
     # The fullest come first, so each of the others meets all the names that it may be short for.
-    for words in sorted(firsts, key=lambda words: -sum(map(len, _proper(words)))):
-        entity, proper = firsts[words], _proper(words)
+    for words in sorted(firsts, key=lambda words: -sum(map(len, proper_words(words)))):
+        entity, proper = firsts[words], proper_words(words)
         candidates = min((people[word] for word in proper if len(word) > 1), key=len, default=[])
         fitting = [person for full, person in candidates if _is_short_for(proper, full)]
         # A model often takes a lone surname for a place or a firm.
@@ -33,8 +33,9 @@ def full_names(entities: Iterable[Entity]) -> dict[Words, Entity]:
     return found
 
 
-def _proper(words: Words) -> Words:
-    return tuple(word for word in words if word not in NOT_NAME_PARTS)
+def proper_words(words: Words) -> Words:
+    """Return the words of a person's name without titles and particles."""
+    return tuple(word for word in words if word not in NOT_NAME_PARTS or word in GENERATIONS)
 
 
 def _is_short_for(short: Words, full: Words) -> bool:

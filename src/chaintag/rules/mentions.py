@@ -26,6 +26,7 @@ _PERSON = regex.compile(r"(?i)(?:^|[\W_])(?:per|pers|person|people|ps|patient|do
 _LONGEST_NAME = 12  # words
 _WIDEST_GAP = 12  # characters between two words of a name, such as a line break and an indent
 _AFTER_DETERMINER = regex.compile(r"(?i)(?<=\b(?:a|an|the|my|our|your|his|their|this)\s+)")
+_BEFORE_PRONOUN = regex.compile(r" (?:I|you|he|she|it|we|they)\b")
 _IN_IDENTIFIER = regex.compile(r"(?<=[_@/\d]|\w\.)|\w+?(?:[_@/\d]|\.\w)")
 
 
@@ -100,6 +101,8 @@ def _stands_as_name(text: str, start: int, end: int, name: _Name) -> bool:
     if word[0].isdigit() or word[-1].isdigit():  # 79 is no part of A79 or of 1.79
         before, after = text[max(start - 2, 0) : start], text[end : end + 2]
         return not (regex.search(r"[A-Za-z]$|\d[.,]$", before) or regex.match(r"[.,]\d", after))
+    if name.may_be_ordinary and word.istitle() and word.lower() in word_lists.FUNCTION_WORDS:
+        return is_person(name.label) and not _BEFORE_PRONOUN.match(text, end)  # "Will you come?"
     if not (name.may_be_ordinary and word.islower()) or word == text.strip():
         return True
     if word in word_lists.FUNCTION_WORDS:

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from chaintag.document import Entity
 from chaintag.errors import DataError, warn
-from chaintag.rules.mentions import words_of
+from chaintag.rules.identities import proper_words
+from chaintag.rules.mentions import is_person, words_of
 from chaintag.util.files import StrPath
 
 _PSEUDONYM_DIGITS = 12  # in hexadecimal; among a million names, two share one in 1 of 500 runs
@@ -55,5 +56,12 @@ def _identity(entity: Entity) -> str:
     """Return what all spellings of a name share. Pseudonyms depend on it, so it must not change."""
     if entity.id is not None:
         return f"id:{entity.id}"
-    is_address = "@" in entity.text or "/" in entity.text  # in which each sign counts
-    return entity.text.casefold() if is_address else "".join(words_of(entity.text)) or entity.text
+    words = words_of(entity.text)
+    if not words or entity.label == "IP" or "@" in entity.text or "/" in entity.text:
+        return entity.text.casefold()  # in an address each sign counts
+    if is_person(entity.label):
+        proper = proper_words(words) or words
+        spelt_out = tuple(word for word in proper if len(word) > 1)
+        words = spelt_out if len(spelt_out) > 1 else proper  # a middle initial may be left out
+    joined = "".join(words)
+    return joined.removeprefix("1") if entity.label == "PHONE" and len(joined) == 11 else joined

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from typing import NamedTuple
 from chaintag.document import Document, Entity
 from chaintag.errors import UsageError
 from chaintag.rules.identities import full_names
-from chaintag.rules.mentions import Mentions, words_of
+from chaintag.rules.mentions import Mentions, is_person, words_of
 from chaintag.rules.placeholders import Placeholders, read_key
 from chaintag.util.files import StrPath
 
@@ -51,7 +51,8 @@ class Redaction:
         names = [_outside(hits.allowed, self.names(hits)) for hits in record]
         if not any(names):
             return names
-        mentions = Mentions(chain.from_iterable(names))
+        everything = list(chain.from_iterable(names))
+        mentions = Mentions([*everything, *_spelt_by_addresses(everything)])
         texts = (hits.document.text for hits in record)
         return [
             merged(text, [*found, *_outside(hits.allowed, mentions.within(text))])
@@ -83,6 +84,17 @@ class Redactor:
                 done = entity.end
             redacted.append("".join([*pieces, text[done:]]))
         return redacted
+
+
+def _spelt_by_addresses(entities: Sequence[Entity]) -> Iterator[Entity]:
+    """Yield "Anna Lindqvist" for anna.lindqvist@example.org, if "Anna" was found as a person."""
+    addresses = [entity for entity in entities if "@" in entity.text]
+    people = (entity for entity in entities if addresses and is_person(entity.label))
+    labels = {word: person.label for person in people for word in words_of(person.text)}
+    for address in addresses:
+        words = words_of(address.text.partition("@")[0])
+        if len(words) == 2 and (label := labels.get(words[0]) or labels.get(words[1])):
+            yield Entity(address.start, address.end, label, " ".join(words).title())
 
 
 def _outside(allowed: Sequence[Entity], entities: Iterable[Entity]) -> list[Entity]:

@@ -27,6 +27,8 @@ ORDINARY_WORDS = frozenset(
     """.split()
 )
 
+GENERATIONS = frozenset(["jr", "sr", "ii", "iii", "iv"])
+
 # Titles and particles, which name nobody by themselves.
 NOT_NAME_PARTS = frozenset(
     """

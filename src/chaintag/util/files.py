@@ -69,14 +69,25 @@ def atomic_write(path: StrPath, modes: int = ANY_MODE) -> Iterator[BinaryIO]:
         raise _cannot_write(path, error) from error
 
 
-def allowed_modes(inputs: Iterable[StrPath]) -> int:
-    """Return the permissions that open an output to nobody who cannot read all of these files."""
-    modes = ANY_MODE
-    for path in set(filter(None, inputs)) if os.name == "posix" else ():
+def allowed_modes(inputs: Iterable[StrPath], output: StrPath | None = None) -> int:
+    """Return the permissions that open an output to nobody who cannot read all of these files.
+
+    A private folder around an input counts too, unless it also holds the `output`.
+    """
+    modes, files = ANY_MODE, set(filter(None, inputs)) if os.name == "posix" else set()
+    folders = {
+        folder for path in files if output for folder in Path(os.path.realpath(path)).parents
+    }
+    folders -= set(Path(os.path.realpath(output)).parents) if output else set()
+    for path in [*files, *folders]:
         with suppress(OSError, ValueError):
             found = os.fstat(0) if path == "-" else Path(path).stat()
-            if stat.S_ISREG(found.st_mode) and not found.st_mode & stat.S_IROTH:
-                is_our_group = found.st_mode & stat.S_IRGRP and found.st_gid == os.getegid()
+            is_folder = stat.S_ISDIR(found.st_mode)
+            others, group = (
+                (stat.S_IXOTH, stat.S_IXGRP) if is_folder else (stat.S_IROTH, stat.S_IRGRP)
+            )
+            if (is_folder or stat.S_ISREG(found.st_mode)) and not found.st_mode & others:
+                is_our_group = found.st_mode & group and found.st_gid == os.getegid()
                 modes &= stat.S_IRWXU | (stat.S_IRWXG if is_our_group else 0)
     return modes
 

@@ -62,7 +62,9 @@ def _text_of_mail(content: bytes, number: int | None, source: Source) -> str:
 
 
 def _paragraphs(part: EmailMessage, source: Source) -> Iterator[str]:
-    yield from (f"{name}: {value}" for name in _SHOWN_HEADERS for value in part.get_all(name, ()))
+    for shown in _SHOWN_HEADERS:
+        values = (value for name, value in part.raw_items() if name.lower() == shown.lower())
+        yield from (f"{shown}: {_header_text(value, source)}" for value in values)
     kind = part.get_content_type()
     if kind in _ENCRYPTED:
         raise source.error("this mail is encrypted or sealed", "Save it as readable mail first")
@@ -81,10 +83,18 @@ def _paragraphs(part: EmailMessage, source: Source) -> Iterator[str]:
         source.count("attachments that are not text, and were not read")
 
 
+def _header_text(raw: str, source: Source) -> str:
+    """As a subject is parsed, since the parser of addresses drops comments and odd recipients."""
+    content = re.sub(r"\s*\n\s*", " ", raw).encode("utf-8", "surrogateescape")
+    text = "".join(decode([content], source.name, source.options.encoding)) if content else ""
+    return str(email.policy.default.header_factory("Subject", text))
+
+
 def _decoded(part: EmailMessage, source: Source) -> str:
     """Much mail declares no charset, or one that it is not in. It is then read as a file is."""
     content: Any = part.get_payload(decode=True)
     try:
-        return str(content, part.get_content_charset("ascii"))
+        charset = part.get_content_charset("ascii")
+        return str(content, "cp1252" if charset == "iso-8859-1" else charset)  # as browsers do
     except (LookupError, ValueError):
         return "".join(decode([content], source.name, source.options.encoding))

@@ -10,7 +10,7 @@ from chaintag.formats.source import Source
 
 def rewriting_of(source: Source, format: str, fields: Sequence[str], *, lines: bool) -> Rewriting:
     """Return an input's records, with the strings of these fields; with none, of all fields."""
-    if format == "text" and not fields:
+    if format == "text":
         return text.each_line(source) if lines else text.whole_text(source)
     if format in DOCUMENTS:
         return text.extracted(DOCUMENTS[format].read(source))
@@ -20,11 +20,9 @@ def rewriting_of(source: Source, format: str, fields: Sequence[str], *, lines: b
         return json_values.rewriting(source, fields)
     if format == "parquet":
         return parquet.rewriting(source, fields)
-    if format == "text":
-        raise source.error("this was read as plain text, which has no fields", "Drop --text-field")
     if format == "rows" or (format in ("csv", "conll") and sheets.holds_no_tokens(source)):
         return sheets.rewriting(source, fields)
     raise source.error(
-        f"this was read as {format}, which cannot be given back redacted",
-        "Give a text a record, as JSON, CSV or Parquet. For plain text, use --format text",
+        f"this was read as labelled data ({format}), which cannot be given back redacted",
+        "For a table with a record a row, use --format rows; for plain text, --format text",
     )

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from itertools import count
 from typing import Any
 
-from chaintag.formats.column_names import is_column_name
+from chaintag.formats.column_names import is_column_name, is_usual_name
 from chaintag.formats.rewriting.records import Record
 
 # Is given a string or bytes and the name of its field, and returns what takes its place.
@@ -59,10 +59,9 @@ class NestedStrings:
         changed: dict[str, Any] = {}
         for key, item in value.items():
             is_data = not is_column_name(key)  # as in {"Ada Lovelace": 3}
+            may_change = is_chosen and self._changes_keys and not is_usual_name(key)
             inner = f"{exact}.{key}", f"{general}.{key}", f"{shown}.{'*' if is_data else key}"
-            new_key = (
-                change(key, NAMES_FIELD) if is_data and is_chosen and self._changes_keys else key
-            )
+            new_key = change(key, NAMES_FIELD) if may_change else key
             changed[distinct(new_key, changed)] = self._changed(item, change, is_chosen, inner)
         return changed
 

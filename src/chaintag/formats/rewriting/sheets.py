@@ -1,5 +1,6 @@
 """CSV and TSV, in which every character outside the changed cells stays as it was written."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
@@ -10,16 +11,15 @@ from chaintag.formats.records.text_rows import Sheet, WrittenRow, find_sheet, wr
 from chaintag.formats.rewriting.nested import NAMES_FIELD
 from chaintag.formats.rewriting.records import Record, Rewriting, byte_order_mark, no_such_field
 from chaintag.formats.source import Source
-from chaintag.formats.tags import is_sure_tag
 
 
 def holds_no_tokens(source: Source) -> bool:
     """Return whether a table of short cells has a record a row, as a list of contacts does."""
     sheet = find_sheet(source)
-    has_tags = any(is_sure_tag(cell) for row in sheet.rows for cell in row)
-    has_tokens = not {"word", "token", "form"}.isdisjoint(map(plain, sheet.names))
-    is_table = source.extension in (".csv", ".tsv") or sheet.dialect["delimiter"] in ",;"
-    return is_table and len(sheet.names) > 1 and not (has_tags or has_tokens)
+    has_tags = any(re.match(r"[BI]-\w", cell) for row in sheet.rows for cell in row[1:])
+    has_tokens = not {"word", "token"}.isdisjoint(map(plain, sheet.names))
+    is_delimited = len(sheet.names) > 1 and sheet.dialect["delimiter"] in ",;"
+    return (source.extension in (".csv", ".tsv") or is_delimited) and not (has_tags or has_tokens)
 
 
 def rewriting(source: Source, fields: Sequence[str]) -> Rewriting:

@@ -1,5 +1,6 @@
 """The built-in rules: a regular expression finds candidates, and a library confirms them."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import cache
 
@@ -29,6 +30,10 @@ _WITH_ARGUMENT: dict[str, Callable[[str], Detector]] = {
 
 # What redaction always removes, and what a model never stores.
 PERSONAL_TYPES = ("EMAIL", "URL", "IP", "CARD", "IBAN", "SSN", "PHONE")
+# The type of each detector of `personal_data`.
+PERSONAL_LABELS = (*PERSONAL_TYPES, "PHONE")
+
+_UUID, _UUID_LENGTH = re.compile(rb"(?i)[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}"), 36
 
 
 def detector_named(source: str) -> Detector:
@@ -61,6 +66,7 @@ class Detectors:
             for number, (regex, confirm) in enumerate(self._detectors if first else ())
             for candidate in regex.finditer(view.text, first.start())
             for span in confirm(view.text, *candidate.span())
+            if not _is_in_uuid(view.text, *span)
         ]
         found = np.array(rows, np.int64).reshape(-1, 3)
         if rows:
@@ -68,8 +74,14 @@ class Detectors:
         return found
 
 
+def _is_in_uuid(text: bytes, start: int, end: int) -> bool:
+    """Some of a UUID's groups often have the layout of a card or a phone number."""
+    return bool(_UUID.search(text, max(end - _UUID_LENGTH, 0), start + _UUID_LENGTH))
+
+
 @cache
 def personal_data() -> Detectors:
-    """Return the detectors of PERSONAL_TYPES, in that order."""
+    """Return the detectors of PERSONAL_LABELS, in that order."""
     makers = _PLAIN | {"phone": phones.likely_phone}
-    return Detectors([makers[label.lower()]() for label in PERSONAL_TYPES])
+    detectors = [makers[label.lower()]() for label in PERSONAL_TYPES]
+    return Detectors([*detectors, phones.announced_phone()])

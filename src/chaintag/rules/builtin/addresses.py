@@ -59,7 +59,10 @@ def _ip_addresses(text: bytes, start: int, end: int) -> Iterator[Span]:
                     yield first, stop
                     return
     for found in _IP_VERSION_4.finditer(text[start:end]):
-        if _is_ip_address(found[0]) and not follows(rb"\b[vV]", text, start + found.start()):
+        # Some programs pad each part to three digits, but 100.250.000.000 is an amount.
+        is_padded = len(found[0]) == 15 and not found[0].endswith(b"000")
+        plain = re.sub(rb"\b0+(?=\d)", b"", found[0]) if is_padded else found[0]
+        if _is_ip_address(plain) and not follows(rb"\b[vV]", text, start + found.start()):
             yield start + found.start(), start + found.end()
 
 

@@ -25,8 +25,8 @@ from chaintag.core.token_batch import TokenBatch
 
 # In patterns: any letter outside ASCII, of a script with spaces and of one without.
 LETTER, UNSPACED_LETTER = r"\x01", r"\x02"
-# What may stand between two groups of digits, a line break and a quotation's marks included.
-GAP = r"[ \t]*(?:[.-][ \t]*)?(?:(?:\r\n?|\n)[ \t>]*)?"
+# What may stand between two groups of digits, with two line breaks and a quotation's marks.
+GAP = r"[ \t]*(?:[.-][ \t]*)?(?:(?:\r\n?|\n)[ \t>]*){0,2}"
 
 _INVISIBLE, _OTHER = 3, 0x7F
 _LOOKALIKES = {"-": "‐‑‒–−﹣", "'": "’ʼ´", "\n": "\x85\u2028"}

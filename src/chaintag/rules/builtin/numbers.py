@@ -38,7 +38,8 @@ def _cards(text: bytes, start: int, end: int) -> Iterator[Span]:
             digits += text[left:right]
             if not is_expiry:
                 ends[len(digits)] = right
-            if right - left < 4:  # only the last group may be short
+            # Only the last group may be short, and 3456789-1234567 is how orders are numbered.
+            if right - left < 4 or (right - left == 7 and text.startswith(b"-", right)):
                 break
         for length in filter(ends.__contains__, _LIKELIEST_LENGTHS):
             number, closing = digits[:length], ends[length]
@@ -51,9 +52,12 @@ def _cards(text: bytes, start: int, end: int) -> Iterator[Span]:
 
 def _is_decimal(text: bytes, start: int, end: int) -> bool:
     """A full stop before the digits may also end the number of an item in a list."""
-    if text[start:end].isdigit():
-        return follows(rb"\b0\.|\d{3}\.|-\d+\." if end - start >= 15 else rb"\d\.", text, start)
-    return bool(re.fullmatch(rb"\d+\.\d+", text[start:end]))
+    if not text[start:end].isdigit():
+        return bool(re.fullmatch(rb"\d+\.\d+", text[start:end]))
+    could_be_item = end - start >= 16 or text.startswith((b"34", b"37"), start)
+    is_whole_text = follows(rb"(?:^|\0)\d+\.", text, start) and text[end : end + 1] in b"\0"
+    sure_fraction = rb"\b0\.|\d{3}\.|-\d+\." if could_be_item else rb"\d\."
+    return is_whole_text or follows(sure_fraction, text, start)
 
 
 def iban() -> Detector:

@@ -22,7 +22,7 @@ _EXTENSION = re.compile(rb"(?i),? ?(?:x|ext\.?|extension|;ext=) ?\d{1,6}(?!\d)")
 _CUE = rb"(?i:tel|phone|fax|mob|mobile|cell|call)"
 _DIGITS = range(6, 19)
 
-_MOST_GROUPS = 8
+_MOST_GROUPS, _LONGEST_NUMBER = 8, 15
 _NORTH_AMERICAN_LAYOUT = re.compile(r"\D*(?:1\D*)?[2-9]\d\d\D*\d{3}\D*\d{4}")
 
 # Redaction cannot know the writer's country. These plans cover most numbers that start with 0.
@@ -53,6 +53,19 @@ def likely_phone() -> Detector:
     """Return the detector for redaction, which also takes foreign and mistyped numbers."""
     opening = f"{_INTERNATIONAL}|{_NORTH_AMERICAN}|{_WITH_TRUNK_ZERO}"
     return _detector(opening, _is_valid_somewhere, _looks_like_one)
+
+
+def announced_phone() -> Detector:
+    """Return the detector of any long number that follows a word such as "Tel", for redaction."""
+
+    def number(text: bytes, start: int, end: int) -> Iterator[Span]:
+        [(first, _), *_] = groups = digit_groups(text, start, end)
+        digits = sum(right - left for left, right in groups)
+        if digits <= _LONGEST_NUMBER and not any(end_of_date(text, left) for left, _ in groups):
+            yield _bracketed(text, first - (text[first - 1] in b"+("), end)
+
+    words = r"(?i:\b(?:tel|telephone|phone|fax|mobile)(?: (?:number|no)\b)?(?: is)?)"
+    return Detector(rf"{words}[ \t.:#]*[+(]?\d(?:\)?[ .-]?\d){{6,}}", number)
 
 
 def _detector(opening: str, *tests: Callable[[str], bool]) -> Detector:

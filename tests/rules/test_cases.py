@@ -12,8 +12,11 @@ import chaintag
 CASES = json.loads((Path(__file__).parent / "cases.json").read_text("utf-8"))
 
 
-@pytest.fixture(scope="module")
-def news_model(corpora, tmp_path_factory):
+@pytest.fixture(scope="module", params=["en", "trained on CoNLL-2003"])
+def news_model(request, tmp_path_factory):
+    if request.param == "en":
+        return "en"
+    corpora = request.getfixturevalue("corpora")
     path = tmp_path_factory.mktemp("model") / "news.chaintag"
     chaintag.train(corpora / "conll2003" / "eng.train").save(path)
     return path

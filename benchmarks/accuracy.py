@@ -93,7 +93,7 @@ def copies() -> None:
     rows = [["test F1", "with the copies", "without"]]
     for name, (train, test) in files.items():
         rows.append([name, f1(trained(read(train)), read(test))])
-        with patch("chaintag.training.train.recipe_for", partial(recipe_for, lower_case_every=0)):
+        with patch("chaintag.training.config.recipe_for", partial(recipe_for, lower_case_every=0)):
             rows[-1].append(f1(trained(read(train)), read(test)))
     publish("accuracy.md", "copies", rows)
 

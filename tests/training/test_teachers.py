@@ -208,7 +208,7 @@ def test_a_functions_labels_are_kept_only_under_its_key():
 def test_progress_gives_the_time_left(monkeypatch, caplog):
     monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=iter([0, 10]).__next__))
     with caplog.at_level(logging.INFO, "chaintag"):
-        progress.TokenProgress("Labelled", 7100, done=1000).advance(100)
+        progress.logged_progress("Labelled", 7100, done_before=1000)(1100 / 7100)
     assert caplog.messages == ["Labelled 1,100 of 7,100 tokens, 10 a second: about 10 min left"]
 
 

@@ -1,3 +1,4 @@
+import inspect
 import logging
 import random
 from dataclasses import replace
@@ -153,6 +154,19 @@ def test_init_keeps_what_was_learned_and_adds_types(split, tagger):
     assert further.evaluate(new).f1 == 1
     assert further.evaluate(split[1]).f1 > 0.7
     assert file_of(tagger) == before
+
+
+def test_init_ignores_the_settings_that_its_model_records(split, tagger):
+    """A trusted teacher's student records other costs than it used, so they must not carry over."""
+    record = {**tagger.training, "cost": 9, "miss_cost": 1, "step": 0.5}
+    other = chaintag.Tagger(replace(tagger._model, training=record, temperature=3.6))
+    first, second = (chaintag.train(split[1], init=init, epochs=1) for init in (tagger, other))
+    assert file_of(first) == file_of(second)
+
+
+def test_help_explains_every_keyword():
+    for name in inspect.signature(chaintag.train).parameters:
+        assert f"{name}: " in chaintag.train.__doc__
 
 
 def test_unknown_tags_are_not_taken_as_o(split):

@@ -8,13 +8,16 @@ import os
 import re
 import sys
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from chaintag.errors import ChaintagWarning
 from chaintag.util.files import ANY_MODE, atomic_write, encoded
+
+if TYPE_CHECKING:
+    from chaintag.util.progress import Progress
 
 # Control characters but TAB and LF, direction overrides, and lone surrogates.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -117,14 +120,15 @@ def messages_on_stderr() -> Iterator[None]:
 
 
 @contextmanager
-def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
-    """A function to tell the fraction done. Only a terminal gets a bar; logs have their lines."""
+def progress_bar(title: str) -> Iterator[Progress]:
+    """Yield a function that draws a bar. Only a terminal gets one, since a log has its lines."""
     if not sys.stderr.isatty():
         yield lambda fraction: None
         return
+    from rich import progress
     from rich.console import Console
-    from rich.progress import Progress
 
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+    console = Console(stderr=True)
+    with progress.Progress(console=console, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(title, total=None)
         yield lambda fraction: bar.update(task, total=1, completed=fraction)

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, as_completed
 from dataclasses import dataclass, replace
 
-from chaintag.learning.problem import Progress
 from chaintag.study.analysis import grid
 from chaintag.study.journal import Journal
 from chaintag.study.material import Material
@@ -13,6 +12,7 @@ from chaintag.study.plan import RIVALS, Plan, Run
 from chaintag.study.results import Results, results_of
 from chaintag.study.run_result import RunResult, select
 from chaintag.study.runs import perform
+from chaintag.util.progress import Progress
 
 _log = logging.getLogger("chaintag")
 

@@ -16,10 +16,11 @@ from chaintag.learning.lbfgs import Search, train_lbfgs
 from chaintag.learning.losses import hamming_costs
 from chaintag.learning.objective import seen_pairs
 from chaintag.learning.online import train_online
-from chaintag.learning.problem import HINGE, SOFTMAX_MARGIN, Epoch, Problem, Progress
+from chaintag.learning.problem import HINGE, SOFTMAX_MARGIN, Epoch, Problem
 from chaintag.learning.steps import StepRule
 from chaintag.training.data.examples import Examples
 from chaintag.training.presets import Recipe, suited
+from chaintag.util.progress import Progress
 
 _ADAGRAD_START = 0.1
 _LBFGS_C2 = 1.0

@@ -14,8 +14,8 @@ from chaintag.tagger.interiors import FROM_END, FROM_START, OUTER_TYPE, interior
 from chaintag.tagger.model import MAX_LEVELS, Model
 from chaintag.training.data.examples import prepare
 from chaintag.training.fitting import final_weights
-from chaintag.training.knowledge import Knowledge
 from chaintag.training.presets import Recipe
+from chaintag.training.resources import Resources
 from chaintag.training.results import model_of
 
 _TYPE, _START, _END = (f"column:{name}[0]" for name in (OUTER_TYPE, FROM_START, FROM_END))
@@ -43,14 +43,14 @@ def with_inner_chain(
         return replace(model, inner=inner, levels=known_depth)
     inside = list(chain.from_iterable(map(_interiors, documents, levels)))
     outer = model.space
-    knowledge = Knowledge(
+    resources = Resources(
         lexicons=outer.lexicons,
         vectors=outer.vectors,
         patterns=outer.patterns,
         templates=_TEMPLATES,
     )
     examples = prepare(
-        inside, recipe, knowledge, inner, tokenizer=model.tokenizer, min_documents=min_documents
+        inside, recipe, resources, inner, tokenizer=model.tokenizer, min_documents=min_documents
     )
     weights = final_weights(examples, recipe, np.arange(examples.sentences))
     inner = model_of(examples, weights, recipe.temperature, {})

@@ -1,6 +1,6 @@
-"""From labelled data to a tagger."""
+"""The steps of training, from the options to a tagger."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,27 +8,25 @@ from chaintag.core.nesting import outer_level
 from chaintag.document import Document
 from chaintag.errors import DataError, UsageError, warn
 from chaintag.formats import ReadOptions
-from chaintag.learning.problem import Progress
 from chaintag.rules import Rules
-from chaintag.rules.sources import read_rules
-from chaintag.tagger.model import Model, model_without_weights, open_model
-from chaintag.tagger.tagger import Tagger, decoder_of
+from chaintag.tagger.model import Model, model_without_weights
+from chaintag.tagger.tagger import Tagger
 from chaintag.text import TokenizerSettings
+from chaintag.training.config import Config
 from chaintag.training.data import checks
 from chaintag.training.data.privacy import without_rare_words
 from chaintag.training.data.sources import files_behind, paths_in, read_labelled, read_options
-from chaintag.training.knowledge import Knowledge
-from chaintag.training.presets import Recipe, for_inner_chain, for_outer_chain, recipe_for
+from chaintag.training.resources import Resources
 from chaintag.training.results import with_dev_f1
 from chaintag.training.teachers.model import ModelTeacher
 from chaintag.training.teachers.opening import TeacherSource, open_teacher
+from chaintag.training.teachers.teacher import Teacher
 from chaintag.training.teachers.teaching import Teaching
-from chaintag.training.teachers.unlabelled import read_unlabelled
-from chaintag.training.tokenizer_options import TokenizerOptions, read_abbreviations
+from chaintag.training.teachers.unlabelled import Text, read_unlabelled
 from chaintag.training.trainer import Trainer
 from chaintag.util.files import StrPath, allowed_modes
-from chaintag.util.options import Named, whole_number
-from chaintag.util.parallel import thread_count
+from chaintag.util.options import Named
+from chaintag.util.progress import Progress
 
 
 def train(
@@ -70,204 +68,154 @@ def train(
     progress: Progress | None = None,
     **reading: Any,
 ) -> Tagger:
-    """Train a tagger on files or Documents. The keywords are the flags of `chaintag train`.
+    """Train a tagger. The keywords are the flags of `chaintag train`.
 
-    An option left at None takes the preset's value; the learner is "crf" and the preset "default"
-    unless `init` has others. `progress` is called with the fraction of the epochs that is done.
+    An option of the optimiser that is left at None takes the preset's value.
+
+    Args:
+        data: The labelled data: paths, Documents, a data frame or a data set.
+        dev: Labelled data on which to choose the epoch and to calibrate the confidences.
+        learner: "crf", "ssvm" or "hmm". The default is that of `init`, or else "crf".
+        preset: The features and settings, "default" or "classic". `init` keeps its preset.
+        optimizer: "sgd", "adagrad" or "lbfgs".
+        epochs: The number of passes over the data.
+        step: The step size.
+        l2: The strength of L2 regularisation.
+        batch_size: The number of sentences in a step.
+        average: Whether to average the weights of the epochs.
+        seed: The seed of every random choice.
+        threads: The number of threads, by default all cores. It never changes the result.
+        folds: First estimate F1 by cross-validation with this many folds.
+        init: A Tagger or a model file to train further.
+        use_columns: The names of other columns to learn from, such as "pos".
+        lexicon: Gazetteers, as a dict from names to files or as strings "NAME=FILE".
+        pattern: Regular expressions whose matches are features, as a dict or as "NAME=REGEX".
+        feature: Further feature templates, such as "lower[-2]".
+        vectors: A file of word vectors, or a Hugging Face model whose embeddings serve as such.
+        encoder: The name or folder of a transformer whose frozen states are features.
+        unlabelled: Raw text for the teacher to label: paths or Documents.
+        teacher: What labels that text: a Tagger, a model file, a transformer's name, a chat
+            model's URL, a function, or "FILE.py:FUNCTION".
+        teacher_model: The name of the chat model on its server.
+        type: The types that a chat model is to find, as a dict or as "NAME=what it means".
+        lines: Whether each line of the unlabelled text is a document.
+        silver: Data that another system has labelled, in the same forms as `data`.
+        max_tokens: The most unlabelled tokens to read.
+        budget: The most tokens that the teacher labels, which are those that the student is
+            least sure of. For a chat model the default is 50,000.
+        rule: Rules that the model applies as it tags, as a dict or as strings "TYPE=SOURCE".
+        tokens: How raw text is split: "words", "whitespace" or "characters". By default, this
+            and `sentences` are inferred from the data.
+        sentences: Where the sentences of raw text end: "auto", "lines" or "none".
+        abbreviations: A file of words that keep their full stop, one on each line.
+        min_documents: Store no word that occurs in fewer documents than this.
+        description: A text to store in the model, which `chaintag inspect` shows.
+        progress: A function that is called with the fraction of the epochs that is done.
+        **reading: The keywords of `chaintag.read`, such as `format` and `nested`.
     """
-    threads, options = thread_count(threads), read_options(reading)
-    folds = None if folds is None else whole_number("folds", folds, least=2)
-    max_tokens = None if max_tokens is None else whole_number("max_tokens", max_tokens, least=1)
-    budget = None if budget is None else whole_number("budget", budget, least=1)
-    if not isinstance(description, str | None):
-        raise UsageError(f"the description is a string, not {description!r}")
-    min_documents = whole_number("min_documents", min_documents, least=1)
-    listed = None if abbreviations is None else read_abbreviations(abbreviations, options.encoding)
-    rule, lexicon = (list(it) if isinstance(it, Iterator) else it for it in (rule, lexicon))
-    splitting = TokenizerOptions(tokens, sentences, listed)
-    start = None if init is None else _earlier_model(init, encoder)
-    earlier = start if start and start.labels.types else None  # rules alone have no weights
-    rules = [*read_rules(rule, options.encoding), *(start.rules.rules if start else ())]
-    tuning = {"optimizer": optimizer, "epochs": epochs, "step": step, "l2": l2, "seed": seed}
-    tuning |= {"batch_size": batch_size, "average": average}
-    recipe = _recipe(learner, preset, earlier, vectors, encoder, tuning)
+    config = Config(**locals() | {"reading": read_options(reading)})
+    resources = Resources() if config.earlier else Resources.load(config)
+    labelled, dev_documents = _read_data(config)
+    modes = _permissions(config)
+    if config.is_only_rules:
+        model = _model_of_rules(config, dev_documents)
+    else:
+        model = _trainer(config, resources, labelled, dev_documents).train()
+    if description is not None:
+        model = replace(model, training={**model.training, "description": description})
+    return Tagger(model, modes)
 
-    is_taught = teacher is not None or silver is not None
-    has_data = data is not None and not (isinstance(data, list | tuple) and not data)
-    adds_knowledge = any([use_columns, lexicon, pattern, feature, vectors, encoder and not earlier])
-    if (teacher is None) != (unlabelled is None):
-        raise UsageError("a teacher labels raw text: give both --teacher and --unlabelled")
-    if budget and teacher is None:
-        raise UsageError("--budget limits what a teacher labels. Give --teacher and --unlabelled")
-    if (teacher_model or type or lines) and teacher is None:
-        raise UsageError("--teacher-model, --type and --lines go with --teacher and --unlabelled")
-    if data is None and not (is_taught or rules):
-        raise UsageError("give labelled data, --unlabelled text with a --teacher, or a --rule")
-    if recipe.learner == "hmm" and (adds_knowledge or is_taught):
-        raise UsageError("the HMM counts words alone. For outside knowledge, use crf or ssvm")
-    if earlier and (adds_knowledge or splitting != TokenizerOptions() or min_documents > 1):
-        raise UsageError(
-            "init keeps its model's features, outside knowledge and tokeniser. Leave those out"
-        )
-    if folds and not has_data and (is_taught or rules):
-        raise UsageError("folds are made of labelled data. Give some, or leave them out")
-    inner_recipe = None
-    if options.nested or (earlier and earlier.inner):
-        options = replace(options, nested=True)
-        has_vectors = bool(vectors or (earlier and earlier.space.vectors))
-        recipe, inner_recipe = for_outer_chain(recipe), _inner_recipe(recipe, has_vectors, tuning)
-        if not (has_data or (earlier and earlier.inner)):
-            raise UsageError(
-                "--nested learns inner entities from labelled data, not from --teacher, --silver "
-                "or --rule. Give some"
-            )
-    is_only_rules = bool(rules) and not (has_data or is_taught)
-    if is_only_rules and adds_knowledge:
-        raise UsageError("features are learned from labels. Give some, or give only rules")
 
-    knowledge = Knowledge()
-    if not earlier:
-        sources = use_columns, lexicon, pattern, feature, vectors, encoder
-        knowledge = Knowledge.load(*sources, options.encoding)
-    documents = read_labelled(data, options) if has_data else []
-    dev_documents = None if dev is None else read_labelled(dev, options)
-    if dev_documents == []:
+def _read_data(config: Config) -> tuple[list[Document], list[Document]]:
+    """Return the labelled documents and the dev documents."""
+    labelled = read_labelled(config.data, config.reading) if config.has_data else []
+    dev = [] if config.dev is None else read_labelled(config.dev, config.reading)
+    if config.dev is not None and not dev:
         raise DataError("the dev data is empty", "Give some labelled text, or leave dev out")
-    modes = allowed_modes(files_behind(data, unlabelled, silver, init, rule=rule, lexicon=lexicon))
-    if is_only_rules:
-        settings = splitting.applied_to(start.tokenizer) if start else splitting.settings_for([])
-        base = earlier or model_without_weights(settings)
-        model = replace(base, rules=Rules(rules, by_character=base.tokenizer.by_character))
-        model = with_dev_f1(model, dev_documents) if dev_documents else model
-        return Tagger(_described(model, description), modes)
-    checks.warn_of_unlabelled_runs(documents)
-    files = _read_silver(silver, options)
-    source = None if teacher is None else open_teacher(teacher, teacher_model, type, documents)
-    if isinstance(source, str) and not documents:
-        raise UsageError(
-            f"{source} is a plain encoder, which has to learn from labelled data. Give some, "
-            "or choose a teacher that tags already, such as dslim/bert-base-NER"
-        )
-    if folds and (earlier or isinstance(source, ModelTeacher)):
-        warn("folds flatter the score wherever the init model or teacher has already seen the data")
-
-    evidence = documents or [document for part in files.values() for document in part]
-    if start:
-        tokenizer = splitting.applied_to(start.tokenizer)
-    else:
-        tokenizer = _tokenizer(splitting, evidence, source, min_documents)
-    teaching = None
-    if is_taught:
-        # The other reader flags describe the labelled data, where there is some.
-        shared = ReadOptions(
-            encoding=options.encoding, text_field=options.text_field, skip_bad=options.skip_bad
-        )
-        texts = (
-            read_unlabelled(
-                unlabelled, shared if evidence else options, tokenizer, max_tokens, lines=lines
-            )
-            if source
-            else []
-        )
-        teaching = Teaching(
-            source,
-            texts,
-            files,
-            outer_level(documents) if options.nested else documents,
-            dev_documents or [],
-            tokenizer,
-            knowledge,
-            seed,
-            options.new_types(),
-            budget,
-        )
-        del source  # so that the teacher's memory can be freed
-    trainer = Trainer(
-        recipe=recipe,
-        knowledge=knowledge,
-        init=earlier,
-        tokenizer=tokenizer,
-        threads=threads,
-        labelled=documents,
-        dev=dev_documents,
-        teaching=teaching,
-        rules=Rules(rules, by_character=tokenizer.by_character),
-        min_documents=min_documents,
-        inner_recipe=inner_recipe,
-    )
-    model = trainer.train(folds, progress or (lambda fraction: None))
-    return Tagger(_described(model, description), modes)
+    checks.warn_of_unlabelled_runs(labelled)
+    return labelled, dev
 
 
-def _described(model: Model, description: str | None) -> Model:
-    notes = {} if description is None else {"description": description}
-    return replace(model, training={**model.training, **notes})
+def _permissions(config: Config) -> int:
+    """Return the permissions that the model's file may have, since it holds its inputs' words."""
+    sources = config.data, config.unlabelled, config.silver, config.init
+    return allowed_modes(files_behind(*sources, rule=config.rule, lexicon=config.lexicon))
 
 
-def _recipe(
-    learner: str | None,
-    preset: str | None,
-    earlier: Model | None,
-    vectors: object,
-    encoder: object,
-    tuning: dict[str, Any],
-) -> Recipe:
-    before = earlier.training if earlier else {}
-    if earlier:
-        vectors, encoder = earlier.space.vectors, earlier.space.encoding
-    recipe = recipe_for(
-        learner or before.get("learner", "crf"),
-        preset or before.get("preset", "default"),
-        dense="encoder" if encoder else "vectors" if vectors else "",
-        **tuning,
-    )
-    if earlier and "hmm" in (recipe.learner, before.get("learner")):
-        raise UsageError("the HMM cannot be trained further. Train it again on all the data")
-    if earlier and recipe.preset != before.get("preset"):
-        raise UsageError("init keeps its model's preset and outside knowledge. Leave those out")
-    return recipe
+def _model_of_rules(config: Config, dev: list[Document]) -> Model:
+    """Return a model that has the rules, and no weights but those of an earlier model."""
+    base = config.earlier or model_without_weights(_tokenizer(config, [], None))
+    model = replace(base, rules=Rules(config.rules, by_character=base.tokenizer.by_character))
+    return with_dev_f1(model, dev) if dev else model
 
 
-def _inner_recipe(outer: Recipe, has_vectors: bool, tuning: dict[str, Any]) -> Recipe:
-    if outer.learner == "hmm":
-        raise UsageError("--nested does not go with --learner hmm. Use crf or ssvm")
-    if outer.preset == "classic":
-        raise UsageError("--nested does not go with --preset classic. Use the default preset")
-    dense = "vectors" if has_vectors else ""
-    return for_inner_chain(recipe_for(outer.learner, dense=dense, **tuning))
+def _trainer(
+    config: Config, resources: Resources, labelled: list[Document], dev: list[Document]
+) -> Trainer:
+    """Open the sources of silver labels, and choose the tokeniser.
+
+    Only the result refers to the teacher afterwards, so that it can free the teacher's memory.
+    """
+    files, teacher = _read_silver(config), _open_teacher(config, labelled)
+    evidence = labelled or [document for part in files.values() for document in part]
+    tokenizer, teaching = _tokenizer(config, evidence, teacher), None
+    if config.is_taught:
+        texts = _read_texts(config, tokenizer, has_labels=bool(evidence)) if teacher else []
+        outer = outer_level(labelled) if config.reading.nested else labelled
+        teaching = Teaching(config, teacher, texts, files, outer, dev, tokenizer, resources)
+    rules = Rules(config.rules, by_character=tokenizer.by_character)
+    return Trainer(config, resources, tokenizer, rules, labelled, dev, teaching)
 
 
-def _tokenizer(
-    options: TokenizerOptions, data: list[Document], teacher: object, min_documents: int
-) -> TokenizerSettings:
-    if isinstance(teacher, ModelTeacher) and not data:
-        settings = options.applied_to(teacher.model.tokenizer)
-    else:
-        settings = options.settings_for(data)
-    if min_documents > 1:
-        settings = options.applied_to(without_rare_words(settings, data, min_documents))
-    return settings
-
-
-def _read_silver(silver: Any, options: ReadOptions) -> dict[str, list[Document]]:
-    """Each file apart, since each may know its own types."""
-    if silver is None:
+def _read_silver(config: Config) -> dict[str, list[Document]]:
+    """Return each file's documents by its name, since each file may know different types."""
+    if config.silver is None:
         return {}
-    sources = {path: path for path in paths_in(silver)} or {"the silver documents": silver}
-    files = {name: read_labelled(source, options) for name, source in sources.items()}
-    for name, documents in files.items() if options.nested else ():
-        files[name] = outer_level(documents)
-        if lost := sum(len(d.entities) for d in documents) - sum(
-            len(d.entities) for d in files[name]
-        ):
+    paths = {path: path for path in paths_in(config.silver)}
+    sources = paths or {"the silver documents": config.silver}
+    files = {name: read_labelled(source, config.reading) for name, source in sources.items()}
+    for name, documents in files.items() if config.reading.nested else ():
+        files[name] = outer = outer_level(documents)
+        if lost := sum(len(d.entities) for d in documents) - sum(len(d.entities) for d in outer):
             warn(f"{name}: --silver teaches the outer level. Inner entities left out: {lost:,}")
     return files
 
 
-def _earlier_model(init: StrPath | Tagger, encoder: StrPath | None) -> Model:
-    model = (
-        decoder_of(init).model if isinstance(init, Tagger) else open_model(init, encoder=encoder)
+def _open_teacher(config: Config, labelled: list[Document]) -> Teacher | str | None:
+    teacher = None
+    if config.teacher is not None:
+        teacher = open_teacher(config.teacher, config.teacher_model, config.type, labelled)
+    if isinstance(teacher, str) and not labelled:
+        raise UsageError(
+            f"{teacher} is a plain encoder, which has to learn from labelled data. Give some, "
+            "or choose a teacher that tags already, such as dslim/bert-base-NER"
+        )
+    if config.folds and (config.earlier or isinstance(teacher, ModelTeacher)):
+        warn("folds flatter the score wherever the init model or teacher has already seen the data")
+    return teacher
+
+
+def _tokenizer(config: Config, data: list[Document], teacher: object) -> TokenizerSettings:
+    """Return the initial model's tokeniser, or else the one that the data or teacher suggests."""
+    splitting = config.splitting
+    if config.init_model:
+        return splitting.applied_to(config.init_model.tokenizer)
+    if isinstance(teacher, ModelTeacher) and not data:
+        settings = splitting.applied_to(teacher.model.tokenizer)
+    else:
+        settings = splitting.settings_for(data)
+    if config.min_documents > 1 and not config.is_only_rules:
+        settings = splitting.applied_to(without_rare_words(settings, data, config.min_documents))
+    return settings
+
+
+def _read_texts(config: Config, tokenizer: TokenizerSettings, *, has_labels: bool) -> list[Text]:
+    """Read the unlabelled text. Where there are labels, most reader options describe those."""
+    reading = config.reading
+    if has_labels:
+        reading = ReadOptions(
+            encoding=reading.encoding, text_field=reading.text_field, skip_bad=reading.skip_bad
+        )
+    return read_unlabelled(
+        config.unlabelled, reading, tokenizer, config.max_tokens, lines=config.lines
     )
-    if encoder and model.labels.types and not model.space.encoding:
-        raise UsageError("init keeps its model's outside knowledge, which has no encoder")
-    return model

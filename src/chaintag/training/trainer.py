@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -16,20 +17,20 @@ from chaintag.document import Document
 from chaintag.errors import warn
 from chaintag.evaluation import score_documents
 from chaintag.evaluation.scores import f1_by_level
-from chaintag.learning.problem import Progress
 from chaintag.rules import Rules
 from chaintag.tagger.decoder import Decoder, warn_of_unknown_types
 from chaintag.tagger.model import MAX_LEVELS, Model
 from chaintag.text import TokenizerSettings, align
 from chaintag.training.calibration import calibrated
+from chaintag.training.config import Config
 from chaintag.training.data import checks
 from chaintag.training.data.digest import data_digest
-from chaintag.training.data.examples import HeldOut, Silver, prepare
+from chaintag.training.data.examples import Examples, HeldOut, Silver, prepare
 from chaintag.training.data.folds import cross_validate, sentences_without
 from chaintag.training.fitting import final_weights, fit
 from chaintag.training.inner_chain import with_inner_chain
-from chaintag.training.knowledge import Knowledge
-from chaintag.training.presets import Recipe, for_trusted_teacher, recipe_for
+from chaintag.training.presets import for_trusted_teacher, recipe_for
+from chaintag.training.resources import Resources
 from chaintag.training.results import kept_epoch, model_of, summary_of, with_dev_f1
 from chaintag.training.teachers.agreement import agreement
 from chaintag.training.teachers.student import Student
@@ -41,88 +42,81 @@ from chaintag.util.parallel import meanwhile
 class Trainer:
     """Without `teaching` there are no silver labels, and the student learns the real ones alone."""
 
-    recipe: Recipe
-    knowledge: Knowledge
-    init: Model | None
+    config: Config
+    resources: Resources
     tokenizer: TokenizerSettings
-    threads: int
-    labelled: list[Document]
-    dev: list[Document] | None
-    teaching: Teaching | None
     rules: Rules
-    min_documents: int
-    inner_recipe: Recipe | None  # for a nested model
+    labelled: list[Document]
+    dev: list[Document]
+    teaching: Teaching | None
 
-    def train(self, folds: int | None, progress: Progress) -> Model:
-        outer_dev = self._outer(self.dev or [])
-        silver, notes = (
-            self.teaching.silver(outer_dev, self._draft, self.threads)
-            if self.teaching
-            else ([], {})
-        )
-        if self.teaching and not folds:
-            self.teaching.dismiss_teacher()
-        if self.min_documents > 1:
-            notes["min_documents"] = self.min_documents
+    def train(self) -> Model:
+        """Gather the labels, learn from them, and return the finished model."""
+        config, outer_dev = self.config, self._outer(self.dev)
+        silver, notes = list[Silver](), dict[str, Any]()
+        if self.teaching:
+            silver, notes = self.teaching.silver(outer_dev, self._draft, config.threads)
+            if not config.folds:
+                self.teaching.dismiss_teacher()
+        if config.min_documents > 1:
+            notes["min_documents"] = config.min_documents
         student = self._student(silver)
-        examples, held_out = student.examples, None
+        examples = student.examples
         if silver:
-            lengths = np.diff(examples.sequences.sentence_offsets)
-            notes["silver_tokens"] = int(lengths[student.silver].sum())
-        if "teacher" in notes:
-            theirs = sum(len(d.given_tokens().sentence_offsets) - 1 for d in silver[-1].documents)
-            first = examples.sequences.sentences - len(examples.originals) - theirs
-            if (f1 := agreement(student, student.silver[student.silver >= first])) is not None:
-                notes["teacher_agreement"] = f1
+            notes |= _silver_notes(student, silver[-1] if "teacher" in notes else None)
         checks.warn_of_conflicts(examples)
-        if self.dev:
-            held_out = HeldOut.of(outer_dev, examples)
-            checks.warn_of_overlap(examples, held_out)
-            known = [
-                *examples.labels.types,
-                *self._inner_types(),
-                *(r.label for r in self.rules.rules),
-            ]
-            warn_of_unknown_types(self.dev, list(dict.fromkeys(known)))
-            if silver and self.labelled:
-                notes["dev_f1_without_teacher"] = self._f1_without_silver(outer_dev)
-        if folds:
-            learn, threads = partial(self._fold, student), 1 if silver else self.threads
+        held_out = self._held_out(examples) if self.dev else None
+        if self.dev and silver and self.labelled:
+            notes["dev_f1_without_teacher"] = self._f1_without_silver(outer_dev)
+        if config.folds:
+            learn, threads = partial(self._fold, student), 1 if silver else config.threads
             notes["cross_validation"] = cross_validate(
-                self.labelled, examples, learn, folds, self.recipe.seed, threads
+                self.labelled, examples, learn, config.folds, config.recipe.seed, threads
             )
-        epochs, last_stage = student.learn(progress)
-        summary = summary_of(examples, self.recipe, last_stage) | notes
+        epochs, last_stage = student.learn(config.progress or (lambda fraction: None))
+        summary = summary_of(examples, config.recipe, last_stage) | notes
         documents = chain(self.labelled, *(part.documents for part in silver))
-        with meanwhile(partial(data_digest, documents), self.threads) as digest:
-            weights, kept = kept_epoch(epochs, summary["epochs"], self.recipe, held_out)
+        with meanwhile(partial(data_digest, documents), config.threads) as digest:
+            weights, kept = kept_epoch(epochs, summary["epochs"], config.recipe, held_out)
             summary["data_sha256"] = digest()
         model = model_of(examples, weights, student.recipe.temperature, summary | kept)
         model = self._whole(calibrated(model, self.dev) if self.dev else model, self._aligned)
-        if self.inner_recipe:
+        if config.inner_recipe:
             model = self._with_nesting_noted(model)
-        is_more = self.rules or self.inner_recipe
-        return with_dev_f1(model, self.dev) if self.dev and is_more else model
+        has_more_parts = self.rules or config.inner_recipe
+        return with_dev_f1(model, self.dev) if self.dev and has_more_parts else model
+
+    def _held_out(self, examples: Examples) -> HeldOut:
+        """Extract the dev data's features, and warn of what would distort its score."""
+        held_out = HeldOut.of(self._outer(self.dev), examples)
+        checks.warn_of_overlap(examples, held_out)
+        known = [*examples.labels.types, *self._inner_types(), *(r.label for r in self.rules.rules)]
+        warn_of_unknown_types(self.dev, list(dict.fromkeys(known)))
+        return held_out
 
     @cached_property
     def _aligned(self) -> list[Document]:
         """Nested data gets its tokens here, since its inner entities need them too."""
-        if not self.inner_recipe:
+        if not self.config.inner_recipe:
             return self.labelled
         return list(align(self.labelled, self.tokenizer, nested=True))
 
     def _outer(self, documents: list[Document]) -> list[Document]:
-        return outer_level(documents) if self.inner_recipe else documents
+        return outer_level(documents) if self.config.inner_recipe else documents
 
     def _inner_types(self) -> list[str]:
-        labelled = self._aligned if self.inner_recipe else []
-        earlier = self.init.inner.types if self.init and self.init.inner else []
+        labelled = self._aligned if self.config.inner_recipe else []
+        inner = self.config.earlier and self.config.earlier.inner
+        earlier = inner.types if inner else []
         return sorted({e.label for document in labelled for e in document.entities}.union(earlier))
 
     def _whole(self, model: Model, documents: Iterable[Document]) -> Model:
         """With its rules, and with any inner chain, which learns from these documents."""
-        if recipe := self.inner_recipe:
-            model = with_inner_chain(model, list(documents), recipe, self.init, self.min_documents)
+        config = self.config
+        if recipe := config.inner_recipe:
+            model = with_inner_chain(
+                model, list(documents), recipe, config.earlier, config.min_documents
+            )
         return replace(model, rules=self.rules)
 
     def _with_nesting_noted(self, model: Model) -> Model:
@@ -159,52 +153,51 @@ class Trainer:
             first += len(bounds) - 1
 
     def _f1_without_silver(self, dev: list[Document]) -> float:
-        examples = self._student([]).examples
-        epochs, held_out = fit(examples, self.recipe), HeldOut.of(dev, examples)
+        examples, recipe = self._student([]).examples, self.config.recipe
+        epochs, held_out = fit(examples, recipe), HeldOut.of(dev, examples)
         weights = max(
-            (epoch.weights() for epoch in (epochs if self.recipe.keeps_best else deque(epochs, 1))),
-            key=lambda own: score_documents(dev, held_out.predictions(own)).f1,
+            (epoch.weights() for epoch in (epochs if recipe.keeps_best else deque(epochs, 1))),
+            key=lambda candidate: score_documents(dev, held_out.predictions(candidate)).f1,
         )
         model = self._whole(model_of(examples, weights, 1.0, {}), self._aligned)
-        whole = self.dev or []
-        return f1_by_level(whole, Decoder(model).tag_stream(whole, cached=True))["f1"]
+        return f1_by_level(self.dev, Decoder(model).tag_stream(self.dev, cached=True))["f1"]
 
     def _draft(self, silver: Sequence[Silver]) -> Model | None:
         """Train a quick student on all the labels so far. Without any entity, return `init`."""
-        labelled = self._outer(self._aligned)
+        labelled, config = self._outer(self._aligned), self.config
+        earlier, recipe = config.earlier, config.recipe
         if not any(d.entities for d in chain(labelled, *(part.documents for part in silver))):
-            return self.init
-        recipe = (
-            replace(self.recipe, learner="crf") if self.init else recipe_for(seed=self.recipe.seed)
-        )
-        knowledge = replace(self.knowledge, encoder=None)  # which would have to read the whole pool
+            return earlier
+        recipe = replace(recipe, learner="crf") if earlier else recipe_for(seed=recipe.seed)
+        resources = replace(self.resources, encoder=None)  # which would have to read the whole pool
         examples = prepare(
-            labelled, recipe, knowledge, self.init, tokenizer=self.tokenizer, silver=silver
+            labelled, recipe, resources, earlier, tokenizer=self.tokenizer, silver=silver
         )
         sentences = np.arange(examples.sequences.sentences - len(examples.originals))
-        weights = final_weights(examples, recipe, sentences, self.threads)
+        weights = final_weights(examples, recipe, sentences, config.threads)
         return model_of(examples, weights, recipe.temperature, {})
 
     def _student(self, silver: Sequence[Silver]) -> Student:
+        config = self.config
         examples = prepare(
             self._outer(self._aligned),
-            self.recipe,
-            self.knowledge,
-            self.init,
+            config.recipe,
+            self.resources,
+            config.earlier,
             tokenizer=self.tokenizer,
             silver=silver,
             is_raw=not any(document.tokens for document in self.labelled),
-            min_documents=self.min_documents,
+            min_documents=config.min_documents,
         )
         usable: Offsets = np.empty(0, np.int64)
         if self.teaching:
             usable = examples.sentences + self.teaching.usable_sentences(silver)
         # An init model may know more than the teacher.
-        is_trusted = bool(self.teaching and self.teaching.is_trusted and not self.init)
-        gold, recipe = np.arange(examples.sentences), self.recipe
+        is_trusted = bool(self.teaching and self.teaching.is_trusted and not config.earlier)
+        gold, recipe = np.arange(examples.sentences), config.recipe
         if is_trusted and len(usable):
             recipe = for_trusted_teacher(recipe, has_real_labels=bool(len(gold)))
-        return Student(examples, recipe, gold, usable, is_trusted, self.threads)
+        return Student(examples, recipe, gold, usable, is_trusted, config.threads)
 
     def _fold(self, student: Student, held_out: list[int]) -> Model:
         """Learn without these documents, from a teacher that has not seen them either."""
@@ -214,3 +207,16 @@ class Trainer:
         epochs, _ = replace(student, gold=gold, threads=1).learn(lambda fraction: None)
         weights = deque(epochs, maxlen=1)[0].weights()
         return self._whole(model_of(student.examples, weights, 1.0, {}), self._labelled_in(gold))
+
+
+def _silver_notes(student: Student, taught: Silver | None) -> dict[str, Any]:
+    """Return what a model records of its silver labels, of which a teacher's come last."""
+    examples = student.examples
+    lengths = np.diff(examples.sequences.sentence_offsets)
+    notes: dict[str, Any] = {"silver_tokens": int(lengths[student.silver].sum())}
+    if taught:
+        count = sum(len(d.given_tokens().sentence_offsets) - 1 for d in taught.documents)
+        first = examples.sequences.sentences - len(examples.originals) - count
+        if (f1 := agreement(student, student.silver[student.silver >= first])) is not None:
+            notes["teacher_agreement"] = f1
+    return notes

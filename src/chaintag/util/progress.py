@@ -1,4 +1,8 @@
-"""Progress of long work, as lines in the log."""
+"""The progress of long work.
+
+All work reports to a `Progress` function. The caller chooses what that does: the command line
+draws a bar, and `logged_progress` writes lines to the log.
+"""
 
 import logging
 import time
@@ -6,34 +10,33 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 Item = TypeVar("Item")
+Progress = Callable[[float], None]  # is called with the fraction of the work that is done
 
 _FIRST_SECONDS, _LATER_SECONDS = 3, 20
 
 
-class TokenProgress:
-    """Says now and then how many tokens are done, and how long the rest will take."""
+def logged_progress(title: str, tokens: int, done_before: int = 0) -> Progress:
+    """Return a function that logs now and then how many tokens are done, and the time left."""
+    started = time.monotonic()
+    due = started + _FIRST_SECONDS
 
-    def __init__(self, title: str, total: int, done: int = 0) -> None:
-        self._title, self._total, self._done = title, total, done
-        self._done_before, self._started = done, time.monotonic()
-        self._due = self._started + _FIRST_SECONDS
-
-    def advance(self, tokens: int) -> None:
-        self._done += tokens
-        now = time.monotonic()
-        if now >= self._due and self._done_before < self._done < self._total:
-            self._due = now + _LATER_SECONDS
-            rate = (self._done - self._done_before) / max(now - self._started, 1e-6)
+    def progress(fraction: float) -> None:
+        nonlocal due
+        now, done = time.monotonic(), round(fraction * tokens)
+        if now >= due and done_before < done < tokens:
+            due, rate = now + _LATER_SECONDS, (done - done_before) / (now - started)
             logging.getLogger("chaintag").info(
-                f"{self._title} {self._done:,} of {self._total:,} tokens, {rate:,.0f} a second: "
-                f"about {_duration((self._total - self._done) / rate)} left"
+                f"{title} {done:,} of {tokens:,} tokens, {rate:,.0f} a second: "
+                f"about {_duration((tokens - done) / rate)} left"
             )
+
+    return progress
 
 
 def in_chunks(
     items: Iterable[Item], size: Callable[[Item], int], most: int
 ) -> Iterator[list[Item]]:
-    """Runs of items, each ended by the item that takes it to the size `most`."""
+    """Yield runs of items, each ended by the item that takes it to the size `most`."""
     chunk, total = [], 0
     for item in items:
         chunk.append(item)

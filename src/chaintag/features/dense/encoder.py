@@ -21,7 +21,7 @@ from chaintag.features.dense.blocks import Standardised
 from chaintag.features.dense.hub import cached_revision
 from chaintag.features.dense.transformer import Subwords, Transformer
 from chaintag.util.files import atomic_write, cache_folder
-from chaintag.util.progress import TokenProgress, in_chunks
+from chaintag.util.progress import in_chunks, logged_progress
 
 Halves = NDArray[np.float16]
 
@@ -69,12 +69,13 @@ class Encoder:
         except OSError:
             warn(f"{folder} is not writable, so encodings are not kept. Set CHAINTAG_CACHE_DIR")
             scratch = tempfile.TemporaryFile()  # noqa: SIM115
-        progress = TokenProgress("Encoded", total)
+        progress, done = logged_progress("Encoded", total), 0
         with scratch:
             # Written, not mapped, so that a full disk is an error and not a crash.
             for chunk in in_chunks(documents, len, CHUNK_TOKENS):
                 scratch.writelines(vectors.tobytes() for vectors in self._cached(chunk, folder))
-                progress.advance(sum(map(len, chunk)))
+                done += sum(map(len, chunk))
+                progress(done / max(total, 1))
             scratch.flush()
             if not total:
                 return np.zeros((0, self.width), np.float16)

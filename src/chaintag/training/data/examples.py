@@ -8,9 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from chaintag.chain.inference import LinearChain
-from chaintag.chain.sequences import Features, Sequences
+from chaintag.chain.sequences import Features, Sequences, emission_scores
 from chaintag.chain.transitions import MAX_LABELS, barred_rows
-from chaintag.chain.votes import Votes
 from chaintag.chain.weights import blocks
 from chaintag.core.arrays import Flags, Floats, Ids, Offsets, gather_ranges, offsets_of
 from chaintag.core.labels import Labels
@@ -24,13 +23,16 @@ from chaintag.tagger.batches import columns_of, tokens_of, with_entities
 from chaintag.tagger.entities import entities_on
 from chaintag.tagger.given_tokens import batch_of_documents
 from chaintag.tagger.model import Model
+from chaintag.tagger.paths import voted_path
 from chaintag.text import TokenizerSettings, align
 from chaintag.training.data.lower_case import lower_case_copies
 from chaintag.training.data.personal_data import masked
 from chaintag.training.data.privacy import without_rare_features
-from chaintag.training.knowledge import Knowledge, new_space
 from chaintag.training.presets import Recipe, suited
+from chaintag.training.resources import Resources, new_space
 from chaintag.training.tokenizer_options import TokenizerOptions
+
+_DECODED_AT_ONCE = 5000  # sentences
 
 
 class Silver(NamedTuple):
@@ -82,10 +84,26 @@ class Examples:
         """The numbers of these documents' sentences."""
         return gather_ranges(self.document_offsets, np.asarray(documents, np.int64))[0]
 
+    def best_path(self, weights: Floats, sentences: Offsets, *, keeps_known: bool = False) -> Ids:
+        """Return the best labels of some sentences; with `keeps_known`, among those they allow."""
+        linear, paths = LinearChain(self.labels.legal, weights), []
+        for first in range(0, len(sentences), _DECODED_AT_ONCE):
+            chosen = sentences[first : first + _DECODED_AT_ONCE]
+            part = self.sequences.subset(chosen)
+            emissions, offsets = emission_scores(part.features, weights), part.sentence_offsets
+            if keeps_known:
+                emissions += part.label_sets[part.labels]
+            names = self.names[gather_ranges(self.sequences.sentence_offsets, chosen)[0]]
+            names[names >= 0] = np.unique(names[names >= 0], return_inverse=True)[1]
+            paths.append(
+                voted_path(linear, self.labels, self.vote_weight, emissions, offsets, names)
+            )
+        return np.concatenate(paths).clip(min=0)
+
 
 @dataclass(frozen=True)
 class HeldOut:
-    """Documents to score while training, with their features."""
+    """Documents to score while training, whose features are extracted once for all epochs."""
 
     documents: Sequence[Document]
     batch: TokenBatch
@@ -102,9 +120,10 @@ class HeldOut:
         return cls(documents, batch, features, names, examples.labels, examples.vote_weight)
 
     def predictions(self, weights: Floats) -> list[Document]:
-        votes = Votes(self.names, self.labels.type_numbers, self.vote_weight)
-        offsets = self.batch.sentence_offsets
-        path = LinearChain(self.labels.legal, weights).decode(self.features, offsets, votes)
+        """Return the documents with the entities that these weights find."""
+        linear, offsets = LinearChain(self.labels.legal, weights), self.batch.sentence_offsets
+        emissions = emission_scores(self.features, weights)
+        path = voted_path(linear, self.labels, self.vote_weight, emissions, offsets, self.names)
         found = entities_on(path.clip(min=0), self.labels, self.documents, self.batch)
         return list(map(with_entities, self.documents, found))
 
@@ -112,7 +131,7 @@ class HeldOut:
 def prepare(
     documents: Sequence[Document],
     recipe: Recipe,
-    knowledge: Knowledge | None = None,
+    resources: Resources | None = None,
     init: Model | None = None,
     *,
     tokenizer: TokenizerSettings | None = None,
@@ -146,7 +165,7 @@ def prepare(
     if init:
         space = init.space.copy()
     else:
-        space = new_space(suited(recipe, kind), knowledge or Knowledge(), documents, batch)
+        space = new_space(suited(recipe, kind), resources or Resources(), documents, batch)
     columns = columns_of([*documents, *copies], space.input_columns)
     space, features, names = discover(space, batch, columns, recipe.least_count, masked(batch))
     if min_documents > 1:

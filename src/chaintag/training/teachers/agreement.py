@@ -31,7 +31,7 @@ def agreement(student: Student, taught: Offsets) -> float | None:
         is_open = examples.sequences.labels.max() >= len(labels)
         recipe = replace(student.recipe, learner="crf") if is_open else student.recipe
         rest = np.append(student.gold, np.setdiff1d(student.silver, held_out))
-        path = student.best_path(final_weights(examples, recipe, rest, student.threads), held_out)
+        path = examples.best_path(final_weights(examples, recipe, rest, student.threads), held_out)
         given = examples.sequences.subset(taught).labels
         is_taught = np.isin(labels.type_numbers, labels.type_numbers[given[given < len(labels)]])
         tags = np.where(is_taught, labels.iob2, OUTSIDE)

@@ -10,8 +10,8 @@ from chaintag.text import TokenizerSettings, align
 from chaintag.training.data.examples import prepare
 from chaintag.training.data.folds import sentences_without
 from chaintag.training.fitting import final_weights
-from chaintag.training.knowledge import Knowledge
 from chaintag.training.presets import recipe_for
+from chaintag.training.resources import Resources
 from chaintag.training.results import model_of
 from chaintag.training.teachers.model import ModelTeacher
 
@@ -19,7 +19,7 @@ from chaintag.training.teachers.model import ModelTeacher
 class EncoderTraining:
     """Trains teachers on an encoder's vectors.
 
-    They have the student's other knowledge too: word vectors add most of a point on 500 sentences.
+    They have the student's other resources too: word vectors add most of a point on 500 sentences.
     """
 
     def __init__(
@@ -27,15 +27,15 @@ class EncoderTraining:
         name: str,
         labelled: Sequence[Document],
         tokenizer: TokenizerSettings,
-        knowledge: Knowledge,
+        resources: Resources,
         seed: int,
     ) -> None:
         self._name, encoder = name, Encoder(name)
         self._recipe = recipe_for(dense="encoder", seed=seed)
         logging.getLogger("chaintag").info(f"Training the teacher, {name}, on the labelled data")
         aligned = list(align(labelled, tokenizer, quiet=True))
-        knowledge = replace(knowledge, encoder=encoder)
-        self._examples = prepare(aligned, self._recipe, knowledge, tokenizer=tokenizer)
+        resources = replace(resources, encoder=encoder)
+        self._examples = prepare(aligned, self._recipe, resources, tokenizer=tokenizer)
 
     def teacher(self, held_out: Sequence[int] = ()) -> ModelTeacher:
         """Return a teacher that has seen no sentence of the held-out documents."""

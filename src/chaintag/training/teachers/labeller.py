@@ -19,7 +19,7 @@ from chaintag.training.teachers.label_cache import LabelCache, digest_of
 from chaintag.training.teachers.passages import Passage, moved, passages_of, without_stretches
 from chaintag.training.teachers.teacher import Answer, Teacher
 from chaintag.training.teachers.unlabelled import Text
-from chaintag.util.progress import TokenProgress, in_chunks
+from chaintag.util.progress import in_chunks, logged_progress
 
 
 class Labelled(NamedTuple):
@@ -111,18 +111,22 @@ class Labeller:
     ) -> dict[bytes, Answer]:
         answers = {digest: self._cache.labels(digest) for digest in passages}
         new = [digest for digest, answer in answers.items() if answer is None]
-        total, left = (sum(passages[digest].tokens for digest in own) for own in (passages, new))
-        self._spend(left)
+        total = sum(passage.tokens for passage in passages.values())
+        done = total - sum(passages[digest].tokens for digest in new)
+        self._spend(total - done)
         if not quiet:
-            resumed = f", of which {total - left:,} are done already" * (left < total)
+            resumed = f", of which {done:,} are done already" * (done > 0)
             logging.getLogger("chaintag").info(f"The teacher labels {total:,} tokens{resumed}")
-        progress, lock = TokenProgress("Labelled", total, total - left), threading.Lock()
+        progress, lock = logged_progress("Labelled", total, done), threading.Lock()
 
         def keep(found: Mapping[bytes, Answer]) -> None:
-            self._cache.add({digest: own for digest, own in found.items() if own is not None})
+            nonlocal done
+            self._cache.add({d: answer for d, answer in found.items() if answer is not None})
             with lock:
                 answers.update(found)
-                progress.advance(0 if quiet else sum(passages[digest].tokens for digest in found))
+                done += sum(passages[digest].tokens for digest in found)
+                if not quiet:
+                    progress(done / max(total, 1))
 
         if isinstance(self.teacher, ChatTeacher):  # each of whose answers costs money
             self.teacher.label_each(

@@ -13,18 +13,16 @@ from typing import Literal
 
 import numpy as np
 
-from chaintag.chain.inference import LinearChain
-from chaintag.chain.sequences import emission_scores
-from chaintag.chain.votes import Votes
-from chaintag.core.arrays import Floats, Ids, Offsets, gather_ranges
+from chaintag.core.arrays import Floats, Offsets, gather_ranges
 from chaintag.document import Document
 from chaintag.errors import warn
 from chaintag.evaluation import score_documents
-from chaintag.learning.problem import Epoch, Progress
+from chaintag.learning.problem import Epoch
 from chaintag.training.data.examples import Examples, HeldOut
 from chaintag.training.data.folds import sentences_without, split_documents
 from chaintag.training.fitting import final_weights, fit
 from chaintag.training.presets import Recipe
+from chaintag.util.progress import Progress
 
 Use = Literal["mixed in", "corrected", "left out"]
 
@@ -33,7 +31,6 @@ _TRUST = 0.5  # the share of the silver weights that correction starts from
 _SELF_TRAINING_ROUNDS = 2
 _FOLDS, _ENOUGH_ENTITIES = 4, 400  # folds are scored until they have held this many
 _SELF_TRAINING_GAIN = 1  # points of F1 that it adds to correction, at the least
-_DECODED_AT_ONCE = 5000  # sentences
 
 _log = logging.getLogger("chaintag")
 
@@ -125,21 +122,5 @@ class Student:
         return start
 
     def _relabel_silver(self, weights: Floats, *, keeps_known: bool) -> None:
-        path = self.best_path(weights, self.silver, keeps_known=keeps_known)
+        path = self.examples.best_path(weights, self.silver, keeps_known=keeps_known)
         self.examples = self.examples.relabelled(self.silver, path)
-
-    def best_path(self, weights: Floats, numbers: Offsets, *, keeps_known: bool = False) -> Ids:
-        """Return the best labels of some sentences; with `keeps_known`, of those they allow."""
-        examples, paths = self.examples, []
-        chain = LinearChain(examples.labels.legal, weights)
-        for first in range(0, len(numbers), _DECODED_AT_ONCE):
-            sentences = numbers[first : first + _DECODED_AT_ONCE]
-            part = examples.sequences.subset(sentences)
-            emissions = emission_scores(part.features, weights)
-            if keeps_known:
-                emissions += part.label_sets[part.labels]
-            names = examples.names[gather_ranges(examples.sequences.sentence_offsets, sentences)[0]]
-            names[names >= 0] = np.unique(names[names >= 0], return_inverse=True)[1]
-            votes = Votes(names, examples.labels.type_numbers, examples.vote_weight)
-            paths.append(chain.best_paths(emissions, part.sentence_offsets, votes))
-        return np.concatenate(paths).clip(min=0)

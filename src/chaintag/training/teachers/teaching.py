@@ -15,8 +15,9 @@ from chaintag.evaluation import score_documents
 from chaintag.tagger.batches import of_types
 from chaintag.tagger.model import Model
 from chaintag.text import TokenizerSettings, align
+from chaintag.training.config import Config
 from chaintag.training.data.examples import Silver
-from chaintag.training.knowledge import Knowledge
+from chaintag.training.resources import Resources
 from chaintag.training.teachers.budget import Pool, spend
 from chaintag.training.teachers.chat import DEFAULT_BUDGET, ChatTeacher
 from chaintag.training.teachers.classifier import ClassifierTeacher
@@ -35,39 +36,37 @@ class Teaching:
     """The sources of a student's silver labels.
 
     `teacher` may be a plain encoder's name. `files` holds each silver file's documents by its name.
-    `new_types` renames the teacher's types. With a `budget`, it labels at most so many tokens.
     """
 
     def __init__(
         self,
+        config: Config,
         teacher: Teacher | str | None,
         texts: Sequence[Text],
         files: Mapping[str, list[Document]],
         labelled: Sequence[Document],
         dev: Sequence[Document],
         tokenizer: TokenizerSettings,
-        knowledge: Knowledge,
-        seed: int,
-        new_types: Mapping[str, str],
-        budget: int | None,
+        resources: Resources,
     ) -> None:
-        self._new_types, self._budget, self._seed = new_types, budget, seed
+        self._config, self._budget = config, config.budget
+        self._new_types = new_types = config.reading.new_types()
         self._tokenizer, self._wanted = tokenizer, _types(labelled)
         if isinstance(teacher, ChatTeacher):
-            self._budget = budget or DEFAULT_BUDGET
+            self._budget = config.budget or DEFAULT_BUDGET
             if self._wanted:  # a type that the user has described is wanted too
                 self._wanted |= {new_types.get(name, name) for name in teacher.types or ()}
         self._seen = SeenText(*(list(align(d, tokenizer, quiet=True)) for d in (labelled, dev)))
         self._texts = [text for text in texts if not all(self._seen.holds([text.split]))]
         self._files = [
-            _restricted(Silver(name, list(align(own, tokenizer)), _types(own)), self._wanted)
-            for name, own in files.items()
+            _restricted(Silver(name, list(align(part, tokenizer)), _types(part)), self._wanted)
+            for name, part in files.items()
         ]
         self.teacher_learns = isinstance(teacher, str)
         is_main_source = isinstance(teacher, ClassifierTeacher) and not labelled
         self.is_trusted = (self.teacher_learns and not files) or is_main_source
         self._teacher = (
-            EncoderTraining(teacher, labelled, tokenizer, knowledge, seed)
+            EncoderTraining(teacher, labelled, tokenizer, resources, config.seed)
             if isinstance(teacher, str)
             else teacher
         )
@@ -118,7 +117,9 @@ class Teaching:
             answered = (labelled.answered() for labelled in labeller.label(self._texts))
             return as_silver([document for document in answered if document.text])
         pool = Pool(self._texts, list(self._seen.holds(text.split for text in self._texts)))
-        return as_silver(spend(self._budget, pool, labeller.label, learn, self._seed, threads))
+        return as_silver(
+            spend(self._budget, pool, labeller.label, learn, self._config.seed, threads)
+        )
 
     def usable_sentences(self, silver: Sequence[Silver]) -> Offsets:
         """The numbers of those that neither the labelled data nor the dev data holds."""
@@ -133,8 +134,8 @@ class Teaching:
 def _f1(labeller: Labeller, dev: Sequence[Document], texts: Sequence[Text]) -> float:
     """Return the teacher's F1 on the types that the dev data has."""
     labelled, wanted = labeller.label(texts), _types(dev)
-    gold = [own.answered_part_of(document) for document, own in zip(dev, labelled, strict=True)]
-    return score_documents(gold, [of_types(wanted, own.answered()) for own in labelled]).f1
+    gold = [text.answered_part_of(document) for document, text in zip(dev, labelled, strict=True)]
+    return score_documents(gold, [of_types(wanted, text.answered()) for text in labelled]).f1
 
 
 def _restricted(silver: Silver, wanted: Set[str]) -> Silver:

@@ -1,4 +1,4 @@
-"""What a model may know besides its training words: lexicons, patterns, vectors and more."""
+"""The resources that add to a preset's features: lexicons, patterns, vectors and more."""
 
 import os
 import re
@@ -17,46 +17,40 @@ from chaintag.features.patterns import Pattern, regex_source
 from chaintag.features.space import FeatureSpace
 from chaintag.features.templates import Layout
 from chaintag.formats.term_lists import read_terms
+from chaintag.training.config import Config
 from chaintag.training.presets import Recipe
-from chaintag.util.files import StrPath
 from chaintag.util.options import NAMED_FORMS, Named, named_values
 
 _NAME = re.compile(r"[\w.-]+")
 
 
 @dataclass(frozen=True)
-class Knowledge:
-    """The evidence that options add to a preset's features."""
+class Resources:
+    """The sources of features that the options name, once they are loaded."""
 
     columns: Sequence[str] = ()
-    lexicons: Mapping[str, str] = field(default_factory=dict)  # each one's text
+    lexicons: Mapping[str, str] = field(default_factory=dict)  # the terms of each, one a line
     vectors: WordVectors | None = None
     encoder: Encoder | None = None
     patterns: Mapping[str, Pattern] = field(default_factory=dict)
     templates: Sequence[str] = ()
 
     @classmethod
-    def load(
-        cls,
-        use_columns: Sequence[str] | None,
-        lexicon: Named | None,
-        pattern: Named | None,
-        feature: Iterable[str] | None,
-        vectors: StrPath | None,
-        encoder: StrPath | None,
-        encoding: str | None,
-    ) -> "Knowledge":
-        """From the options of `train`. What is quick to refuse comes first."""
-        columns = use_columns.split(",") if isinstance(use_columns, str) else use_columns or ()
+    def load(cls, config: Config) -> "Resources":
+        """Load the resources that the options name. What is quick to refuse comes first."""
+        given, vectors, encoder = config.use_columns, config.vectors, config.encoder
+        columns = given.split(",") if isinstance(given, str) else given or ()
+        encoding = config.reading.encoding
         files = {
-            name: _path("lexicon", path) for name, path in _by_name("lexicon", lexicon).items()
+            name: _path("lexicon", path)
+            for name, path in _by_name("lexicon", config.lexicon).items()
         }
         patterns = {
-            name: Pattern(regex_source(given))
-            for name, given in _by_name("pattern", pattern).items()
+            name: Pattern(regex_source(regex))
+            for name, regex in _by_name("pattern", config.pattern).items()
         }
         templates = _templates(
-            feature, {"lexicon": files, "pattern": patterns}, vectors is not None
+            config.feature, {"lexicon": files, "pattern": patterns}, vectors is not None
         )
         return cls(
             [_name("column", name.strip()) for name in columns],
@@ -104,42 +98,42 @@ def _name(kind: str, name: str) -> str:
 
 def new_space(
     recipe: Recipe,
-    knowledge: Knowledge,
+    resources: Resources,
     documents: Sequence[Document],
     batch: TokenBatch,
 ) -> FeatureSpace:
-    """A space without features yet, with the templates that this data and knowledge allow."""
+    """Return a space without features yet, with the templates that data and resources allow."""
     templates = list(recipe.templates)
     with_tokens = [d.given_tokens().columns for d in documents if d.given_tokens().words]
     if any("column:pos" in text for text in templates) and not all("pos" in c for c in with_tokens):
         templates = [text for text in templates if "column:pos" not in text]
         if any("pos" in columns for columns in with_tokens):
             warn("only part of the data has a POS column, so the model does without it")
-    templates += knowledge.templates
-    own_columns = Layout(knowledge.templates, len(CLUSTER_COUNTS)).names_of("column")
-    for name in [*knowledge.columns, *own_columns]:
+    templates += resources.templates
+    template_columns = Layout(resources.templates, len(CLUSTER_COUNTS)).names_of("column")
+    for name in [*resources.columns, *template_columns]:
         if not all(name in columns for columns in with_tokens):
             present = ", ".join(sorted(set.intersection(*map(set, with_tokens)))) or "none"
             cause = f"the data has no column '{name}' (its other columns: {present})"
             raise DataError(cause, "Name a file's columns with --columns", documents[0].source)
-    for column in (f"column:{name}" for name in knowledge.columns):
+    for column in (f"column:{name}" for name in resources.columns):
         templates += [f"{column}[{offset}]" for offset in range(-2, 3)]
         templates += [f"{column}[{offset}] {column}[{offset + 1}]" for offset in range(-2, 2)]
-    matched = [f"lexicon:{name}" for name in knowledge.lexicons]
-    for column in matched + [f"pattern:{name}" for name in knowledge.patterns]:
+    matched = [f"lexicon:{name}" for name in resources.lexicons]
+    for column in matched + [f"pattern:{name}" for name in resources.patterns]:
         templates += [f"{column}[{offset}] casing[{offset}]" for offset in (-1, 0, 1)]
         templates += [f"{column}[0]", f"elsewhere: {column}[0]"]
-    levels = knowledge.vectors.clusters.shape[1] if knowledge.vectors else 0
+    levels = resources.vectors.clusters.shape[1] if resources.vectors else 0
     templates += [f"cluster{level}[{at}]" for level in range(levels) for at in VECTOR_OFFSETS]
 
     encoding = None
-    if encoder := knowledge.encoder:
+    if encoder := resources.encoder:
         encoding = Encoding.fit(encoder, encoder.encode_corpus(documents_as_written(batch)))
     layout = Layout(list(dict.fromkeys(templates)), levels)
     return FeatureSpace(
         layout,
-        lexicons=knowledge.lexicons,
-        vectors=knowledge.vectors,
+        lexicons=resources.lexicons,
+        vectors=resources.vectors,
         encoding=encoding,
-        patterns=knowledge.patterns,
+        patterns=resources.patterns,
     )

@@ -21,7 +21,7 @@ Key = TypeVar("Key", bound=Hashable)
 
 
 def spread(scores: Sequence[float]) -> Row:
-    """The mean and the sample standard deviation, which one run does not have."""
+    """Return the mean and the sample standard deviation, which is None for a single run."""
     return {"f1_mean": fmean(scores), "f1_std": stdev(scores) if len(scores) > 1 else None}
 
 
@@ -46,13 +46,13 @@ def by_size(runs: Sequence[RunResult]) -> list[Row]:
 
 
 def last_doubling(runs: Sequence[RunResult]) -> Row | None:
-    """All the training sentences against half of them."""
+    """Compare training on all the sentences with training on half of them."""
     groups = _grouped(runs, lambda run: run.sentences)
     return difference(groups[max(groups)], groups[max(groups) // 2]) if len(groups) > 1 else None
 
 
 def difference(first: Sequence[RunResult], second: Sequence[RunResult]) -> Row:
-    """The first's mean F1 less the second's, and how far two kinds of chance could move that.
+    """Return the first mean F1 minus the second, and how far two kinds of chance could move it.
 
     `interval` resamples the dev set. `seed_margin` is half of Welch's 95% interval over the runs.
     """
@@ -69,7 +69,7 @@ def difference(first: Sequence[RunResult], second: Sequence[RunResult]) -> Row:
 
 
 def variants(runs: Sequence[RunResult]) -> list[Row]:
-    """The plain SSVM, then its remedies; `calmer` is a one-sided F test at 5% against the first."""
+    """Return a row for the plain SSVM and each remedy. `calmer` is a one-sided F test at 5%."""
     groups = _grouped(runs, lambda run: (run.settings["average"], run.settings["batch_size"]))
     if len(groups) < 2:
         return []
@@ -85,15 +85,17 @@ def variants(runs: Sequence[RunResult]) -> list[Row]:
 
 
 def grid(runs: Sequence[RunResult], preset: Recipe) -> Row:
-    """The mean F1 of each step and L2. The preset's own wins a tie."""
+    """Return the mean F1 of each step and L2, and the best. The preset's values win a tie."""
     groups = _grouped(runs, lambda run: (run.settings["step"], run.settings["l2"]))
     cells = [
         {"step": step, "l2": l2, "f1_mean": fmean(_f1s(group))}
         for (step, l2), group in sorted(groups.items())
     ]
-    own = min(cells, key=lambda cell: (abs(cell["step"] - preset.step), cell["l2"] != preset.l2))
-    best = max([own, *cells], key=lambda cell: cell["f1_mean"])
-    return {"cells": cells, "preset": own, "best": best}
+    default = min(
+        cells, key=lambda cell: (abs(cell["step"] - preset.step), cell["l2"] != preset.l2)
+    )
+    best = max([default, *cells], key=lambda cell: cell["f1_mean"])
+    return {"cells": cells, "preset": default, "best": best}
 
 
 def _seed_margin(first: list[float], second: list[float]) -> float:

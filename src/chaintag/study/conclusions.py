@@ -1,4 +1,4 @@
-"""What the figures mean, in sentences. Where the data is too small for a part, its note."""
+"""What the figures mean, in sentences. A part that had too little data gets a note."""
 
 from collections.abc import Mapping, Sequence
 
@@ -10,7 +10,7 @@ _SETTLED = 0.005  # of F1, from the last epoch's
 
 
 def choice(summary: Mapping[str, Row], gap: Row, variants: Sequence[Row]) -> tuple[str, str]:
-    """The learner to use, and why. Times have no say, so that equal runs give equal advice."""
+    """Return the learner to use, and why. Times have no say, so equal runs give equal advice."""
     scores = {learner: row["f1_mean"] for learner, row in summary.items()}
     best, other = sorted(RIVALS, key=lambda learner: -scores[learner])
     both = f"{_points(scores[best])} F1 to the {NAMES[other]}'s {_points(scores[other])}"
@@ -175,7 +175,7 @@ def tuning(search: Mapping[str, Row]) -> str:
 
 
 def _is_real(difference: Row) -> bool:
-    """Whether neither the choice of dev data nor, where that is known, of seeds explains it."""
+    """Return whether neither the choice of dev data nor, if known, of seeds explains a gap."""
     low, high = difference["interval"] or (0, 0)
     return not low <= 0 <= high and abs(difference["absolute"]) > (difference["seed_margin"] or 0)
 

@@ -68,7 +68,7 @@ class _Bench:
         return [self.journal[run] for run in runs]
 
     def alone(self, runs: Sequence[Run], title: str) -> list[RunResult]:
-        """In this thread, and all afresh if any is missing: times compare only within a sitting."""
+        """Run in this thread. If any is missing, repeat all: only one sitting's times compare."""
         missing = [] if all(run in self.journal for run in runs) else runs
         self._begin(title, len(runs), len(missing))
         finished = []

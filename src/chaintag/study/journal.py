@@ -19,7 +19,7 @@ _VERSION = "version of chaintag"
 
 
 class Journal:
-    """Each file says what study it belongs to. Without a folder, runs are kept in memory.
+    """Keeps finished runs in files that name their study or, without a folder, in memory.
 
     The runs of another release are read, but none is added to them, since its recipes may differ.
     """

@@ -32,7 +32,7 @@ class Material:
     is_abandoned: bool = False  # tells the runs in this process to stop
 
     def subset(self, size: int, seed: int) -> Offsets:
-        """The first sentences of the shuffled documents, so one seed's subsets are nested."""
+        """Return the first sentences of the shuffled documents, so that a seed's subsets nest."""
         examples = self.examples["crf"]
         order = np.random.default_rng(seed).permutation(len(examples.documents))
         shuffled = examples.sentences_of(order)
@@ -92,7 +92,7 @@ def _check(train: Sequence[Document], dev: Sequence[Document] | None) -> None:
 
 
 def _pieces(documents: Sequence[Document]) -> Iterator[Document]:
-    """Documents that are too few to split, cut into runs of sentences."""
+    """Cut documents that are too few to split into runs of sentences."""
     for document in align(documents, TokenizerOptions().settings_for(documents)):
         tokens, sentences, tags = document.given_tokens(), document.sentences, document.tags
         columns = {name: tokens.by_sentence(values) for name, values in tokens.columns.items()}
@@ -109,7 +109,7 @@ def _pieces(documents: Sequence[Document]) -> Iterator[Document]:
 
 
 def _hold_out(examples: Examples, seed: int) -> tuple[list[int], Offsets]:
-    """The dev documents and the training sentences. The dev set is the fold of middle size."""
+    """Return the dev documents, which are the fold of middle size, and the training sentences."""
     documents = examples.documents
     folds = split_documents(documents, _FOLDS, seed)
     folds = [fold for fold in folds if any(documents[number].entities for number in fold)]

@@ -53,7 +53,7 @@ class Plan:
         return recipe_for(learner, self.preset, epochs=epochs, seed=self.seed)
 
     def search_runs(self, sentences: int) -> list[Run]:
-        """A grid round each learner's preset."""
+        """Return the runs of a grid around each learner's preset."""
         return [
             Run("search", replace(recipe, step=step, l2=l2), sentences)
             for learner in (RIVALS if self.search else ())
@@ -63,7 +63,7 @@ class Plan:
         ]
 
     def parallel_runs(self, chosen: Mapping[str, Recipe], sentences: int) -> list[Run]:
-        """Those that are scored, the longest first. The HMM only counts, so it runs once."""
+        """Return the scored runs, the longest first. The HMM only counts, so it runs once."""
         rivals = [recipe for learner in RIVALS for recipe in self._seeded(chosen[learner])]
         variants = _variants(chosen["ssvm"], sentences) if self.runs > 1 else []
         sizes = [sentences >> halvings for halvings in range(1, _HALVINGS + 1)]
@@ -74,7 +74,7 @@ class Plan:
         ]
 
     def timed_runs(self, chosen: Mapping[str, Recipe], sentences: int) -> list[Run]:
-        """The learners take turns, so that a machine's changing speed falls on all of them."""
+        """Return runs in which the learners take turns, so that a change of speed hits them all."""
         recipes = [*chosen.values(), self.recipe("hmm")]
         turns = list(zip(*map(self._seeded, recipes), strict=True))[:_TIMED_SEEDS]
         return [Run("timing", recipe, sentences) for turn in turns for recipe in turn]
@@ -84,7 +84,7 @@ class Plan:
 
 
 def _variants(ssvm: Recipe, sentences: int) -> list[Recipe]:
-    """The plain SSVM, and each remedy for its variance alone. The preset's own is a main run."""
+    """Return the plain SSVM and each remedy for its variance. The preset is a main run."""
     plain = replace(ssvm, batch_size=1, average=False)
     sizes = [size for size in _BATCH_SIZES if size * _FEWEST_BATCHES <= sentences]
     variants = [plain, *(replace(plain, batch_size=size) for size in sizes)]

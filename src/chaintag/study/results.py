@@ -30,7 +30,7 @@ class Results:
     commands: dict[str, str] = field(repr=False, default_factory=dict)
 
     def to_dict(self) -> dict[str, Any]:
-        """The object in results.json."""
+        """Return the object that results.json holds."""
         return asdict(self)
 
 

@@ -27,5 +27,5 @@ class RunResult:
 
 
 def select(finished: Iterable[RunResult], learner: str, *parts: str) -> list[RunResult]:
-    """One learner's runs in these parts."""
+    """Return one learner's runs in these parts of the study."""
     return [each for each in finished if each.learner == learner and each.part in parts]

@@ -18,7 +18,7 @@ _LEAST_CHANCE = 1e-6  # as near to certainty as float32 marginals can tell
 
 
 def calibrated(model: Model, dev: Sequence[Document]) -> Model:
-    """The model with the temperature that best predicts which of its entities are right."""
+    """Return the model with the temperature that best predicts which entities are right."""
     decoder = Decoder(model)
     scored = decoder.score(dev, cached=True)
     path = scored.path
@@ -31,7 +31,7 @@ def calibrated(model: Model, dev: Sequence[Document]) -> Model:
         return replace(model, temperature=round(model.temperature * math.exp(shift), 4))
 
     def loss(shift: float) -> float:
-        """The log loss, and a weak pull toward the default, for very small dev sets."""
+        """Return the log loss, plus a weak pull toward the default for very small dev sets."""
         confidences = Decoder(at(shift)).posterior(scored, path).span_probabilities[lasts]
         chances = np.where(is_right, confidences, 1 - confidences).clip(min=_LEAST_CHANCE)
         return float(-np.log(chances).sum()) + shift**2

@@ -69,7 +69,7 @@ def fit(
 def final_weights(
     examples: Examples, recipe: Recipe, sentences: Offsets, threads: int = 1
 ) -> Floats:
-    """Those of the last epoch of `fit`."""
+    """Return the weights after the last epoch of `fit`."""
     return deque(fit(examples, recipe, sentences, threads=threads), maxlen=1)[0].weights()
 
 
@@ -91,7 +91,7 @@ def _problem(examples: Examples, recipe: Recipe, sentences: Offsets) -> Problem:
 
 
 def _dropout(space: FeatureSpace, rate: float) -> Dropout | None:
-    """Without it, a model leans on the rest of the document and fails on lone sentences."""
+    """Return the dropout of context features, without which a model fails on lone sentences."""
     if not rate:
         return None
     is_context = [

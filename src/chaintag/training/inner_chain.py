@@ -35,7 +35,7 @@ def with_inner_chain(
     init: Model | None,
     min_documents: int,
 ) -> Model:
-    """The documents have tokens. If nothing in them nests, any inner chain of `init` is kept."""
+    """Train the inner chain on tokenised documents. If nothing nests, keep that of `init`."""
     levels = [levels_of(document.entities) for document in documents]
     depth = min(max(map(len, levels), default=0), MAX_LEVELS)
     inner, known_depth = (init.inner, init.levels) if init else (None, 1)
@@ -58,7 +58,7 @@ def with_inner_chain(
 
 
 def _interiors(document: Document, levels: list[list[Entity]]) -> Iterator[Document]:
-    """For each level, a document whose sentences are its entities, labelled with the next level."""
+    """Yield a document for each level: its entities as sentences, labelled with the next level."""
     batch, text = batch_of_documents([document]), document.text
     for outer, inner in zip(levels, [*levels[1:], []], strict=False):
         firsts, stops = batch.starts.searchsorted(

@@ -162,7 +162,7 @@ _DENSE_STEP_FACTORS = {"": 1, "vectors": 0.6, "encoder": 0.3}
 def recipe_for(
     learner: str = "crf", preset: str = "default", *, dense: str = "", **options: Any
 ) -> Recipe:
-    """A preset's recipe, changed by those options that are not None.
+    """Return a preset's recipe, changed by those options that are not None.
 
     `dense` is "vectors" or "encoder" for a model that has them.
     """
@@ -195,7 +195,7 @@ def recipe_for(
 
 
 def suited(recipe: Recipe, kind: str) -> Recipe:
-    """The default preset's recipe for a kind of data: "characters", "fields", or "" for prose."""
+    """Adapt the default preset to a kind of data: "characters", "fields", or "" for prose."""
     if not kind or recipe.preset != "default" or recipe.learner == "hmm":
         return recipe
     steps = recipe.least_steps and _EXTRA_LEAST_STEPS
@@ -207,7 +207,7 @@ def suited(recipe: Recipe, kind: str) -> Recipe:
 
 
 def for_trusted_teacher(recipe: Recipe, *, has_real_labels: bool) -> Recipe:
-    """A transformer's labels repay a wider margin, which also makes all scores larger."""
+    """Widen the margin, which a transformer's labels repay. That makes all scores larger too."""
     if (recipe.preset, recipe.learner) != ("default", "crf"):
         return recipe
     factor, miss_cost = (2, recipe.miss_cost) if has_real_labels else (3, 1)
@@ -219,15 +219,15 @@ def for_trusted_teacher(recipe: Recipe, *, has_real_labels: bool) -> Recipe:
 
 
 def for_outer_chain(recipe: Recipe) -> Recipe:
-    """Entities that hold others are phrases, whose edges show in the neighbours and in capitals."""
+    """Adapt a recipe to outer entities: phrases, whose edges show in neighbours and capitals."""
     recipe = replace(recipe, templates=recipe.templates + _PHRASE_EDGES, lower_case_every=0)
     return replace(recipe, cost=4, miss_cost=1) if recipe.learner == "crf" else recipe
 
 
 def for_inner_chain(recipe: Recipe) -> Recipe:
-    """Inside an entity, the rest of the document takes time and adds nothing."""
-    own = (t for t in recipe.templates if "elsewhere:" not in t and "document_start" not in t)
-    alone = replace(recipe, templates=tuple(own), vote_weight=0.0, context_dropout=0.0)
+    """Leave out the rest of the document, which inside an entity takes time and adds nothing."""
+    local = (t for t in recipe.templates if "elsewhere:" not in t and "document_start" not in t)
+    alone = replace(recipe, templates=tuple(local), vote_weight=0.0, context_dropout=0.0)
     return replace(alone, lower_case_every=0)
 
 

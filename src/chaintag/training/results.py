@@ -23,7 +23,7 @@ _log = logging.getLogger("chaintag")
 
 
 def summary_of(examples: Examples, recipe: Recipe, last_stage: int) -> dict[str, Any]:
-    """What the model records of its training: nothing that differs between two equal runs.
+    """Return what the model records of its training, which is equal for two equal runs.
 
     `last_stage` counts the sentences that the final epochs went through.
     """
@@ -63,7 +63,7 @@ def kept_epoch(
 def model_of(
     examples: Examples, weights: Floats, temperature: float, summary: dict[str, Any]
 ) -> Model:
-    """A model without the features whose weights are all zero."""
+    """Return a model without the features whose weights are all zero."""
     if not np.isfinite(weights).all():
         raise diverged()
     features = len(examples.space.table)
@@ -91,7 +91,7 @@ def with_dev_f1(model: Model, dev: Sequence[Document]) -> Model:
 
 
 def in_percent(scores: Mapping[str, float]) -> str:
-    """What `f1_by_level` gives, for a person."""
+    """Format the result of `f1_by_level` for a person."""
     apart = "".join(
         f", {level} {100 * scores[f'{level}_f1']:.2f}"
         for level in LEVELS

@@ -15,7 +15,7 @@ from chaintag.util.files import StrPath
 
 @dataclass(frozen=True)
 class TokenizerOptions:
-    """None leaves a choice to the data."""
+    """The user's choices of how text is split. None leaves a choice to the data."""
 
     tokens: str | None = None
     sentences: str | None = None
@@ -48,7 +48,7 @@ class TokenizerOptions:
 
 
 def read_abbreviations(path: StrPath, encoding: str | None) -> str:
-    """A file with one a line, with or without its last full stop."""
+    """Read a file that has an abbreviation on each line, with or without its last full stop."""
     words = []
     for number, line in enumerate(read_lines(str(path), encoding).split("\n"), 1):
         if len(line.split()) > 1:

@@ -40,7 +40,7 @@ from chaintag.util.parallel import meanwhile
 
 @dataclass(frozen=True)
 class Trainer:
-    """Without `teaching` there are no silver labels, and the student learns the real ones alone."""
+    """Learns a model from labelled documents and, with `teaching`, from silver labels."""
 
     config: Config
     resources: Resources
@@ -96,7 +96,7 @@ class Trainer:
 
     @cached_property
     def _aligned(self) -> list[Document]:
-        """Nested data gets its tokens here, since its inner entities need them too."""
+        """The labelled documents. Nested ones are tokenised here, since both chains need tokens."""
         if not self.config.inner_recipe:
             return self.labelled
         return list(align(self.labelled, self.tokenizer, nested=True))
@@ -111,7 +111,7 @@ class Trainer:
         return sorted({e.label for document in labelled for e in document.entities}.union(earlier))
 
     def _whole(self, model: Model, documents: Iterable[Document]) -> Model:
-        """With its rules, and with any inner chain, which learns from these documents."""
+        """Return the model with its rules, and any inner chain trained on these documents."""
         config = self.config
         if recipe := config.inner_recipe:
             model = with_inner_chain(
@@ -139,7 +139,7 @@ class Trainer:
         return replace(model, training={**model.training, **counts})
 
     def _labelled_in(self, sentences: Offsets) -> Iterator[Document]:
-        """The documents with the entities of these sentences alone."""
+        """Yield the labelled documents with the entities of these sentences alone."""
         kept, first = set(sentences.tolist()), 0
         for document in self._aligned:
             tokens = document.given_tokens()

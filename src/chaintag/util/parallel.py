@@ -15,7 +15,7 @@ Result = TypeVar("Result")
 
 
 def thread_count(threads: int | None) -> int:
-    """The number asked for; for None, the cores that this process may use."""
+    """Return the number asked for, or for None the number of cores that this process may use."""
     if threads is None:
         has_affinity = hasattr(os, "sched_getaffinity")
         return len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
@@ -27,7 +27,7 @@ def thread_count(threads: int | None) -> int:
 def ordered_map(
     function: Callable[[Item], Result], items: Iterable[Item], threads: int
 ) -> Iterator[Result]:
-    """Like `map`, and as lazy but for a few items of read-ahead. The caller is one of the threads.
+    """Map in order, lazily but for a few items of read-ahead. The caller is one of the threads.
 
     If it only waited, it would push another off its core whenever it woke.
     """
@@ -52,7 +52,7 @@ class _Task(Generic[Result]):
         self._work, self.future = work, pool.submit(work)
 
     def take_over(self) -> None:
-        """Do it on this thread, unless another has begun."""
+        """Do the task on this thread, unless another thread has begun it."""
         if self.future.cancel():
             self.future = Future()
             try:
@@ -64,7 +64,7 @@ class _Task(Generic[Result]):
 def _tasks(
     function: Callable[[Item], Result], items: Iterable[Item], pool: Executor
 ) -> Iterator[_Task[Result]]:
-    """A task for each item. If the items fail, so does one more task, in its turn."""
+    """Yield a task for each item. If the items fail, so does one more task, in its turn."""
     try:
         for item in items:
             yield _Task(partial(function, item), pool)
@@ -85,7 +85,7 @@ def _finish_first(tasks: deque[_Task[Result]]) -> Result:
 
 
 def read_ahead(items: Iterator[Item], threads: int) -> Iterator[Item]:
-    """The same items, none of them None. With a thread to spare, it makes each next one early."""
+    """Yield the items, of which none may be None. A spare thread makes each next one early."""
     if threads == 1:
         yield from items
         return
@@ -98,7 +98,7 @@ def read_ahead(items: Iterator[Item], threads: int) -> Iterator[Item]:
 
 @contextmanager
 def meanwhile(work: Callable[[], Result], threads: int) -> Iterator[Callable[[], Result]]:
-    """A function that gives the work's result. With a thread to spare, the work starts at once."""
+    """Yield a function that returns the work's result. A spare thread starts the work at once."""
     if threads == 1:
         yield work
         return

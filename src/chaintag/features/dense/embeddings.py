@@ -24,7 +24,7 @@ _TYPES = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "I8": "i1", "I32": "<i4", "I
 
 
 def read_embeddings(source: str) -> tuple[list[str], Floats, bool]:
-    """The subwords, their vectors, and whether the tokenizer strips accents."""
+    """Return the subwords, their vectors, and whether the tokenizer strips accents."""
     try:
         tokenizer = json.loads(model_file(source, "tokenizer.json").read_bytes())
         pieces = _vocabulary(tokenizer)
@@ -55,7 +55,7 @@ def _embedding_table(source: str) -> Floats:
 
 
 def _file_with_table(source: str) -> Path:
-    """The one file of weights, or else the shard that holds the table: no other is fetched."""
+    """Return the only file of weights, or the shard with the table. No other is fetched."""
     try:
         return model_file(source, "model.safetensors").resolve(strict=True)
     except OSError as error:
@@ -82,7 +82,7 @@ def _header(path: Path) -> dict[str, Any]:
 
 
 def _tensor(path: Path, entry: dict[str, Any]) -> NDArray[Any]:
-    """Read by its offsets, because NumPy, and so safetensors.numpy, has no bfloat16."""
+    """Read a tensor by its offsets, because NumPy, and so safetensors.numpy, has no bfloat16."""
     start, stop = entry["data_offsets"]
     content = np.fromfile(path, np.uint8, stop - start, offset=entry["origin"] + start)
     if entry["dtype"] == "BF16":
@@ -93,7 +93,7 @@ def _tensor(path: Path, entry: dict[str, Any]) -> NDArray[Any]:
 
 
 def _vocabulary(tokenizer: dict[str, Any]) -> dict[str, int]:
-    """Each subword's row, with CONTINUATION in place of the tokenizer's own marks."""
+    """Return each subword's row, with CONTINUATION in place of the tokenizer's marks."""
     model = tokenizer["model"]
     pieces = model["vocab"]
     if isinstance(pieces, list):
@@ -122,7 +122,7 @@ def _vocabulary(tokenizer: dict[str, Any]) -> dict[str, int]:
 
 
 def _from_byte_level(pieces: dict[str, int]) -> Iterator[tuple[str, int]]:
-    """Such vocabularies spell each byte as a printable character. Parts of characters are lost."""
+    """Decode a subword whose bytes are spelt as printable characters. Partial ones are lost."""
     printable = [*range(33, 127), *range(161, 173), *range(174, 256)]
     shifted = dict(enumerate(sorted(set(range(256)) - set(printable)), 256))
     for piece, row in pieces.items():

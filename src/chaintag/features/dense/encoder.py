@@ -43,12 +43,12 @@ class Encoder:
         self.tokens_to_cache = math.inf  # later ones are encoded, but not kept
 
     def encode(self, documents: Sequence[Sequence[str]]) -> list[Halves]:
-        """Each document's vectors, [words, width]: the mean over each word's subwords."""
+        """Return each document's vectors, [words, width]: the mean over each word's subwords."""
         results = self._transformer.run(documents, self.width, _states)
         return list(map(_word_means, results, map(len, documents)))
 
     def encode_corpus(self, documents: Sequence[Sequence[str]]) -> Halves:
-        """All documents' vectors, memory-mapped. Each is cached, so an interrupted run resumes."""
+        """Return all the vectors, memory-mapped. They are cached, so an interrupted run resumes."""
         folder = cache_folder() / "encoded" / self.fingerprint[:16]
         try:
             return self._mapped(documents, folder)
@@ -105,7 +105,7 @@ def _file_name(words: Sequence[str]) -> str:
 
 
 def _states(model: Any, **inputs: Any) -> Any:
-    """The mean of two layers at two thirds of the depth, beside that of the last two."""
+    """Return the mean of two layers at two thirds of the depth, beside that of the last two."""
     import torch
 
     layers = model(**inputs, output_hidden_states=True).hidden_states
@@ -143,7 +143,7 @@ class Encoding:
         return cls(encoder.name, encoder.fingerprint, mean, scale, encoder.revision, loaded=encoder)
 
     def encoder(self) -> Encoder:
-        """The encoder, loaded at its first use, if it is the one that training used."""
+        """Return the encoder, loaded at its first use. Refuse one that training did not use."""
         with _LOADING:
             if self.loaded is None:
                 encoder = Encoder(self.name)
@@ -158,7 +158,7 @@ class Encoding:
             return self.loaded
 
     def block(self, batch: TokenBatch, *, cached: bool) -> Standardised:
-        """The tokens' vectors. Only corpora are `cached`: a stream of text would fill the disk."""
+        """Return the tokens' vectors. Only corpora are `cached`: a stream would fill the disk."""
         from chaintag.features.dense.spacing import documents_as_written
 
         encoder = self.encoder()

@@ -7,7 +7,7 @@ from chaintag.errors import DataError, missing_extra
 
 
 def model_file(source: str, name: str) -> Path:
-    """A file of a model's folder, or of the hub's copy."""
+    """Return a file of a model's folder, or of its copy from the hub."""
     if Path(source).is_dir():
         return Path(source) / name
     try:
@@ -21,7 +21,7 @@ def model_file(source: str, name: str) -> Path:
 
 
 def cached_revision(source: str) -> str | None:
-    """The commit of a model that has just been fetched; None for a folder."""
+    """Return the commit of a model that has just been fetched, or None for a folder."""
     from huggingface_hub import try_to_load_from_cache
 
     with suppress(ValueError):  # a folder's path is no name on the hub
@@ -31,7 +31,7 @@ def cached_revision(source: str) -> str | None:
 
 
 def why_not_loaded(source: str, cause: str, remedy: str, error: BaseException) -> DataError:
-    """The error to show. A gated model has its own remedy, however deep its error lies."""
+    """Return the error to show. A gated model gets its remedy, however deep its error lies."""
     inner: BaseException | None = error
     while inner:
         if type(inner).__name__ == "GatedRepoError":

@@ -37,14 +37,14 @@ class _Window(NamedTuple):
 
 
 def is_token_classifier(name: str) -> bool:
-    """Whether a model was fine-tuned to label tokens."""
+    """Return whether a model was fine-tuned to label tokens."""
     with _loading(name) as transformers:
         config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
     return any(kind.endswith("ForTokenClassification") for kind in config.architectures or ())
 
 
 class Transformer:
-    """`kind` names the class of `transformers` that loads it. Safe to share between threads."""
+    """A model that the class `kind` of `transformers` loads. Threads may share it."""
 
     def __init__(self, name: str, kind: str = "AutoModel", revision: str | None = None) -> None:
         options = {"trust_remote_code": False, "revision": revision}
@@ -94,8 +94,8 @@ class Transformer:
                     inside = slice(kept.start - context.start, kept.stop - context.start)
                     values[text][kept] = row[inside]
         return [
-            Subwords(own[numbers], words, numbers)
-            for own, (_, words, numbers) in zip(values, split, strict=True)
+            Subwords(rows[numbers], words, numbers)
+            for rows, (_, words, numbers) in zip(values, split, strict=True)
         ]
 
     def _inputs(self, windows: list[list[int]]) -> dict[str, Any]:
@@ -136,7 +136,7 @@ class Transformer:
 
 
 def overlapping_windows(length: int, size: int) -> Iterator[tuple[slice, slice]]:
-    """Each window, with the part of it that has enough context to be kept."""
+    """Cover a text with windows, each with the part that has enough context to be kept."""
     margin, done = size // 8, 0
     while done < length:
         start = max(0, done - margin)
@@ -147,7 +147,7 @@ def overlapping_windows(length: int, size: int) -> Iterator[tuple[slice, slice]]
 
 
 def _batches(windows: list[_Window]) -> Iterator[list[_Window]]:
-    """Windows of about the same length go together, so that little is spent on padding."""
+    """Group windows of about the same length, so that little is spent on padding."""
 
     def length(window: _Window) -> int:
         return int(window.context.stop - window.context.start)
@@ -165,7 +165,7 @@ def _batches(windows: list[_Window]) -> Iterator[list[_Window]]:
 
 @contextmanager
 def _loading(name: str) -> Iterator[Any]:
-    """The library, kept quiet, with its failures as one clear error."""
+    """Keep the library quiet while it loads, and turn its failures into one clear error."""
     try:
         import torch  # noqa: F401
         import transformers
@@ -190,12 +190,12 @@ def _loading(name: str) -> Iterator[Any]:
 
 
 def _part_in_use(model: Any, missing: set[str], name: str) -> Any:
-    """The model without its decoder and its pooler. Every weight of it must have been loaded."""
-    names = {id(weight): own for own, weight in model.named_parameters()}
+    """Return the model without its decoder and pooler. All its weights must have been loaded."""
+    names = {id(weight): key for key, weight in model.named_parameters()}
     if hasattr(model, "encoder") and hasattr(model, "decoder"):
         model = model.get_encoder()
     used = {names[id(weight)] for weight in model.parameters()}
-    if random := sorted(own for own in used & missing if "pooler" not in own):
+    if random := sorted(key for key in used & missing if "pooler" not in key):
         raise ChaintagError(
             f"{name}: {len(random):,} of the model's weights are not in its files (first "
             f"{random[0]}), and would be random. Check that config.json belongs to these weights"
@@ -204,7 +204,7 @@ def _part_in_use(model: Any, missing: set[str], name: str) -> Any:
 
 
 def _positions(model: Any) -> int:
-    """The most subwords that a model reads at once."""
+    """Return the most subwords that a model reads at once."""
     positions = getattr(model.config, "max_position_embeddings", -1)  # XLNet's -1 is no limit
     for name, module in model.named_modules():
         padding = getattr(module, "padding_idx", None)
@@ -214,7 +214,7 @@ def _positions(model: Any) -> int:
 
 
 def _fingerprint(tokenizer: Any, model: Any, missing: set[str]) -> str:
-    """A digest of the vocabulary and the weights, whatever files or names they came under."""
+    """Return a digest of the vocabulary and the weights, whatever files or names they have."""
     digest = hashlib.sha256(json.dumps(sorted(tokenizer.get_vocab().items())).encode())
     weights = [w for name, w in model.named_parameters() if name not in missing]
     for part in sorted(hashlib.sha256(w.detach().contiguous().numpy()).digest() for w in weights):
@@ -223,14 +223,14 @@ def _fingerprint(tokenizer: Any, model: Any, missing: set[str]) -> str:
 
 
 def _special_tokens(tokenizer: Any) -> tuple[list[int], list[int]]:
-    """The ids that the model expects before and after a text."""
+    """Return the ids that the model expects before and after a text."""
     sample = tokenizer("a", return_special_tokens_mask=True)
     ids, special = sample["input_ids"], sample["special_tokens_mask"]
     return ids[: special.index(0)], ids[len(ids) - special[::-1].index(0) :]
 
 
 def _hardware() -> tuple[str, Any]:
-    """The device, and the number type: bfloat16 is twice as fast on a CPU that has it."""
+    """Return the device and the number type. On a CPU that has bfloat16, it is twice as fast."""
     import torch
 
     if torch.cuda.is_available():

@@ -27,7 +27,7 @@ _CLUSTER_SAMPLE, _CLUSTER_ROUNDS, _BLOCK = 30_000, 8, 8192
 
 
 def load_vectors(source: str) -> WordVectors:
-    """From a GloVe, word2vec or fastText text file, or a model's name or folder."""
+    """Load vectors from a GloVe, word2vec or fastText text file, or a model's name or folder."""
     path = Path(source)
     is_text = path.is_file() or (not path.is_dir() and path.suffix in _TEXT_SUFFIXES)
     words, table, strips_accents = (
@@ -61,7 +61,7 @@ def _unit_rows(table: Floats) -> Floats:
 
 
 def _cluster(table: Floats, count: int) -> Ids:
-    """Spherical k-means, fitted on a sample."""
+    """Cluster the vectors by spherical k-means, which is fitted on a sample."""
 
     def nearest(rows: Floats) -> Ids:
         blocks = (rows[start : start + _BLOCK] for start in range(0, len(rows), _BLOCK))
@@ -115,7 +115,7 @@ def _ends_in_number(word: bytes) -> bool:
 
 
 def _lines(path: Path, remedy: str) -> Iterator[tuple[int, bytes]]:
-    """The lines that are not blank, as bytes, in which only ASCII white space separates."""
+    """Yield the lines that are not blank, as bytes, in which only ASCII white space separates."""
     try:
         with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
             for number, line in enumerate(file, 1):

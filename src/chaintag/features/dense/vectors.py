@@ -43,7 +43,10 @@ class WordVectors:
     strips_accents: bool = False
 
     def look_up(self, text: CodePoints, starts: Offsets, ends: Offsets) -> tuple[Floats, Ids]:
-        """Each word's mean vector and its first subword's clusters; 0 and ABSENT if unknown."""
+        """Return each word's mean vector and its first subword's clusters.
+
+        An unknown word gets 0 and ABSENT.
+        """
         if self.strips_accents:
             text = _unaccented().take(text)
         count, size = len(starts), int((ends - starts).sum())
@@ -58,7 +61,7 @@ class WordVectors:
 
 @cache
 def _unaccented() -> CodePoints:
-    """Each character without its accents. A lone accent becomes one that words are read without."""
+    """Map each character to its form without accents, and a lone accent to one that is skipped."""
     tables = characters()
     plain = np.arange(len(tables.kinds), dtype=np.uint32)
     plain[tables.composed] = tables.composable >> CODE_POINT_BITS

@@ -34,7 +34,7 @@ def describe(corpus: Corpus) -> None:
 
 
 def warn_of_unlabelled_runs(documents: Sequence[Document]) -> None:
-    """A run of documents without entities, too long for chance, was probably never labelled."""
+    """Warn of a run of documents without entities that is too long to be chance."""
     runs = [list(run) for empty, run in groupby(documents, lambda d: not d.entities) if empty]
     longest = max(runs, key=len, default=[])
     others = len(documents) - len(longest)
@@ -47,15 +47,15 @@ def warn_of_unlabelled_runs(documents: Sequence[Document]) -> None:
 
 
 def warn_of_conflicts(examples: Examples) -> None:
-    """The same sentence with different labels."""
+    """Warn of sentences that occur more than once with different labels."""
     labels, offsets = examples.sequences.labels, examples.sequences.sentence_offsets.tolist()
     first_labels: dict[Sentence, bytes] = {}
     conflicts: dict[Sentence, Document] = {}
     spans = pairwise(offsets)
     for document in examples.documents:
         for sentence, (start, stop) in zip(sentences([document]), spans, strict=False):
-            own = labels[start:stop].tobytes()
-            if first_labels.setdefault(sentence, own) != own:
+            tags = labels[start:stop].tobytes()
+            if first_labels.setdefault(sentence, tags) != tags:
                 conflicts.setdefault(sentence, document)
     if conflicts:
         sentence, document = next(iter(conflicts.items()))

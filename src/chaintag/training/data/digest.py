@@ -11,7 +11,7 @@ from chaintag.document import Document
 
 
 def data_digest(documents: Iterable[Document]) -> str:
-    """The SHA-256 of all that training sees of the documents, wherever their file lies."""
+    """Return the SHA-256 of all that training sees of the documents, wherever they lie."""
     digest = hashlib.sha256()
     for document in documents:
         seen: list[Any] = [document.text, document.artificial]

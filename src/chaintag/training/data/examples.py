@@ -64,11 +64,11 @@ class Examples:
 
     @property
     def sentences(self) -> int:
-        """How many the labelled documents have."""
+        """The number of sentences in the labelled documents."""
         return int(self.document_offsets[-1])
 
     def relabelled(self, sentences: Offsets, path: Ids) -> "Examples":
-        """With new labels for these sentences, and for their copies."""
+        """Return the examples with new labels for these sentences and for their copies."""
         offsets, labels = self.sequences.sentence_offsets, self.sequences.labels.copy()
         labels[gather_ranges(offsets, sentences)[0]] = path
         copied = labels[gather_ranges(offsets, self.originals)[0]]
@@ -76,12 +76,12 @@ class Examples:
         return replace(self, sequences=self.sequences._replace(labels=labels))
 
     def with_copies(self, sentences: Offsets) -> Offsets:
-        """These sentences, and then their lower-cased copies."""
+        """Return these sentences, followed by their lower-cased copies."""
         first_copy = self.sequences.sentences - len(self.originals)
         return np.append(sentences, first_copy + np.flatnonzero(np.isin(self.originals, sentences)))
 
     def sentences_of(self, documents: Sequence[int] | Offsets) -> Offsets:
-        """The numbers of these documents' sentences."""
+        """Return the numbers of these documents' sentences."""
         return gather_ranges(self.document_offsets, np.asarray(documents, np.int64))[0]
 
     def best_path(self, weights: Floats, sentences: Offsets, *, keeps_known: bool = False) -> Ids:
@@ -198,7 +198,7 @@ def _gold(
     batch: TokenBatch,
     recipe: Recipe,
 ) -> tuple[Ids, Flags]:
-    """The set of labels that each token may have, and those sets."""
+    """Return the number of the set of labels that each token may have, and those sets."""
     tokens = [document.given_tokens() for document in documents]
     path = labels.path(sum(len(given.words) for given in tokens), spans)
     if not any(given.source_tags and None in given.source_tags for given in tokens):
@@ -222,7 +222,7 @@ def _allow_unknown_types(gold: Ids, sets: Flags, labels: Labels, known: Set[str]
 
 
 def _spans(documents: Sequence[Document], batch: TokenBatch) -> list[Span]:
-    """The entities in the batch's token positions."""
+    """Return the entities as spans of the batch's tokens."""
     entities = [(number, entity) for number, d in enumerate(documents) for entity in d.entities]
     edges = np.array([(number, e.start, e.end) for number, e in entities], np.int64).reshape(-1, 3)
     edges = edges[:, 1:] + batch.text_offsets[edges[:, :1]]
@@ -271,7 +271,7 @@ def _labels(
 
 
 def _carried_over(init: Model, space: FeatureSpace, labels: Labels) -> Floats:
-    """An earlier model's weights, in the rows and columns of a model that has more of both.
+    """Return an earlier model's weights, laid out for a model with more features and labels.
 
     A new type starts as the mean of the old ones, so that at first it wins nowhere.
     """

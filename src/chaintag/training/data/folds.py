@@ -56,7 +56,7 @@ def split_documents(documents: Sequence[Document], folds: int, seed: int) -> lis
 
 
 def sentences_without(examples: Examples, held_out: Sequence[int]) -> Offsets:
-    """The training side of a split: every sentence that no held-out document has."""
+    """Return the training side of a split: each sentence that no held-out document has."""
     hidden = set(sentences(examples.documents[number] for number in held_out))
     return np.flatnonzero([sentence not in hidden for sentence in sentences(examples.documents)])
 
@@ -69,7 +69,7 @@ def cross_validate(
     seed: int,
     threads: int,
 ) -> dict[str, Any]:
-    """Pooled F1 and its 95% interval. `given` are the examples' documents as they were read."""
+    """Return the pooled F1 and its 95% interval. `given` holds the documents as they were read."""
     parts = split_documents(examples.documents, folds, seed)
     if not all(parts):
         raise DataError(

@@ -12,7 +12,7 @@ _RUN = 12  # sentences that are copied together, so that they give each other co
 
 
 def lower_case_copies(documents: Sequence[Document], every: int) -> tuple[list[Document], Offsets]:
-    """Copies of one run of sentences in `every`, and the number of each sentence's original."""
+    """Return copies of one run of sentences in `every`, and the numbers of their originals."""
     firsts = offsets_of([len(d.given_tokens().sentence_offsets) - 1 for d in documents]).tolist()
     copies, originals = [], list[int]()
     for start in range((every - 1) * _RUN, firsts[-1], every * _RUN) if every else ():
@@ -28,7 +28,7 @@ def lower_case_copies(documents: Sequence[Document], every: int) -> tuple[list[D
 
 
 def _copy(document: Document, first: int, stop: int) -> Document | None:
-    """Some sentences in lower case; None if they are so already."""
+    """Return some sentences in lower case, or None if they are so already."""
     tokens = document.given_tokens()
     bounds = tokens.sentence_offsets[first : stop + 1]
     part = slice(bounds[0], bounds[-1])

@@ -47,7 +47,7 @@ def without_rare_features(
 def without_rare_words(
     settings: TokenizerSettings, documents: Sequence[Document], least: int
 ) -> TokenizerSettings:
-    """The tokeniser's lists hold words of the data too."""
+    """Take rare words out of the tokeniser's lists, which hold words of the data too."""
     distinct = {d.text: d.tokens.words for d in documents if d.tokens}
     counts = Counter(word for words in distinct.values() for word in set(map(fold, set(words))))
     defaults = TokenizerSettings().clitics.split()

@@ -14,14 +14,14 @@ from chaintag.util.options import Named, named_values
 
 
 def read_options(keywords: dict[str, Any]) -> ReadOptions:
-    """The reader options among a call's keywords, which must be all that is left of them."""
+    """Return a call's remaining keywords as reader options, and refuse any that is not one."""
     if unknown := keywords.keys() - {option.name for option in fields(ReadOptions)}:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     return ReadOptions(**keywords)
 
 
 def paths_in(data: Any) -> list[str]:
-    """The files that were given; none if any of the data came in another form."""
+    """Return the paths that were given, or none if any of the data came in another form."""
     given = data if isinstance(data, list | tuple) else [data]
     are_paths = all(isinstance(item, str | os.PathLike) for item in given)
     return [os.fspath(item) for item in given] if are_paths else []
@@ -39,7 +39,7 @@ def files_behind(*sources: Any, **named: Named | None) -> Iterator[StrPath]:
 
 
 def read_labelled(data: Any, options: ReadOptions) -> list[Document]:
-    """The documents of one source or of a list of paths, logging what each held."""
+    """Read one source or a list of paths, and log what each held."""
     documents = []
     for source in paths_in(data) or [data]:
         corpus = read_corpus(source, options)

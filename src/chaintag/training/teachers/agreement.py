@@ -36,7 +36,7 @@ def agreement(student: Student, taught: Offsets) -> float | None:
         is_taught = np.isin(labels.type_numbers, labels.type_numbers[given[given < len(labels)]])
         tags = np.where(is_taught, labels.iob2, OUTSIDE)
         gold, predicted = (
-            [own.tolist() for own in np.split(tags[side], part.sentence_offsets[1:-1])]
+            [sentence.tolist() for sentence in np.split(tags[side], part.sentence_offsets[1:-1])]
             for side in (truth, path)
         )
         f1 = score(gold, predicted).f1

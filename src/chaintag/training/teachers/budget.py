@@ -73,7 +73,9 @@ def spend(
         labelled.update(zip(chosen, label(list(map(pool.sentence, chosen))), strict=True))
         pool.is_open[chosen] = False
         spent += int(pool.lengths[chosen].sum())
-        documents = _by_text({n: own for n, own in labelled.items() if not own.has_failed}, pool)
+        documents = _by_text(
+            {n: answer for n, answer in labelled.items() if not answer.has_failed}, pool
+        )
         logging.getLogger("chaintag").info(f"Spent {spent:,} of the budget of {budget:,} tokens")
     return _by_text(labelled, pool)
 
@@ -88,7 +90,7 @@ def sample_texts(pool: Pool, wanted: int, left: int, random: np.random.Generator
 
 
 def least_certain(pool: Pool, texts: Offsets, student: Model, threads: int) -> Iterator[int]:
-    """Yield the open sentences of these texts. One that repeats earlier doubts has to wait."""
+    """Yield the open sentences of these texts. One with repeated uncertain words waits."""
     decoder, documents = Decoder(student), (pool.texts[number].split for number in texts)
     batches = list(decoder.map_batches(partial(uncertainties, decoder), documents, threads))
     firsts = offsets_of([len(rated.of_sentences) for rated in batches])

@@ -143,7 +143,7 @@ class ChatTeacher(Teacher):
 
     @property
     def commonest_failure(self) -> str:
-        """The cause that left the most passages unlabelled."""
+        """The cause that has left the most passages unlabelled."""
         return max(self._causes, key=self._causes.__getitem__, default="")
 
     def mostly_failed(self, failed: int, asked: int) -> DataError:

@@ -55,7 +55,9 @@ def reply_schema(types: Iterable[str]) -> dict[str, Any]:
 
 def opening_messages(types: Mapping[str, str], labelled: Iterable[Document]) -> list[Any]:
     """Return the messages before the passage: the instructions, and examples as earlier turns."""
-    listed = "\n".join(f"- {name}" + f": {own}" * bool(own) for name, own in types.items())
+    listed = "\n".join(
+        f"- {name}" + f": {meaning}" * bool(meaning) for name, meaning in types.items()
+    )
     messages = [{"role": "system", "content": _INSTRUCTIONS.format(types=listed)}]
     for example in _examples(types, labelled):
         entities = [{"text": e.text, "label": e.label} for e in example.entities]

@@ -38,16 +38,16 @@ class ClassifierTeacher(Teacher):
         """Tag a sentence at a time, as such models are trained, and each distinct one once."""
         documents = list(align(documents, TokenizerSettings()))
         sentences = [list(_sentences(document)) for document in documents]
-        distinct = {_spelling(words): words for own in sentences for words in own}
+        distinct = {_spelling(words): words for group in sentences for words in group}
         results = self._transformer.run(list(distinct.values()), len(self._tags), _logits)
         spans = dict(zip(distinct, map(self._spans, results), strict=True))
         return [
             [
                 tokens.entity(Span(first + start, first + end, label), document.text)
-                for first, words in zip(tokens.sentence_offsets, own, strict=False)
+                for first, words in zip(tokens.sentence_offsets, group, strict=False)
                 for start, end, label in spans[_spelling(words)]
             ]
-            for document, own in zip(documents, sentences, strict=True)
+            for document, group in zip(documents, sentences, strict=True)
             for tokens in [document.given_tokens()]
         ]
 
@@ -91,9 +91,10 @@ def tags_of(labels: Sequence[str]) -> list[str]:
     `b-per` is B-per, and `PER-B` is B-PER. Labels such as 0, X and [PAD] mark no entity. `E-MAIL`
     is a type of its own, unless other labels begin or continue a type MAIL.
     """
-    prefixed = [re.sub(r"^[bimelsu](?=[-_].|$)", lambda m: m[0].upper(), own) for own in labels]
+    prefixed = [re.sub(r"^[bimelsu](?=[-_].|$)", lambda m: m[0].upper(), name) for name in labels]
     suffixed = [
-        re.sub(r"(?i)^(.+)[-_]([BIES])$", lambda m: f"{m[2].upper()}-{m[1]}", own) for own in labels
+        re.sub(r"(?i)^(.+)[-_]([BIES])$", lambda m: f"{m[2].upper()}-{m[1]}", name)
+        for name in labels
     ]
     for tags in (prefixed, suffixed):
         names = [tag for tag in tags if not _NO_ENTITY.fullmatch(tag)]

@@ -40,8 +40,10 @@ class FunctionTeacher(Teacher):
             )
         try:
             return [
-                None if own is None else Document(document.text, list(map(_entity, own))).entities
-                for document, own in zip(documents, spans, strict=True)
+                None
+                if answer is None
+                else Document(document.text, list(map(_entity, answer))).entities
+                for document, answer in zip(documents, spans, strict=True)
             ]
         except ChaintagError as error:
             raise self._error(str(getattr(error, "cause", error))) from error

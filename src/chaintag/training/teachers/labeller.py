@@ -90,19 +90,21 @@ class Labeller:
             ]
             for text in texts
         ]
-        passages = {digest: passage for own in cut for digest, passage in own}
+        passages = {digest: passage for pieces in cut for digest, passage in pieces}
         failed = set(filter(self._cache.has_failed, passages))
         answers = self._answers(passages, failed, quiet)
         # Only now, so that a run which was stopped for its failures leaves no trace of them.
         self._cache.add_failures(digest for digest in passages if answers[digest] is None)
         labelled = []
-        for text, own in zip(texts, cut, strict=True):
-            found = (e for digest, p in own for e in moved(answers[digest] or (), p.start))
+        for text, pieces in zip(texts, cut, strict=True):
+            found = (e for digest, p in pieces for e in moved(answers[digest] or (), p.start))
             entities = without_overlaps(_on_tokens(found, text.split, self.new_types))
-            gaps = [(p.start, p.start + len(p.document.text)) for d, p in own if answers[d] is None]
-            has_failed = bool(gaps) or any(digest in failed for digest, _ in own)
+            gaps = [
+                (p.start, p.start + len(p.document.text)) for d, p in pieces if answers[d] is None
+            ]
+            has_failed = bool(gaps) or any(digest in failed for digest, _ in pieces)
             labelled.append(Labelled(with_entities(text.split, entities), gaps, has_failed))
-            self._passages += len(own)
+            self._passages += len(pieces)
             self.unanswered += len(gaps)
         return labelled
 

@@ -10,7 +10,10 @@ _PHRASE_WORDS = 5
 
 
 class SeenText:
-    """Dev text flatters a score, so it is also found where sentences were cut another way."""
+    """The sentences of the labelled data and the dev data.
+
+    Dev text flatters a score, so it is also found where sentences were cut another way.
+    """
 
     def __init__(self, labelled: Sequence[Document], dev: Sequence[Document]) -> None:
         # A sentence's characters are the same however it was cut into tokens.
@@ -18,7 +21,7 @@ class SeenText:
         self._dev_phrases = {p for d in dev for p in _phrases(d.given_tokens().words)}
 
     def holds(self, documents: Iterable[Document]) -> Iterator[bool]:
-        """For each sentence, whether it has been seen, or most of it lies in the dev data."""
+        """Tell for each sentence whether it has been seen, or most of it lies in the dev data."""
         for words in sentences(documents):
             phrases = _phrases(words) if self._dev_phrases else []
             is_in_dev = 2 * sum(phrase in self._dev_phrases for phrase in phrases) > len(phrases)

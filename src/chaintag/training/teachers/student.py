@@ -37,7 +37,7 @@ _log = logging.getLogger("chaintag")
 
 @dataclass
 class Student:
-    """`gold` and `silver` are the sentences of the examples that it may learn from."""
+    """Learns from the sentences of the examples that `gold` and `silver` number."""
 
     examples: Examples
     recipe: Recipe
@@ -47,7 +47,7 @@ class Student:
     threads: int
 
     def learn(self, progress: Progress) -> tuple[Iterator[Epoch], int]:
-        """The epochs of the last stage of training, and how many sentences that stage has."""
+        """Return the epochs of the last stage of training, and its number of sentences."""
         start, sentences = self.examples.start_from, np.append(self.gold, self.silver)
         self._complete_silver()
         if len(self.gold) and len(self.silver):
@@ -111,10 +111,10 @@ class Student:
                 found["left out"] += held_out.predictions(self._weights(gold))
             if sum(len(document.entities) for document in truth) >= _ENOUGH_ENTITIES:
                 break
-        return {use: 100 * score_documents(truth, own).f1 for use, own in found.items()}
+        return {use: 100 * score_documents(truth, part).f1 for use, part in found.items()}
 
     def _self_trained(self) -> Floats:
-        """Weights to correct once more, after the corrected model has labelled the text anew."""
+        """Return weights to correct once more, after the corrected model has relabelled the text."""
         start = _TRUST * self._weights(self.silver)
         for _ in range(_SELF_TRAINING_ROUNDS):
             self._relabel_silver(self._weights(self.gold, start), keeps_known=False)

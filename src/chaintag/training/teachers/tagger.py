@@ -47,13 +47,13 @@ class _TeacherDecoder(Decoder):
         new = [split_text(d, self.model.tokenizer) for d in documents if d.text not in self.known]
         answers = iter(self._labeller.label(new, quiet=True))
         labelled = [self.known.get(document.text) or next(answers) for document in documents]
-        found = [own.document.entities for own in labelled]
+        found = [answer.document.entities for answer in labelled]
         for number, pin in pinned_entities(scored.pins, documents, scored.batch):
             found[number] = [e for e in found[number] if e.end <= pin.start or pin.end <= e.start]
         tagged = with_pinned(found, scored.pins, documents, scored.batch)
         return [
-            self._marked(with_entities(document, entities), own.unlabelled)
-            for document, entities, own in zip(documents, tagged, labelled, strict=True)
+            self._marked(with_entities(document, entities), answer.unlabelled)
+            for document, entities, answer in zip(documents, tagged, labelled, strict=True)
         ]
 
     def _marked(self, document: Document, unlabelled: list[tuple[int, int]]) -> Document:
@@ -96,10 +96,10 @@ class TeacherTagger(Tagger):
         Scoring those would take a failed reply for "no entity".
         """
         kept, texts = [], [split_text(document, self._model.tokenizer) for document in gold]
-        for whole, own in zip(gold, self._labeller.label(texts), strict=True):
-            document = own.answered_part_of(whole)
-            self._decoder.known[document.text] = Labelled(own.answered(), [], own.has_failed)
-            kept += [document] if document.text or not own.unlabelled else []
+        for whole, answer in zip(gold, self._labeller.label(texts), strict=True):
+            document = answer.answered_part_of(whole)
+            self._decoder.known[document.text] = Labelled(answer.answered(), [], answer.has_failed)
+            kept += [document] if document.text or not answer.unlabelled else []
         self._labeller.check()
         return kept
 
@@ -123,7 +123,7 @@ def teacher_as_tagger(
 ) -> Iterator[TeacherTagger]:
     """Open a teacher as a tagger, and report on its work at the end.
 
-    `expected_types` stand in for those of a function, which cannot name its own. With
+    `expected_types` stand in for those of a function, which cannot name its types. With
     `must_answer`, an unlabelled passage is an error. Otherwise its document's `meta` lists it.
     """
     teacher = open_teacher(name, chat_model, described_types)

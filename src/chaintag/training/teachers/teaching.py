@@ -122,12 +122,12 @@ class Teaching:
         )
 
     def usable_sentences(self, silver: Sequence[Silver]) -> Offsets:
-        """The numbers of those that neither the labelled data nor the dev data holds."""
+        """Return the numbers of the sentences that neither the labelled nor the dev data holds."""
         documents = (document for part in silver for document in part.documents)
         return np.flatnonzero([not is_seen for is_seen in self._seen.holds(documents)])
 
     def dismiss_teacher(self) -> None:
-        """Free its memory, once it has no more to label."""
+        """Free the teacher's memory, once it has no more to label."""
         self._teacher = None
 
 
@@ -139,7 +139,7 @@ def _f1(labeller: Labeller, dev: Sequence[Document], texts: Sequence[Text]) -> f
 
 
 def _restricted(silver: Silver, wanted: Set[str]) -> Silver:
-    """Labelled data decides which types a model has. Without any, `wanted` is empty: all stay."""
+    """Keep the types that the labelled data has. Without any, `wanted` is empty and all stay."""
     counts = Counter(entity.label for document in silver.documents for entity in document.entities)
     listed = ", ".join(f"{label} {count:,}" for label, count in counts.most_common())
     _log.info(f"Silver labels from {silver.name}: {listed or 'none'}")

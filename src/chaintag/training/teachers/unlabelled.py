@@ -33,7 +33,7 @@ def read_unlabelled(
     *,
     lines: bool = False,
 ) -> list[Text]:
-    """Files, folders and Documents in order, up to the last sentence that fits `most_tokens`.
+    """Read files, folders and Documents, up to the last sentence that fits `most_tokens`.
 
     With `lines`, each line of a text file is a document.
     """
@@ -91,7 +91,7 @@ def _lines_if_records(document: Document) -> Iterable[Document]:
 
 
 def _without_last_tokens(text: Text, excess: int) -> Document:
-    """The text less whole sentences from its end."""
+    """Return the text with whole sentences removed from its end."""
     tokens = text.split.given_tokens()
     kept = bisect_right(tokens.sentence_offsets, len(tokens.words) - excess) - 1
     if text.given.tokens is None:

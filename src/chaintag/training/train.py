@@ -113,7 +113,8 @@ def train(
         progress: A function that is called with the fraction of the epochs that is done.
         **reading: The keywords of `chaintag.read`, such as `format` and `nested`.
     """
-    config = Config(**locals() | {"reading": read_options(reading)})
+    arguments: dict[str, Any] = locals() | {"reading": read_options(reading)}
+    config = Config(**arguments)
     resources = Resources() if config.earlier else Resources.load(config)
     labelled, dev_documents = _read_data(config)
     modes = _permissions(config)

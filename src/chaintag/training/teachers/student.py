@@ -111,10 +111,10 @@ class Student:
                 found["left out"] += held_out.predictions(self._weights(gold))
             if sum(len(document.entities) for document in truth) >= _ENOUGH_ENTITIES:
                 break
-        return {use: 100 * score_documents(truth, part).f1 for use, part in found.items()}
+        return {use: 100 * score_documents(truth, predicted).f1 for use, predicted in found.items()}
 
     def _self_trained(self) -> Floats:
-        """Return weights to correct once more, after the corrected model has relabelled the text."""
+        """Return weights to correct once more, after the corrected model relabels the text."""
         start = _TRUST * self._weights(self.silver)
         for _ in range(_SELF_TRAINING_ROUNDS):
             self._relabel_silver(self._weights(self.gold, start), keeps_known=False)

@@ -12,12 +12,12 @@ from typing import Any
 
 from chaintag.errors import UsageError
 from chaintag.formats import ReadOptions
-from chaintag.learning.problem import Progress
 from chaintag.study import Journal, Material, Plan, Results, conduct, gather
 from chaintag.training.data.sources import paths_in, read_labelled, read_options
 from chaintag.util.files import StrPath, atomic_write, check_output, make_folder
 from chaintag.util.options import whole_number
 from chaintag.util.parallel import thread_count
+from chaintag.util.progress import Progress
 
 Share = Callable[[Material], Callable[[], Material]]
 

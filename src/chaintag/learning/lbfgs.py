@@ -14,7 +14,8 @@ import numpy as np
 
 from chaintag.core.arrays import Doubles
 from chaintag.learning.objective import Objective
-from chaintag.learning.problem import Epoch, Problem, Progress, diverged
+from chaintag.learning.problem import Epoch, Problem, diverged
+from chaintag.util.progress import Progress
 
 _SUFFICIENT_DECREASE = 1e-4
 # A feature with values past this would make every step tiny, unless its weights take smaller ones.

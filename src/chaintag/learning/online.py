@@ -10,9 +10,10 @@ from chaintag.core.arrays import Floats, Ids
 from chaintag.jit.memory import aligned_zeros
 from chaintag.jit.simd import padded, widened
 from chaintag.learning.losses import make_loss
-from chaintag.learning.problem import Epoch, Problem, Progress, diverged
+from chaintag.learning.problem import Epoch, Problem, diverged
 from chaintag.learning.steps import SCALE, State, StepRule, export, make_pending, take_steps
 from chaintag.util.parallel import read_ahead
+from chaintag.util.progress import Progress
 
 # Kernels get about this many numbers at a time, so that progress shows and Ctrl-C is heard.
 _CHUNK_NUMBERS = 1_000_000

@@ -16,8 +16,6 @@ from chaintag.jit.simd import padded
 
 SOFTMAX_MARGIN, HINGE = 0, 1
 
-Progress = Callable[[float], None]  # told the fraction of the work that is done
-
 
 @dataclass(frozen=True)
 class Problem:

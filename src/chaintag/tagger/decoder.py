@@ -11,7 +11,8 @@ import numpy as np
 from chaintag.chain.inference import LinearChain
 from chaintag.chain.posterior import Posterior
 from chaintag.chain.votes import Votes
-from chaintag.core.arrays import Floats, Ids, gather_ranges
+from chaintag.core.arrays import Floats, Ids, Offsets, gather_ranges
+from chaintag.core.labels import Labels
 from chaintag.core.nesting import in_order
 from chaintag.core.token_batch import TokenBatch
 from chaintag.document import Document, Entity
@@ -98,9 +99,8 @@ class Decoder:
         self, batch: TokenBatch, columns: Columns, pins: Sequence[Pin] = (), *, cached: bool = False
     ) -> Scored:
         emissions, names = self.without_votes(batch, columns, cached=cached)
-        votes = Votes(names, self.model.labels.type_numbers, float(self.model.vote_weight))
-        offsets = batch.sentence_offsets
-        path = self.chain.best_paths(emissions, offsets, votes)
+        model, offsets = self.model, batch.sentence_offsets
+        path = voted_path(self.chain, model.labels, model.vote_weight, emissions, offsets, names)
         inner_pins = list[Pin]()
         if pins:
             sentences = np.unique(offsets.searchsorted([pin.start for pin in pins], "right") - 1)
@@ -268,6 +268,22 @@ class Decoder:
     ) -> Iterator[T]:
         batches = in_batches(documents, self._batch_characters)
         return ordered_map(work, batches, thread_count(threads))
+
+
+def voted_path(
+    linear: LinearChain,
+    labels: Labels,
+    vote_weight: float,
+    emissions: Floats,
+    sentence_offsets: Offsets,
+    names: Ids,
+) -> Ids:
+    """Return the best label of each token, once the mentions of each name have voted on its type.
+
+    The votes are added to `emissions`. A sentence whose scores are not finite gets -1 throughout.
+    """
+    votes = Votes(names, labels.type_numbers, float(vote_weight))
+    return linear.best_paths(emissions, sentence_offsets, votes)
 
 
 def warn_of_unknown_types(gold: Iterable[Document], known: Sequence[str]) -> None:

@@ -9,7 +9,6 @@ import numpy as np
 from chaintag.core.arrays import Floats, Offsets, gather_ranges
 from chaintag.document import Document
 from chaintag.errors import DataError
-from chaintag.learning.problem import Progress
 from chaintag.tagger.decoder import Decoder
 from chaintag.training.data.examples import Examples
 from chaintag.training.data.folds import sentences_without, split_documents
@@ -17,6 +16,7 @@ from chaintag.training.fitting import final_weights
 from chaintag.training.presets import Recipe
 from chaintag.training.results import model_of
 from chaintag.util.parallel import ordered_map
+from chaintag.util.progress import Progress
 
 FOLDS = 5
 _CROSS_VALIDATIONS = 4  # shared among the groups, each of which averages its own

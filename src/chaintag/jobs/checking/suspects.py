@@ -14,12 +14,12 @@ from chaintag.core.schemes import OUTSIDE, Span, spans_from_tags
 from chaintag.document import Document
 from chaintag.jobs.checking.marginals import FOLDS, held_out_marginals
 from chaintag.jobs.sentences import Sentence, sentences_in
-from chaintag.learning.problem import Progress
 from chaintag.text import align
 from chaintag.training.data.examples import Examples, prepare
 from chaintag.training.presets import recipe_for
 from chaintag.training.tokenizer_options import TokenizerOptions
 from chaintag.util.parallel import thread_count
+from chaintag.util.progress import Progress
 
 COLUMNS = ("file", "line", "sentence", "entity", "label", "suggested", "score")
 

@@ -20,10 +20,10 @@ from chaintag.errors import DataError
 from chaintag.features.extraction import discover, extract
 from chaintag.features.space import FeatureSpace
 from chaintag.tagger.batches import columns_of, tokens_of, with_entities
+from chaintag.tagger.decoder import voted_path
 from chaintag.tagger.entities import entities_on
 from chaintag.tagger.given_tokens import batch_of_documents
 from chaintag.tagger.model import Model
-from chaintag.tagger.paths import voted_path
 from chaintag.text import TokenizerSettings, align
 from chaintag.training.data.lower_case import lower_case_copies
 from chaintag.training.data.personal_data import masked

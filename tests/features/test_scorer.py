@@ -15,7 +15,7 @@ from chaintag.chain.sequences import emission_scores
 from chaintag.features.extraction import extract
 from chaintag.features.scoring import scorer as scorer_module
 from chaintag.features.scoring import word_cache
-from chaintag.features.scoring.folding import WORDS_AT_ONCE
+from chaintag.features.scoring.precomputing import WORDS_AT_ONCE
 from chaintag.features.scoring.scorer import Scorer
 from chaintag.tagger.given_tokens import batch_of_documents
 
@@ -96,7 +96,7 @@ def test_a_long_text_takes_little_more_memory_than_its_scores(scorer, words):
     assert peak < scores.nbytes + 400 * len(scores)
 
 
-def test_threads_fold_each_word_once(scorer, words):
+def test_threads_precompute_each_word_once(scorer, words):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda start: check(scorer, words[start:3000:5]), range(40)))
     assert kept_words(scorer) == 3000
@@ -116,33 +116,37 @@ def test_ever_new_words_do_not_fill_memory(trained, words, monkeypatch):
 
 
 def test_an_interrupt_leaves_nothing_half_made(scorer, words, monkeypatch):
-    def interrupt(batch, model, folded, scratch):
-        word_cache.meet_words(batch, model.windows, folded, scratch)
+    def interrupt(batch, model, cache, scratch):
+        word_cache.number_words(batch, model.windows, cache, scratch)
         raise KeyboardInterrupt
 
     check(scorer, words[:50])
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(word_cache, "fold_words", interrupt)
+        patch.setattr(word_cache, "precompute_words", interrupt)
         check(scorer, words[:100])
     check(scorer, words[150::-1])
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
-def test_a_fork_goes_on_while_a_thread_was_folding(scorer, words, monkeypatch):
-    fold_words, folding, forked = word_cache.fold_words, threading.Event(), threading.Event()
+def test_a_fork_goes_on_while_a_thread_was_precomputing(scorer, words, monkeypatch):
+    precompute_words, precomputing, forked = (
+        word_cache.precompute_words,
+        threading.Event(),
+        threading.Event(),
+    )
 
     def wait_once(*arguments):
-        if not folding.is_set():
-            folding.set()
+        if not precomputing.is_set():
+            precomputing.set()
             forked.wait()
-        fold_words(*arguments)
+        precompute_words(*arguments)
 
     check(scorer, words[:50])
-    monkeypatch.setattr(word_cache, "fold_words", wait_once)
+    monkeypatch.setattr(word_cache, "precompute_words", wait_once)
     child = multiprocessing.get_context("fork").Process(target=check, args=(scorer, words[:200]))
     with ThreadPoolExecutor(1) as pool:
         parent = pool.submit(check, scorer, words[:100])
-        folding.wait()
+        precomputing.wait()
         child.start()
         forked.set()
         parent.result()

@@ -24,7 +24,7 @@ _COMMANDS = [
 
 
 class _Commands(click.Group):
-    """Imports only the command that runs."""
+    """The group of commands, which imports only the one that runs."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return _COMMANDS

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from chaintag.jobs.checking.conflicts import Conflict
     from chaintag.jobs.checking.suspects import Suspect
 
-_REACH = 40  # characters of a sentence that are shown on each side of its doubtful token
+_REACH = 40  # characters of a sentence that are shown on each side of its suspect token
 
 
 @command()

@@ -54,8 +54,8 @@ def show_findings(findings: "Findings") -> None:
         show(f"\nagainst {findings.old_name}")
         _show_difference(scores.against)
         for title, is_fixed in (("most often fixed", True), ("most often broken", False)):
-            own = (change.gold for change in findings.changes if change.is_fixed == is_fixed)
-            _show_strings(title, Counter((e.text, e.label) for e in own).most_common(_STRINGS))
+            changed = (change.gold for change in findings.changes if change.is_fixed == is_fixed)
+            _show_strings(title, Counter((e.text, e.label) for e in changed).most_common(_STRINGS))
         show(findings.verdict)
 
 

@@ -14,7 +14,7 @@ _QUOTED_CHARACTERS = 40
 
 
 class Placed(NamedTuple):
-    """A predicted entity with its offsets in the gold document of this index."""
+    """A predicted entity with the index of its gold document, and its offsets there."""
 
     document: int
     entity: Entity
@@ -35,7 +35,7 @@ class Alignment:
             _check_characters(*self._rulers)
 
     def place(self, document: int, entity: Entity) -> Placed:
-        """Where an entity of the predicted document of this index stands in the gold."""
+        """Return where an entity of the predicted document with this index stands in the gold."""
         if self._rulers is None:
             return Placed(document, entity)
         gold, predicted = self._rulers
@@ -49,7 +49,7 @@ class Alignment:
 
 
 class _Ruler:
-    """Positions that count the characters of words alone, through all the documents."""
+    """A count of the characters in words, ignoring white space, through all the documents."""
 
     def __init__(self, documents: Sequence[Document], by_token: bool) -> None:
         self.documents = documents
@@ -68,7 +68,7 @@ class _Ruler:
         self.length = self._positions[-1]
 
     def position(self, document: int, offset: int) -> int:
-        """How many characters come before an offset in a document."""
+        """Return how many characters of words come before an offset in a document."""
         first, stop = self._first_words[document : document + 2]
         word = bisect_left(self._starts, offset, first, stop) - 1
         if word < first:
@@ -76,13 +76,13 @@ class _Ruler:
         return self._positions[word] + min(offset - self._starts[word], len(self.words[word]))
 
     def locate(self, position: int) -> tuple[int, int]:
-        """The document and the offset of the character at a position."""
+        """Return the document and the offset of the character at a position."""
         word = bisect_right(self._positions, position) - 1
         document = bisect_right(self._first_words, word) - 1
         return document, self._starts[word] + position - self._positions[word]
 
     def describe(self, position: int, side: str) -> str:
-        """The place of a position and the words there, for a message."""
+        """Describe a position and quote the words there, for a message."""
         if position >= self.length:
             return f"{_file(self.documents, side)} has ended"
         index, offset = self.locate(position)

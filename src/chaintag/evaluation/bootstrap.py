@@ -29,7 +29,10 @@ Interval = tuple[float, float]
 
 
 class Units:
-    """What is resampled: documents, but sentences where they are artificial or there is one."""
+    """The units that are resampled.
+
+    They are documents, or sentences if the documents are artificial or there is only one.
+    """
 
     def __init__(self, pairs: Sequence[Pair]) -> None:
         self.count = 0
@@ -45,7 +48,7 @@ class Units:
             self.count += len(starts)
 
     def counts(self, label: str | None = None) -> NDArray[np.int64]:
-        """The counts of one entity type, or of all."""
+        """Return the counts of one entity type, or of all types, as [units, 3]."""
         import numpy as np
 
         cells = chain(*self._cells.values()) if label is None else self._cells[label]
@@ -53,19 +56,19 @@ class Units:
 
 
 def unit_counts(gold: Iterable[Document], predicted: Iterable[Document]) -> NDArray[np.int64]:
-    """The counts of each unit. The units depend on the gold alone, so two systems share them."""
+    """Return each unit's counts. The units depend only on the gold, so systems share them."""
     return Units(pair_up(gold, predicted)).counts()
 
 
 def f1_interval(counts: ArrayLike, *, resamples: int = RESAMPLES, seed: int = 0) -> Interval:
-    """The interval of F1."""
+    """Return the 95% bootstrap interval of F1."""
     return _middle(f1.mean(axis=1) for f1 in _resampled_f1(_runs(counts), resamples, seed))
 
 
 def paired_gap_interval(
     counts_a: ArrayLike, counts_b: ArrayLike, *, resamples: int = RESAMPLES, seed: int = 0
 ) -> Interval:
-    """The interval of A's F1 minus B's, both measured on the same resamples."""
+    """Return the 95% interval of A's F1 minus B's, both measured on the same resamples."""
     import numpy as np
 
     a, b = _runs(counts_a), _runs(counts_b)
@@ -87,7 +90,7 @@ def _runs(counts: ArrayLike) -> Doubles:
 
 
 def _resampled_f1(runs: Doubles, resamples: int, seed: int) -> Iterator[Doubles]:
-    """Batches of [resamples, runs]."""
+    """Yield the F1 of each resample and run, in batches of [resamples, runs]."""
     import numpy as np
 
     units = runs.shape[1]

@@ -10,14 +10,14 @@ BINS = 10
 
 
 def calibration_error(gold: Iterable[Document], predicted: Iterable[Document]) -> float:
-    """The expected calibration error over predicted entities in equal bins; 0 if there are none."""
+    """Return the expected calibration error of the predicted entities, or 0 if there are none."""
     overconfidence = [0.0] * BINS
     total = 0
     for pair in pair_up(gold, predicted):
         for entity in pair.predicted:
             if entity.confidence is None:
                 raise UsageError(f"calibration needs a confidence, and {entity} has none")
-            own_bin = min(int(entity.confidence * BINS), BINS - 1)
-            overconfidence[own_bin] += entity.confidence - (key(entity) in pair.correct)
+            bin_number = min(int(entity.confidence * BINS), BINS - 1)
+            overconfidence[bin_number] += entity.confidence - (key(entity) in pair.correct)
             total += 1
     return sum(map(abs, overconfidence)) / max(total, 1)

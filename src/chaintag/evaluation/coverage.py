@@ -18,7 +18,7 @@ class Coverage:
 
 
 def coverage(pairs: Sequence[Pair]) -> Coverage:
-    """Text whose label is not known counts on neither side.
+    """Measure what redaction removes. Text whose label is not known counts on neither side.
 
     Without a model there are only predictions, and they stand for what is removed.
     """
@@ -27,9 +27,9 @@ def coverage(pairs: Sequence[Pair]) -> Coverage:
         text, tokens = document.text, document.tokens
         is_left = _outside(predicted if redacted is None else redacted, len(text))
         for entity in gold:
-            own = slice(entity.start, entity.end)
-            left = "".join(compress(text[own], is_left[own]))
-            whole += not (_letters(left) if _letters(text[own]) else left.strip())
+            inside = slice(entity.start, entity.end)
+            left = "".join(compress(text[inside], is_left[inside]))
+            whole += not (_letters(left) if _letters(text[inside]) else left.strip())
         is_other = _outside(document.entities, len(text))
         if tokens and tokens.source_tags and None in tokens.source_tags:
             for start, word, tag in zip(

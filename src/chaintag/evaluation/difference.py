@@ -26,14 +26,14 @@ class TypeDifference:
 
     @property
     def verdict(self) -> str:
-        """Of the new model."""
+        """Whether the new model is "better", "worse" or "neither", judged by the interval."""
         low, high = self.interval or (0, 0)
         return "better" if low > 0 else "worse" if high < 0 else "neither"
 
 
 @dataclass(frozen=True)
 class Difference(TypeDifference):
-    """Over all entities, with the same figures for each type, and for each level if any nest."""
+    """The difference over all entities, and the same for each type and each level of nesting."""
 
     types: Mapping[str, TypeDifference] = field(repr=False, hash=False)
     outer: TypeDifference | None = field(default=None, kw_only=True, repr=False)
@@ -50,7 +50,7 @@ class Change(NamedTuple):
 
 
 def changes(new: Sequence[Pair], old: Sequence[Pair]) -> Iterator[Change]:
-    """In the order of the gold."""
+    """Yield each gold entity that only one of the models gets right, in the order of the gold."""
     for after, before in zip(new, old, strict=True):
         if after.correct == before.correct:
             continue
@@ -62,7 +62,7 @@ def changes(new: Sequence[Pair], old: Sequence[Pair]) -> Iterator[Change]:
 
 
 def difference(new: Sequence[Pair], old: Sequence[Pair]) -> Difference:
-    """Both models are scored on each resample, so what they share adds no doubt."""
+    """Compare two models. Both are scored on each resample, so shared errors add no variance."""
     labels = {e.label for pair in (*new, *old) for e in (*pair.gold, *pair.predicted)}
     overall, *of_types = _differences(new, old, [None, *sorted(labels)])
     outer = inner = None
@@ -76,14 +76,14 @@ def difference(new: Sequence[Pair], old: Sequence[Pair]) -> Difference:
 def _differences(
     new: Sequence[Pair], old: Sequence[Pair], labels: Sequence[str | None]
 ) -> list[TypeDifference]:
-    """For each of these types, where None is all."""
+    """Return the difference for each of these types, where None stands for all types."""
     units, changed = (Units(new), Units(old)), list(changes(new, old))
 
     def of_type(label: str | None) -> TypeDifference:
         after, before = (each.counts(label) for each in units)
         f1, old_f1 = (float(2 * c[:, 2].sum() / max(c[:, :2].sum(), 1)) for c in (after, before))
         interval = paired_gap_interval(after, before) if len(after) > 1 else None
-        own = [change.is_fixed for change in changed if label in (None, change.gold.label)]
-        return TypeDifference(old_f1, f1 - old_f1, interval, own.count(True), own.count(False))
+        fixed = [change.is_fixed for change in changed if label in (None, change.gold.label)]
+        return TypeDifference(old_f1, f1 - old_f1, interval, fixed.count(True), fixed.count(False))
 
     return list(map(of_type, labels))

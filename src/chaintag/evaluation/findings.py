@@ -18,7 +18,7 @@ _VERDICTS = {
 
 @dataclass(frozen=True)
 class Findings:
-    """Predictions beside the gold, and perhaps an old model's too."""
+    """The predictions beside the gold, and those of an old model if one is compared."""
 
     pairs: Sequence[Pair]
     subject: str  # what was scored

@@ -10,12 +10,15 @@ LEVELS = ("outer", "inner")
 
 
 def are_nested(pairs: Sequence[Pair]) -> bool:
-    """On either side."""
+    """Return whether any gold or predicted entities overlap."""
     return any(overlap(pair.gold) or overlap(pair.predicted) for pair in pairs)
 
 
 def by_level(pairs: Sequence[Pair]) -> dict[str, list[Pair]]:
-    """Each side is split by its own nesting, and an entity is correct only at the gold's level."""
+    """Split the pairs into their outer and their inner entities.
+
+    Each side is split by its own nesting, and an entity is correct only at the gold's level.
+    """
     levels: dict[str, list[Pair]] = {name: [] for name in LEVELS}
     for pair in pairs:
         sides = zip(LEVELS, _split(pair.gold), _split(pair.predicted), strict=True)

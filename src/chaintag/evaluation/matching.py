@@ -30,12 +30,12 @@ class Pair(NamedTuple):
 
 
 def key(entity: Entity) -> Key:
-    """What two entities must share to be the same."""
+    """Return the start, end and label, which two entities must share to be the same."""
     return entity.start, entity.end, entity.label
 
 
 def sentence_starts(document: Document) -> list[int]:
-    """Where each sentence starts in the text, from 0. In raw text, each line that is not blank."""
+    """Return where each sentence starts, the first at 0. In raw text, each line counts as one."""
     if tokens := document.tokens:
         sentences = pairwise(tokens.sentence_offsets)
         starts = [tokens.starts[first] for first, stop in sentences if first < stop]
@@ -86,7 +86,10 @@ def _pair(document: Document, found: list[Entity], ill_formed: set[Key], strict:
 
 
 def _counted(entities: Iterable[Entity], gold: Document) -> dict[Key, Entity]:
-    """Each entity once, without white space at its edges, unless its gold tags are unknown."""
+    """Return the entities that count, each once and without white space at its edges.
+
+    One that touches a token whose gold tag is unknown does not count.
+    """
     tokens = gold.tokens
     if tokens and tokens.source_tags and None in tokens.source_tags:
         entities = [entity for entity in entities if not _touches_unknown(entity, tokens)]
@@ -115,7 +118,7 @@ def _marks_ends(documents: Sequence[Document]) -> bool:
 
 
 def _ill_formed(document: Document, *, needs_start: bool, needs_end: bool) -> Iterator[Entity]:
-    """The entities whose tags, as the source spelled them, lack the mark of a start or an end."""
+    """Yield the entities whose tags, as the source spelled them, lack a start or an end mark."""
     tokens = document.tokens
     if tokens is None or tokens.source_tags is None:
         return
@@ -129,7 +132,7 @@ def _ill_formed(document: Document, *, needs_start: bool, needs_end: bool) -> It
 
 
 def _warn_of_unfinished(gold: Sequence[Document]) -> None:
-    """Gold entities that start with I- get no note: that is ordinary IOB1."""
+    """Warn of BIOES gold entities with no end tag. A start with I- is ordinary IOB1."""
     if _marks_ends(gold):
         unfinished = (_ill_formed(each, needs_start=False, needs_end=True) for each in gold)
         if count := sum(1 for _ in chain.from_iterable(unfinished)):

@@ -34,7 +34,7 @@ Mistake = tuple[str, str, str]  # "missed" or "wrong", a string and its type
 
 
 def line_at(document: Document, offset: int) -> int | None:
-    """The line of a character: its token's in a file of columns, and else its record's."""
+    """Return the line of a character: that of its token in a column file, or of its record."""
     tokens = document.tokens
     if tokens and tokens.lines:
         return tokens.lines[max(bisect_right(tokens.starts, offset) - 1, 0)]
@@ -42,12 +42,15 @@ def line_at(document: Document, offset: int) -> int | None:
 
 
 def error_columns(pairs: Sequence[Pair]) -> dict[str, str]:
-    """Where entities nest, `level` is that of the gold one, or else of the predicted one."""
+    """Return the columns of the table of errors, with their types.
+
+    Where entities nest, `level` is that of the gold one, or else of the predicted one.
+    """
     return ERROR_COLUMNS | ({"level": "string"} if are_nested(pairs) else {})
 
 
 def error_rows(pairs: Sequence[Pair]) -> Iterator[dict[str, Any]]:
-    """The `error_columns` of every error, in the order of the gold."""
+    """Yield a row of `error_columns` for every error, in the order of the gold."""
     columns = error_columns(pairs)
     for number, pair in enumerate(pairs, 1):
         document = pair.document
@@ -102,7 +105,7 @@ def places_of(
 
 
 def most_often(found: Iterable[Outcome], limit: int) -> tuple[Tally, Tally]:
-    """The gold strings that were not found exactly, and the predicted ones that were wrong."""
+    """Return the gold strings most often missed, and the predicted strings most often wrong."""
     errors = [outcome for outcome in found if outcome.kind is not Kind.CORRECT]
     missed = Counter((e.gold.text, e.gold.label) for e in errors if e.gold)
     wrong = Counter((e.predicted.text, e.predicted.label) for e in errors if e.predicted)

@@ -24,7 +24,7 @@ ERRORS = [kind for kind in Kind if kind is not Kind.CORRECT]
 
 
 class Outcome(NamedTuple):
-    """A gold entity and the prediction that answers it, or one of them alone."""
+    """A gold entity and the prediction that is paired with it, or one of them alone."""
 
     kind: Kind
     gold: Entity | None
@@ -60,7 +60,7 @@ class Confusion:
 
 
 def outcomes(pair: Pair) -> list[Outcome]:
-    """Every gold and predicted entity of a document in exactly one outcome, in the text's order."""
+    """Return a document's outcomes in the text's order. Each entity is in exactly one."""
     gold, predicted = dict(enumerate(pair.gold)), dict(enumerate(pair.predicted))
     found = []
     for i, j in sorted(_overlaps(pair), key=lambda at: _unlikeness(gold[at[0]], predicted[at[1]])):
@@ -88,7 +88,7 @@ def confusion(all_outcomes: Iterable[Outcome]) -> Confusion:
 
 
 def _overlaps(pair: Pair) -> Iterator[tuple[int, int]]:
-    """The indices of each gold and predicted entity that share a character."""
+    """Yield the indices of each gold and predicted entity that share a character."""
     starts = [entity.start for entity in pair.predicted]
     furthest_ends = list(accumulate((entity.end for entity in pair.predicted), max))
     for i, gold in enumerate(pair.gold):
@@ -98,7 +98,7 @@ def _overlaps(pair: Pair) -> Iterator[tuple[int, int]]:
 
 
 def _unlikeness(gold: Entity, predicted: Entity) -> tuple[bool, bool, int]:
-    """Partners are chosen by the same span, then the same type, then the longest overlap."""
+    """Return a sort key that prefers the same span, then the same type, then more overlap."""
     overlap = min(gold.end, predicted.end) - max(gold.start, predicted.start)
     return not _same_span(gold, predicted), gold.label != predicted.label, -overlap
 

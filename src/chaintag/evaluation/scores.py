@@ -20,7 +20,16 @@ Documents = Document | Iterable[Document]
 
 @dataclass(frozen=True)
 class TypeScores:
-    """Three fractions, each 0 where it would divide by 0, and the counts behind them."""
+    """Precision, recall and F1 of a set of entities, and the counts behind them.
+
+    Attributes:
+        precision: `correct / predicted`, or 0 if nothing was predicted.
+        recall: `correct / gold`, or 0 if there are no gold entities.
+        f1: Their harmonic mean, from 0 to 1.
+        gold: The number of gold entities.
+        predicted: The number of predicted entities.
+        correct: The number of predictions whose span and type equal a gold entity's.
+    """
 
     precision: float
     recall: float
@@ -32,10 +41,16 @@ class TypeScores:
 
 @dataclass(frozen=True)
 class Scores(TypeScores):
-    """Micro-averaged scores, with the same six figures for each entity type in `types`.
+    """The scores of predicted entities against gold ones, micro-averaged over the types.
 
-    `repairs` counts the predicted entities whose tags were ill-formed. `coverage` is there if text
-    was scored, `against` if an old model was, and `outer` and `inner` if any entities nest.
+    Attributes:
+        precision, recall, f1: Fractions from 0 to 1. Each is 0 where it would divide by 0.
+        gold, predicted, correct: The counts of entities behind them.
+        types: The same six figures for each entity type.
+        repairs: The number of predicted entities whose tags were ill-formed.
+        coverage: What redaction would remove, or None if only tags were scored.
+        against: The difference from an old model, or None if none was compared.
+        outer, inner: The six figures for each level, or None if no entities nest.
     """
 
     types: Mapping[str, TypeScores] = field(repr=False, hash=False)
@@ -46,7 +61,7 @@ class Scores(TypeScores):
     inner: TypeScores | None = field(default=None, kw_only=True, repr=False, compare=False)
 
     def to_dict(self) -> dict[str, Any]:
-        """The object that `--json` prints."""
+        """Return the scores as the object that `--json` prints."""
         given = asdict(self, dict_factory=_without_absent)
         return {name: value for name, value in given.items() if name != "repairs"}
 
@@ -58,10 +73,22 @@ def _without_absent(fields: list[tuple[str, Any]]) -> dict[str, Any]:
 def score(
     gold_tags: Tags | Documents, predicted_tags: Tags | Documents, *, strict: bool = False
 ) -> Scores:
-    """Score predictions against the gold: both Documents, or both a list of tags for each sentence.
+    """Score any tagger's predictions against the gold, as conlleval does.
 
-    Tags may be in any scheme, and a gold tag may be None for unknown. A stray I- starts an entity,
-    as in conlleval. With `strict`, a predicted entity that is ill-formed is never correct.
+    An entity is correct if its span and its type equal those of a gold entity. Tags may be in any
+    scheme, and a stray I- starts an entity.
+
+    Args:
+        gold_tags: A list of tags for each sentence, with None where a tag is unknown; or a
+            Document, or several.
+        predicted_tags: The predictions for the same text, in the same form.
+        strict: Whether to give no credit to a predicted entity whose tags are ill-formed.
+
+    Returns:
+        Precision, recall and F1, overall and for each type.
+
+    Raises:
+        ChaintagError: If the two sides are of different forms, or do not line up.
     """
     sides = [_listed(side) for side in (gold_tags, predicted_tags)]
     kinds = {isinstance(item, Document) for side in sides if is_series(side) for item in side}
@@ -89,7 +116,10 @@ def score_documents(
 
 
 def all_scores(pairs: Sequence[Pair], old: Sequence[Pair] | None = None) -> Scores:
-    """With the figures that take too long for every epoch. `old` has an old model's pairs."""
+    """Return the scores with the figures that are too slow for every epoch, such as coverage.
+
+    `old` has the pairs of an old model to compare with.
+    """
     against = None if old is None else difference(pairs, old)
     scores = replace(score_pairs(pairs), coverage=coverage(pairs), against=against)
     if not (are_nested(pairs) or are_nested(old or ())):
@@ -103,10 +133,10 @@ def all_scores(pairs: Sequence[Pair], old: Sequence[Pair] | None = None) -> Scor
 
 
 def f1_by_level(gold: Iterable[Document], predicted: Iterable[Document]) -> dict[str, float]:
-    """`f1`, and if any entities nest, `outer_f1` and `inner_f1`."""
+    """Return a dict with `f1`, and also `outer_f1` and `inner_f1` if any entities nest."""
     pairs = pair_up(gold, predicted)
     levels = by_level(pairs) if are_nested(pairs) else {}
-    apart = {f"{name}_f1": score_pairs(own).f1 for name, own in levels.items()}
+    apart = {f"{name}_f1": score_pairs(level).f1 for name, level in levels.items()}
     return {"f1": score_pairs(pairs).f1, **apart}
 
 

@@ -1,1 +1,1 @@
-"""Tokens to arrays."""
+"""Feature extraction, which turns tokens into the arrays that the chain scores."""

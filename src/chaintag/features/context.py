@@ -16,7 +16,7 @@ from chaintag.jit.simd import LANES, load, store
 
 @kernel
 def token_keys(places: Places, templates: Matrix[Offsets], keys: Keys) -> int:
-    """Template after template, write its key at each member of its scope. Return their number."""
+    """Write each template's key at each token in its scope, and return the number of keys."""
     size = 0
     for row in range(len(templates)):
         scope, number, parts = templates[row, :3]
@@ -35,7 +35,10 @@ def token_keys(places: Places, templates: Matrix[Offsets], keys: Keys) -> int:
 def add_match_weights(
     places: Places, templates: Offsets, table: HashTable, weights: Floats, emissions: Floats
 ) -> None:
-    """A short cut for templates that start with a lexicon or a pattern, which few tokens match."""
+    """Add the weights of the templates that start with a lexicon or a pattern.
+
+    Few tokens match those, so this is faster than making a key for every token.
+    """
     for row in range(len(templates)):
         _, number, parts = templates[row, :3]
         one, one_anchor, one_offset, two, two_anchor, two_offset = templates[row, 3:]
@@ -52,13 +55,13 @@ def add_match_weights(
 
 @routine
 def _key(template: int, first: int, second: int) -> int:
-    """An ABSENT symbol makes the bits negative, and so the key ABSENT."""
+    """Pack a feature's key. An ABSENT symbol makes the bits negative, and so the key ABSENT."""
     return max(template << 2 * SYMBOL_BITS | second << SYMBOL_BITS | first, ABSENT)
 
 
 @kernel
 def token_features(places: Places, scopes: Offsets, found: Ids, ids: Ids, ends: Offsets) -> None:
-    """List each token's features, given those that the keys of `token_keys` were found to be."""
+    """List each token's features. `found` holds the feature of each key from `token_keys`."""
     count, names = places.sizes[EVERYWHERE], places.sizes[NAMES]
     at_names = scopes[NAMES] * count
     at_mentions = at_names + (scopes[ELSEWHERE] - scopes[NAMES]) * names

@@ -1,4 +1,4 @@
-"""Every token's features in full, as learners take them."""
+"""The full list of every token's features, which training needs."""
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from chaintag.features.tables import ABSENT
 def extract(
     space: FeatureSpace, batch: TokenBatch, columns: Columns, *, cached: bool
 ) -> tuple[Features, Ids]:
-    """The features that the space knows, and the tokens' names, for votes.
+    """Return the batch's features that the space knows, and each token's name id for voting.
 
     With `cached`, an encoder's work is kept on disk.
     """
@@ -32,8 +32,9 @@ def discover(
     least_count: int,
     masked: Masked | None = None,
 ) -> tuple[FeatureSpace, Features, Ids]:
-    """Use up a space to make a larger one, whose first features are the old ones in their order.
+    """Add the batch's features to a space, and return the larger space. The old one is spent.
 
+    The old features come first, in their order.
     A feature of several words or positions is added only if it occurs `least_count` times, and none
     spells what is `masked`. The rest of the result is that of `extract`.
     """
@@ -48,7 +49,7 @@ def discover(
     numbers = np.full(len(counts), ABSENT, np.int32)
     numbers[kept] = np.arange(len(kept))
     reading = reading._replace(
-        bundles=renumbered(reading.bundles, numbers), own=renumbered(reading.own, numbers)
+        bundles=renumbered(reading.bundles, numbers), context=renumbered(reading.context, numbers)
     )
     dense = _dense(space, batch, reading.tokens.words, reading.vectors, cached=True)
     features = _in_full(reading, len(kept))._replace(dense=dense)
@@ -59,22 +60,22 @@ def _counts(reading: Reading, features: int) -> Offsets:
     bundles = reading.bundles
     uses = np.bincount(reading.windows.ids, minlength=len(bundles.offsets) - 1)
     bundled = np.bincount(bundles.ids, np.repeat(uses, np.diff(bundles.offsets)), features)
-    return bundled.astype(np.int64) + np.bincount(reading.own.ids, minlength=features)
+    return bundled.astype(np.int64) + np.bincount(reading.context.ids, minlength=features)
 
 
 def renumbered(features: Features, numbers: Ids) -> Features:
-    """The same under new numbers, without those whose number is ABSENT."""
+    """Return the features under new numbers, without those whose number is ABSENT."""
     offsets, ids = features.offsets.copy(), numbers[features.ids]
     drop_absent(offsets, ids)
     return Features(offsets, ids[: offsets[-1]], features.sparse_rows)
 
 
 def _in_full(reading: Reading, count: int) -> Features:
-    bundles, windows, own = reading.bundles, reading.windows, reading.own
+    bundles, windows, context = reading.bundles, reading.windows, reading.context
     sizes = np.diff(bundles.offsets)
-    total = int((np.bincount(windows.ids, minlength=len(sizes)) * sizes).sum()) + len(own.ids)
-    features = Features(np.zeros_like(own.offsets), np.empty(total, np.int32), count)
-    unbundle(windows, bundles, own, features.ids, features.offsets[1:])
+    total = int((np.bincount(windows.ids, minlength=len(sizes)) * sizes).sum()) + len(context.ids)
+    features = Features(np.zeros_like(context.offsets), np.empty(total, np.int32), count)
+    unbundle(windows, bundles, context, features.ids, features.offsets[1:])
     return features
 
 

@@ -13,7 +13,7 @@ SENTENCE_CASES = ("ordinary", "capitals", "capitalised", "small")  # the symbols
 
 
 class Words(NamedTuple):
-    """What is known of each distinct word."""
+    """The attributes of each distinct word."""
 
     attributes: Matrix[Ids]  # [words, attributes]: symbols
     cases: Ids  # [words]
@@ -21,7 +21,7 @@ class Words(NamedTuple):
 
 
 class NumberedTokens(NamedTuple):
-    """A batch of tokens, as words."""
+    """A batch of tokens, each given as the number of its word."""
 
     words: Ids  # [tokens]
     columns: Matrix[Ids]  # [columns, tokens]: symbols
@@ -34,7 +34,7 @@ class NumberedTokens(NamedTuple):
 def word_keys(
     attributes: Matrix[Ids], templates: Matrix[Offsets], windows: int, keys: Keys, ends: Offsets
 ) -> None:
-    """The keys that each word gives from each window: a bundle of them for each such pair."""
+    """Write a bundle of keys for each word and window: the features that it gives from there."""
     size = 0
     for word in range(len(attributes)):
         for row in range(len(templates)):
@@ -48,7 +48,7 @@ def word_keys(
 def window_bundles(
     tokens: NumberedTokens, windows: Matrix[Offsets], bundles: Ids, ends: Offsets
 ) -> None:
-    """The bundles that each token takes from the words in its windows."""
+    """Write the bundles that each token takes from the words in its windows."""
     size, count = 0, len(windows)
     for sentence in range(len(tokens.sentence_offsets) - 1):
         start, stop = tokens.sentence_offsets[sentence], tokens.sentence_offsets[sentence + 1]
@@ -78,8 +78,10 @@ def drop_absent(offsets: Offsets, ids: Ids) -> None:
 
 
 @kernel
-def unbundle(windows: Features, bundles: Features, own: Features, ids: Ids, ends: Offsets) -> None:
-    """List each token's features in full: those of its bundles, then its own."""
+def unbundle(
+    windows: Features, bundles: Features, context: Features, ids: Ids, ends: Offsets
+) -> None:
+    """List each token's features in full: those of its bundles, then its context features."""
     size = 0
     for t in range(len(ends)):
         for position in range(windows.offsets[t], windows.offsets[t + 1]):
@@ -87,7 +89,7 @@ def unbundle(windows: Features, bundles: Features, own: Features, ids: Ids, ends
             for k in range(bundles.offsets[bundle], bundles.offsets[bundle + 1]):
                 ids[size] = bundles.ids[k]
                 size += 1
-        for k in range(own.offsets[t], own.offsets[t + 1]):
-            ids[size] = own.ids[k]
+        for k in range(context.offsets[t], context.offsets[t + 1]):
+            ids[size] = context.ids[k]
             size += 1
         ends[t] = size

@@ -48,7 +48,7 @@ class Lexicons:
     def __init__(
         self, texts: Sequence[str], *, keeps_acronyms: bool = False, joins_characters: bool = False
     ) -> None:
-        """With `keeps_acronyms`, "US" does not match "us".
+        """Index the lists. With `keeps_acronyms`, "US" does not match "us".
 
         With `joins_characters`, tokens that touch spell one word, as where each is a character.
         """
@@ -67,7 +67,7 @@ class Lexicons:
         return self._table.look_up(keys[kinds != _NO_NAME])
 
     def matches(self, batch: TokenBatch) -> Matches:
-        """Every name that lies on whole tokens of one sentence, overlapping ones too."""
+        """Return every name that lies on whole tokens of one sentence, overlapping ones too."""
         found, scratch = np.empty((4, 0), np.int64), np.empty(len(batch.characters), np.uint32)
         count = 1 + len(batch.starts) // 2
         while count > found.shape[1]:
@@ -84,7 +84,10 @@ class Lexicons:
         return Matches(*found[:, :count])
 
     def positions(self, batch: TokenBatch) -> Ids:
-        """[lists, tokens]: the place in the longest name from the left, in POSITIONS; or ABSENT."""
+        """Return each token's position in the leftmost longest match of each list.
+
+        The result is [lists, tokens], and holds an index into POSITIONS, or ABSENT.
+        """
         places = np.full((self._kinds.shape[1], len(batch.starts)), ABSENT, np.int32)
         _mark_positions(self.matches(batch), np.full((len(places), 2), -1), places)
         return places
@@ -185,7 +188,10 @@ def _match(
 
 @direct_kernel
 def _mark_positions(matches: Matches, latest: Matrix[Offsets], places: Matrix[Ids]) -> None:
-    """`latest` [lists, 2] is scratch for the first token and the stop of each list's last name."""
+    """Write each token's position in the leftmost longest match of each list.
+
+    `latest` [lists, 2] is scratch for the first token and the stop of each list's last name.
+    """
     for match in range(len(matches.firsts)):
         first, stop, number = matches.firsts[match], matches.stops[match], matches.lists[match]
         if first == latest[number, 0] or first >= latest[number, 1]:  # longer, or clear of it
@@ -197,7 +203,7 @@ def _mark_positions(matches: Matches, latest: Matrix[Offsets], places: Matrix[Id
 
 
 def positions_in(firsts: Offsets, stops: Offsets, tokens: int) -> Ids:
-    """The same as `Lexicons.positions`, for one list of spans in order."""
+    """Return what `Lexicons.positions` would, given the ordered token spans of one list."""
     places = np.full((1, tokens), ABSENT, np.int32)
     zeros = np.zeros_like(firsts)
     _mark_positions(Matches(firsts, stops, zeros, zeros), np.full((1, 2), -1), places)

@@ -49,7 +49,7 @@ _CASINGS = {
 
 
 def name_feature(space: FeatureSpace, feature: int) -> str:
-    """For instance: the word before in lower case is "mr."."""
+    """Describe a feature in words, as in: the word before in lower case is "mr."."""
     number, *symbols = (int(part[0]) for part in unpack(space.table.keys[feature : feature + 1]))
     template = space.layout.templates[number]
     clauses = (

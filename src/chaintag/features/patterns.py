@@ -55,7 +55,7 @@ class Pattern:
             )
 
     def spans(self, batch: TokenBatch) -> Offsets:
-        """[matches, 2]: their starts and ends among the batch's characters, in order."""
+        """Return the start and end of each match in the batch's characters, as [matches, 2]."""
         is_surrogate = batch.characters >> 11 == 0xD800 >> 11  # which UTF-8 cannot hold
         text = text_of(np.where(is_surrogate, np.uint32(0xFFFD), batch.characters))
         bounds = batch.text_offsets.tolist()
@@ -69,5 +69,5 @@ class Pattern:
 
 
 def touched_tokens(batch: TokenBatch, starts: Offsets, ends: Offsets) -> tuple[Offsets, Offsets]:
-    """The first token and the stop of those that each span of characters overlaps."""
+    """Return the range of tokens that each span of characters overlaps, as firsts and stops."""
     return batch.ends.searchsorted(starts, "right"), batch.starts.searchsorted(ends)

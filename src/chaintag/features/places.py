@@ -46,7 +46,7 @@ class Places(NamedTuple):
 
 
 def make_places(layout: Layout, tokens: int, words: int) -> Places:
-    """Room for up to this many tokens, drawn from this many words."""
+    """Allocate Places for up to this many tokens and distinct words."""
     return Places(
         np.empty((len(layout.strips), (tokens + 1) * (layout.margin + 1)), np.int32),
         layout.margin,
@@ -75,7 +75,10 @@ def part_of(places: Places, start: int, stop: int) -> Places:
     tokens, count = np.append(np.arange(start, stop), outside), stop - start
 
     def renumbered(old: Ids) -> Offsets:
-        """A token that is not in the part gets a wrong number, but no template reads so far."""
+        """Return the tokens' numbers within the part.
+
+        A token outside it gets a wrong number, but no template reads that far.
+        """
         is_inside = (start <= old) & (old < stop)
         return np.where(is_inside, old - start, count + outside.searchsorted(old))
 
@@ -134,7 +137,10 @@ def _link_mentions(
 def _find_anchors(
     tokens: NumberedTokens, words: Words, start: int, stop: int, shift: int, places: Places
 ) -> int:
-    """For one sentence, whose token t is in the cell t + shift. Return the symbol of its case."""
+    """Fill in the anchors and names of one sentence, and return the symbol of its case.
+
+    Its token t is in the cell t + shift.
+    """
     # Names come unforeseeably, so arithmetic stands in for branches: a token that is no name gets
     # ABSENT as its name, and moves the edge of the run past itself.
     anchors, cases, run = places.anchors, 0, start
@@ -174,7 +180,7 @@ def _fill_strip(
 
 @routine
 def _list_members(tokens: NumberedTokens, words: Words, places: Places) -> None:
-    """ELSEWHERE holds the mentions that are among the nearest of some name."""
+    """List the tokens in each scope. ELSEWHERE holds the nearest other mentions of each name."""
     members, mentions, sizes, names, others = places.members, places.mentions, places.sizes, 0, 0
     for t in range(len(tokens.words)):
         members[EVERYWHERE, t] = members[NAMES, names] = t

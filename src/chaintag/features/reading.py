@@ -1,4 +1,4 @@
-"""Feature extraction for a corpus. A word's own features are worked out once, as a *bundle*."""
+"""Feature extraction for a corpus. Each word's features are worked out once, as a *bundle*."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -28,7 +28,7 @@ from chaintag.features.templates import SPACING
 
 
 class Coded(NamedTuple):
-    """A column of few values, as numbers."""
+    """A column with few distinct values, stored as indices into their names."""
 
     names: Sequence[str]
     numbers: Offsets
@@ -48,11 +48,11 @@ class Masked(NamedTuple):
 
 
 class Reading(NamedTuple):
-    """A batch's features, in parts."""
+    """A batch's features, split into those of single words and those of context."""
 
     bundles: Features  # for each distinct word and each window: its features
     windows: Features  # for each token: its bundles, numbered word * windows + window
-    own: Features  # for each token: the features that are in no bundle
+    context: Features  # for each token: the features that are in no bundle
     tokens: NumberedTokens
     vectors: Floats  # [words, dimensions]
 
@@ -65,7 +65,7 @@ def read(
     grow: bool,
     masked: Masked | None = None,
 ) -> Reading:
-    """With `grow`, new symbols and features join the space; without, they are left out."""
+    """Find a batch's features. New ones join the space with `grow`, and are otherwise left out."""
     layout, count = space.layout, len(batch.starts)
     hashes = hash_slices(batch.characters, batch.starts, batch.ends)
     numbers = np.maximum(KeyTable(EDGE_KEY).look_up(hashes, grow=True), EDGE)
@@ -80,15 +80,18 @@ def read(
 
     ids, offsets = np.empty(count * layout.window_reach, np.int32), np.zeros(count + 1, np.int64)
     window_bundles(tokens, layout.windows, ids, offsets[1:])
-    bundles, own = _bundles(space, words, grow), _own_features(space, tokens, words, grow)
+    bundles, context = _bundles(space, words, grow), _context_features(space, tokens, words, grow)
     windows = Features(offsets, ids[: offsets[-1]], len(bundles.offsets) - 1)
-    return Reading(bundles, windows, own, tokens, vectors)
+    return Reading(bundles, windows, context, tokens, vectors)
 
 
 def _hide_words(
     space: FeatureSpace, batch: TokenBatch, masked: Masked, numbers: Ids, words: Words
 ) -> None:
-    """Leave a word that only masked tokens have what its stand-in or an unmasked word has too."""
+    """Remove the attributes that would spell out a word which only masked tokens have.
+
+    An attribute stays if the word's stand-in, or any unmasked word, has it too.
+    """
     is_public = np.zeros(len(words.cases), np.bool_)
     is_public[EDGE] = is_public[numbers[~masked.tokens]] = True
     hidden = np.flatnonzero(~is_public[numbers])
@@ -117,7 +120,7 @@ def _bundles(space: FeatureSpace, words: Words, grow: bool) -> Features:
     return Features(offsets, ids[: offsets[-1]], len(space.table))
 
 
-def _own_features(
+def _context_features(
     space: FeatureSpace, tokens: NumberedTokens, words: Words, grow: bool
 ) -> Features:
     layout, count = space.layout, len(tokens.words)
@@ -132,7 +135,7 @@ def _own_features(
 
 
 def make_words(count: int, attributes: int) -> Words:
-    """Room for some words, of which the first is EDGE."""
+    """Allocate Words for `count` words, of which the first is EDGE."""
     table = np.empty((count, attributes), np.int32)
     words = Words(table, *np.empty((2, count), np.int32))
     words.attributes[EDGE], words.cases[EDGE], words.identities[EDGE] = EDGE, OTHER, EDGE
@@ -140,7 +143,7 @@ def make_words(count: int, attributes: int) -> Words:
 
 
 def column_symbols(space: FeatureSpace, batch: TokenBatch, columns: Columns, grow: bool) -> Ids:
-    """[columns, tokens], but for the sentences' cases, which `find_places` fills in."""
+    """Return the symbols as [columns, tokens]. `find_places` fills in the sentences' cases."""
     symbols = np.empty((len(space.layout.columns), len(batch.starts)), np.int32)
     if space.lexicons or space.patterns:
         position_symbols = space.numbered(POSITIONS, grow)

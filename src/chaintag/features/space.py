@@ -27,7 +27,7 @@ def _fixed_symbols() -> Symbols:
 
 @dataclass(frozen=True)
 class FeatureSpace:
-    """Templates, the table from each feature's key to its row of weights, and outside knowledge."""
+    """A model's templates, its resources, and the table from each feature to a row of weights."""
 
     layout: Layout
     symbols: Symbols = field(default_factory=_fixed_symbols)
@@ -43,7 +43,7 @@ class FeatureSpace:
         return Lexicons(list(self.lexicons.values()), joins_characters=is_by_character)
 
     def numbered(self, names: Sequence[str], grow: bool) -> Ids:
-        """A table from small numbers to their names' symbols, in which ABSENT stays so."""
+        """Return a table from each name's index to its symbol, which maps ABSENT to ABSENT."""
         if grow or (table := self._numbered.get(tuple(names))) is None:
             ids = self.symbols.look_up_strings(list(names), grow=grow)
             table = self._numbered[tuple(names)] = np.append(ids, np.int32(ABSENT))
@@ -60,7 +60,7 @@ class FeatureSpace:
 
     @property
     def encoder_row(self) -> int:
-        """Rows of weights go: features, each neighbour's word vector, the encoder's vector."""
+        """The first row of weights for the encoder, after those of features and of word vectors."""
         dimensions = self.vectors.table.shape[1] if self.vectors else 0
         return len(self.table) + len(VECTOR_OFFSETS) * dimensions
 
@@ -69,15 +69,15 @@ class FeatureSpace:
         return self.encoder_row + (len(self.encoding.mean) if self.encoding else 0)
 
     def template_numbers(self) -> Keys:
-        """The template that each feature comes from."""
+        """Return the template that each feature comes from."""
         return unpack(self.table.keys)[0]
 
     def copy(self) -> "FeatureSpace":
-        """A space that can grow without changing this one."""
+        """Return a space that can grow without changing this one."""
         return self.subset(np.arange(len(self.table)))
 
     def subset(self, kept: Offsets) -> "FeatureSpace":
-        """The space of these features alone, numbered in this order."""
+        """Return the space of these features alone, numbered in this order."""
         templates, first, second = unpack(self.table.keys[kept])
         used = np.zeros(len(self.symbols), np.bool_)
         used[first] = used[second] = used[: len(_FIXED_SYMBOLS)] = True
@@ -88,5 +88,5 @@ class FeatureSpace:
 
 
 def unpack(keys: Keys) -> tuple[Keys, Keys, Keys]:
-    """The template and the two symbols of each key."""
+    """Return the template and the two symbols of each key."""
     return keys >> 2 * SYMBOL_BITS, keys & _SYMBOL_MASK, keys >> SYMBOL_BITS & _SYMBOL_MASK

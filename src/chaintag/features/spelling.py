@@ -52,7 +52,7 @@ class Spelling(NamedTuple):
 
 
 def make_spelling(words: int, characters: int, cuts: int) -> Spelling:
-    """Room for words with this many characters in all."""
+    """Allocate a Spelling for words with this many characters in all."""
     room = _ROOM_PER_CHARACTER * characters + _ROOM_PER_WORD * words
     starts, ends = np.empty(words * cuts, np.int64), np.empty(words * cuts, np.int64)
     return Spelling(np.empty(room, np.uint32), starts, ends, np.empty((len(FORMS), 2), np.int64))

@@ -1,4 +1,4 @@
-"""Numbering things: 64-bit keys, and strings through their hashes."""
+"""Hash tables that give consecutive ids to 64-bit keys, and to strings through their hashes."""
 
 from typing import Any, NamedTuple
 
@@ -56,7 +56,7 @@ class KeyTable:
         return self.table.keys[: len(self)]
 
     def look_up(self, keys: Keys, *, grow: bool = False) -> Ids:
-        """The keys' ids. New keys are added if `grow`; else the table is safe to share."""
+        """Return the keys' ids. With `grow` new keys are added; without, threads may share it."""
         keys, ids, done = np.ascontiguousarray(keys, np.int64), np.empty(len(keys), np.int32), 0
         while (done := done + _look_up(self.table, keys[done:], grow, ids[done:])) < len(keys):
             self.table = KeyTable(self.keys, room=1024).table
@@ -65,14 +65,17 @@ class KeyTable:
 
 @routine
 def _home(table: HashTable, key: int) -> int:
-    """The top bits of the product, which alone depend on all of the key, scaled to the table."""
+    """Return the slot at which probing for a key starts.
+
+    It comes from the top bits of the product, since only those depend on all of the key.
+    """
     top = (np.uint64(key) * _GOLDEN_RATIO) >> np.uint64(32)
     return int64((top * np.uint64(len(table.slots))) >> np.uint64(32))
 
 
 @routine
 def _slot(table: HashTable, key: int) -> int:
-    """By linear probing, the slot that holds a key's id, or the empty one where it belongs."""
+    """Return the slot that holds a key's id, or the empty one where it belongs."""
     slot = _home(table, key)
     while table.slots[slot] and table.keys[table.slots[slot] - 1] != key:
         slot = slot - 1 if slot else len(table.slots) - 1
@@ -81,7 +84,7 @@ def _slot(table: HashTable, key: int) -> int:
 
 @routine
 def find(table: HashTable, key: int) -> int:
-    """A key's id, or ABSENT."""
+    """Return a key's id, or ABSENT."""
     return int64(table.slots[_slot(table, key)]) - 1
 
 
@@ -120,14 +123,14 @@ _look_up = direct(look_up)
 
 @routine
 def extend_hash(state: np.uint64, point: Any) -> np.uint64:
-    """The hash of a string with one more character."""
+    """Return the hash of a string after one more character is added."""
     state = (state + np.uint64(point) + np.uint64(1)) * _GOLDEN_RATIO
     return state ^ (state >> np.uint64(29))
 
 
 @routine
 def key_of(state: np.uint64) -> int:
-    """A hash as a key, which is never negative."""
+    """Turn a hash into a key, which is never negative."""
     return int(np.int64(state >> np.uint64(1)))
 
 
@@ -144,7 +147,7 @@ _write_hashes = direct(write_hashes)
 
 
 def hash_slices(characters: CodePoints, starts: Offsets, ends: Offsets) -> Keys:
-    """A 63-bit key for each stretch of characters; ABSENT for an empty one."""
+    """Return a 63-bit key for each slice of the characters, or ABSENT for an empty slice."""
     keys = np.empty(len(starts), np.int64)
     starts, ends = (np.ascontiguousarray(edges, np.int64) for edges in (starts, ends))
     _write_hashes(characters, starts, ends, keys)
@@ -152,7 +155,7 @@ def hash_slices(characters: CodePoints, starts: Offsets, ends: Offsets) -> Keys:
 
 
 def first_positions(ids: Ids, known: int) -> Offsets:
-    """Where each id from `known` up first occurs, given that they were handed out in order."""
+    """Return where each id from `known` up first occurs. The ids were handed out in order."""
     highest = np.maximum.accumulate(ids)
     return highest.searchsorted(
         np.arange(known, highest[-1] + 1 if len(ids) else 0, dtype=np.int32)
@@ -176,7 +179,7 @@ class Symbols:
     def look_up(
         self, characters: CodePoints, starts: Offsets, ends: Offsets, *, grow: bool = False
     ) -> Ids:
-        """The id of each stretch of characters."""
+        """Return the id of each stretch of characters."""
         known = len(self._table)
         ids = self._table.look_up(hash_slices(characters, starts, ends), grow=grow)
         if len(self._table) > known:
@@ -189,7 +192,7 @@ class Symbols:
 
     @property
     def table(self) -> HashTable:
-        """For kernels that hash a string themselves."""
+        """The underlying hash table, for kernels that hash a string themselves."""
         return self._table.table
 
     def look_up_strings(self, strings: list[str], *, grow: bool = False) -> Ids:
@@ -197,7 +200,7 @@ class Symbols:
         return self.look_up(code_points("".join(strings)), offsets[:-1], offsets[1:], grow=grow)
 
     def subset(self, kept: Offsets) -> "Symbols":
-        """A table of these symbols alone, numbered in this order."""
+        """Return a table of these symbols alone, numbered in this order."""
         positions, offsets = gather_ranges(self.offsets, kept)
         text = text_of(code_points(self.text)[positions])
         return Symbols(text, offsets)

@@ -80,7 +80,7 @@ class Template(NamedTuple):
 
 
 def parse(text: str) -> Template:
-    """Refuses whatever the kernels would not read as it is written."""
+    """Parse a template, and refuse one that the kernels would not read as it is written."""
     scope, has_scope, body = text.rpartition(": ")
     if has_scope and scope not in SCOPES[1:]:
         raise _refused(text, "the scopes are names and elsewhere")
@@ -112,7 +112,7 @@ def _refused(text: str, rule: str) -> DataError:
 
 
 def _is_column(attribute: str) -> bool:
-    """Whether it belongs to a token, and not to its word."""
+    """Return whether an attribute belongs to a token, and not to its word."""
     kinds = ("column:", "lexicon:", "pattern:")
     return attribute in (SENTENCE_CASE, SPACING) or attribute.startswith(kinds)
 
@@ -184,18 +184,18 @@ class Layout:
         self.scope_offsets = scope_offsets(self.token_templates)
 
     def names_of(self, kind: str) -> list[str]:
-        """The columns, lexicons or patterns that the templates read."""
+        """Return the names of the columns, lexicons or patterns that the templates read."""
         return [name.partition(":")[2] for name in self.columns if name.startswith(f"{kind}:")]
 
     @property
     def most_token_keys(self) -> int:
-        """That one token can get from the templates that belong to no window."""
+        """The most keys that one token can get from the templates that belong to no window."""
         local = int(self.scope_offsets[ELSEWHERE])
         return local + (len(self.token_templates) - local) * 2 * MENTIONS_EACH_SIDE
 
 
 def scope_offsets(token_templates: Offsets) -> Offsets:
-    """Where each scope's rows start."""
+    """Return where each scope's rows start."""
     return token_templates[:, 0].searchsorted(np.arange(len(SCOPES) + 1))
 
 

@@ -36,17 +36,17 @@ def kernel(function: Function) -> Function:
 
 
 def direct_kernel(function: Function) -> Function:
-    """A kernel that only Python calls, and always with the types of its annotations."""
+    """Compile a kernel that only Python calls, and always with the types of its annotations."""
     return direct(kernel(function))
 
 
 def direct(compiled: Function) -> Function:
-    """Such an entry for Python to a kernel that other kernels call too."""
+    """Return an entry point without type checks for a kernel that other kernels call too."""
     return cast(Function, called_directly(compiled))
 
 
 def python_kernel(function: Function) -> Function:
-    """A direct kernel that holds the GIL, so that it may use `jit.objects`."""
+    """Compile a direct kernel that holds the GIL, so that it may use `jit.objects`."""
     return direct(cast(Function, compile_kernel(function, nogil=False)))
 
 

@@ -31,7 +31,7 @@ _DIGEST_BYTES = 32
 
 
 class KernelCache(NullCache):  # type: ignore[misc]
-    """What a Numba dispatcher asks before it compiles, and tells after.
+    """The cache that a Numba dispatcher reads before it compiles, and writes afterwards.
 
     `on_miss` may fill the cache, and so spare the dispatcher the work.
     """
@@ -46,7 +46,7 @@ class KernelCache(NullCache):  # type: ignore[misc]
         return compiler.CompileResult._rebuild(context, *pickle.loads(payload)) if payload else None
 
     def stored(self, signature: Any) -> bytes | None:
-        """The kernel, if there is an undamaged one that this processor can run."""
+        """Return the stored kernel, if there is an undamaged one that this processor can run."""
         for target in (host().portable(), host()):
             name = self._file_name(signature, target)
             for folder in (_SHIPPED, *_folders()):
@@ -76,7 +76,7 @@ class KernelCache(NullCache):  # type: ignore[misc]
 
 @cache
 def host() -> Target:
-    """What Numba compiles for in this process."""
+    """Return the target that Numba compiles for in this process."""
     return Target(*cpu_target.target_context.codegen().magic_tuple())
 
 
@@ -90,7 +90,7 @@ def writable_folder() -> Path | None:
 
 
 def _folders() -> list[Path]:
-    """Numba's folder if the user has set one; else the user's cache, then the installation's."""
+    """Return the cache folders: Numba's if one is set, or else the user's and the package's."""
     if chosen := os.environ.get("NUMBA_CACHE_DIR"):
         return [Path(chosen) / "chaintag"]
     return [cache_folder() / "kernels", _PACKAGE / "__pycache__"]
@@ -98,7 +98,7 @@ def _folders() -> list[Path]:
 
 @cache
 def _stamp(module: str) -> str:
-    """A digest of a module and of all that it imports from chaintag, however indirectly."""
+    """Return a digest of a module and of all that it imports from chaintag, at any depth."""
     reached, pending = set(), {module}
     while pending:
         reached |= pending
@@ -108,7 +108,10 @@ def _stamp(module: str) -> str:
 
 @cache
 def _imports(module: str) -> set[str]:
-    """From the names in its bytecode, which it has even where there is no source."""
+    """Return the chaintag modules that a module imports.
+
+    They are read from the names in its bytecode, which it has even where there is no source.
+    """
     loader: Any = sys.modules[module].__loader__
     names = loader.get_code(module).co_names
     parents = [name for name in names if name.startswith("chaintag.")]

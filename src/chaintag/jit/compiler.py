@@ -20,7 +20,7 @@ def _unsigned(index: Any) -> Any:
 
 @register_pass(mutates_CFG=False, analysis_only=False)
 class _UnsignedIndices(FunctionPass):  # type: ignore[misc]
-    """Spares each access the test for a negative index: 10% of the time of tagging."""
+    """A pass that spares each access the test for a negative index: 10% of tagging's time."""
 
     _name = "chaintag_unsigned_indices"
 
@@ -40,7 +40,10 @@ class _UnsignedIndices(FunctionPass):  # type: ignore[misc]
 
 
 class _KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
-    """Optimised once, as a whole. Unrolling or vectorising a short loop would cost 10%."""
+    """A library that is optimised once, as a whole.
+
+    Its loops are neither unrolled nor vectorised, which would cost 10% as they are short.
+    """
 
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
@@ -56,7 +59,7 @@ class _KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
 
 
 class _RoutineLibrary(_KernelLibrary):
-    """Neither optimised nor made into machine code, until a kernel links it in.
+    """A library that is neither optimised nor made into machine code until a kernel links it.
 
     That saves 15% of the time of compiling.
     """
@@ -73,7 +76,7 @@ class _RoutineLibrary(_KernelLibrary):
 
     @property
     def codegen(self) -> Any:
-        """Numba asks for it only to point the machine code, of which there is none, at Python."""
+        """A stand-in. Numba uses it only to link machine code to Python, and here there is none."""
         return SimpleNamespace(set_env=lambda name, environment: None)
 
 

@@ -17,7 +17,7 @@ _LINE, _HUGE_PAGE = 64, 2 << 20  # bytes
 
 
 def aligned_zeros(*shape: int, dtype: DTypeLike = np.float32) -> NDArray[Any]:
-    """An array that starts on a cache line. A large one takes memory only as it is written.
+    """Return zeros that start on a cache line. A large array takes memory only when written.
 
     It asks for huge pages, with which the processor finds a row sooner: work is 20% faster.
     """

@@ -39,7 +39,7 @@ new_reference: Callable[[int], int] = _function("Py_NewRef", 1)
 untrack: Callable[[int], None] = _function("PyObject_GC_UnTrack", 1, types.void)
 
 list_size: Callable[[int], int] = _function("PyList_Size", 1)
-list_item: Callable[[int, int], int] = _function("PyList_GetItem", 2)  # lends: own lists only
+list_item: Callable[[int, int], int] = _function("PyList_GetItem", 2)  # borrowed: our lists only
 set_item: Callable[[int, int, int], int] = _function("PyList_SetItem", 3, types.intc)  # takes one
 
 _append: Callable[[int, int], int] = _function("PyList_Append", 2, types.intc)
@@ -58,7 +58,7 @@ def append(items: int, new: int) -> bool:
 
 @routine
 def set_field(instance: int, name: int, new: int) -> bool:
-    """Likewise to a field, even of a frozen dataclass."""
+    """Hand a new reference over to a field, even of a frozen dataclass. Return if it was set."""
     is_set = new != 0 and _set_field(instance, name, new) == 0
     drop_reference(new)
     return is_set

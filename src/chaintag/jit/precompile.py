@@ -39,7 +39,10 @@ def import_all() -> None:
 
 
 def compile_imported() -> None:
-    """A kernel is missing, so its neighbours will soon be too. One core gains nothing by that."""
+    """Compile all the imported kernels side by side, because one was found to be missing.
+
+    The others will soon be missed too. With one core nothing is gained, so nothing is done.
+    """
     _announce()
     is_python = sys.executable and not hasattr(sys, "frozen")
     if thread_count(None) > 1 and is_python:
@@ -87,7 +90,7 @@ def _run_child(names: list[str]) -> None:
 
 
 def work_through(names: list[str]) -> None:
-    """The child's work. It prints a line as each kernel is done."""
+    """Compile these kernels in the child process, and print a line as each is done."""
     from concurrent.futures import ProcessPoolExecutor, as_completed
 
     pool = ProcessPoolExecutor(min(thread_count(None), _MOST_PROCESSES, len(names)))

@@ -11,7 +11,7 @@ _SCALARS = {bool: types.boolean, int: types.int64, float: types.float64}
 
 
 def signature_of(function: Callable[..., Any]) -> tuple[Any, ...]:
-    """The types of a function's parameters, or of a named tuple's fields."""
+    """Return the Numba types of a function's parameters, or of a named tuple's fields."""
     hints = get_type_hints(function, include_extras=True)
     return tuple(_type_of(hint) for name, hint in hints.items() if name != "return")
 

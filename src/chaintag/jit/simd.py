@@ -62,7 +62,7 @@ _define_operator(operator.truediv, "fdiv")
 
 
 def _instruction(signature: Any, build: Callable[..., Any]) -> Any:
-    """An intrinsic whose code `build(builder, *operands)` writes."""
+    """Return an intrinsic whose code `build(builder, *operands)` writes."""
 
     def generate(_context: Any, builder: Any, _signature: Any, operands: Any) -> Any:
         return build(builder, *operands)
@@ -135,7 +135,7 @@ def _across_lanes(combine: Callable[..., Any]) -> Any:
 
 
 def _exp(builder: Any, x: Any) -> Any:
-    """exp(x) = 2^n exp(r), with n = round(x / ln 2) and a Taylor series for the small rest r."""
+    """Emit exp(x) = 2^n exp(r), with n = round(x / ln 2) and a Taylor series for the rest r."""
     rounder = _constant(1.5 * 2**23)  # adding it leaves the nearest integer in the low bits
     shifted = builder.fadd(builder.fmul(x, _constant(1 / math.log(2))), rounder)
     n = builder.fsub(shifted, rounder)
@@ -168,12 +168,12 @@ lane_max: Callable[[Vector], float] = _across_lanes(_maximum)
 
 
 def padded(labels: int) -> int:
-    """The width of a row with one number a label: a whole number of vectors."""
+    """Return the width of a row of label scores, rounded up to a whole number of vectors."""
     return -(-labels // LANES) * LANES
 
 
 def widened(matrix: Floats, width: int, fill: float) -> Floats:
-    """A copy with more columns."""
+    """Return a copy of a matrix with `width` columns, of which the new ones hold `fill`."""
     wider = np.full((len(matrix), width), fill, np.float32)
     wider[:, : matrix.shape[1]] = matrix
     return wider

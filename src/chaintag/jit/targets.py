@@ -11,17 +11,17 @@ _BASELINE_FEATURES = {
 
 
 class Target(NamedTuple):
-    """In LLVM's words. `features` is as in "+avx2,-avx512f"."""
+    """A processor as LLVM describes it. `features` is a string such as "+avx2,-avx512f"."""
 
     triple: str
     processor: str
     features: str
 
     def portable(self) -> "Target":
-        """The baseline, if this processor has all of its instructions; else this one alone."""
+        """Return the baseline target if this processor can run it, and otherwise this target."""
         present = {name[1:] for name in self.features.split(",") if name.startswith("+")}
         return Target(self.triple, _BASELINE, "") if present >= _BASELINE_FEATURES else self
 
     def environment(self) -> dict[str, str]:
-        """The variables that make Numba compile for it."""
+        """Return the environment variables that make Numba compile for this target."""
         return {"NUMBA_CPU_NAME": self.processor, "NUMBA_CPU_FEATURES": self.features}

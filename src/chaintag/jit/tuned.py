@@ -26,7 +26,7 @@ def compile_kernel(function: Callable[..., Any], *, nogil: bool) -> Any:
 
 
 def called_directly(dispatcher: Any) -> Any:
-    """No call works out its arguments' types, which would add 35% to the time of `predict`."""
+    """Wrap a kernel so that calls skip type dispatch, which would add 35% to `predict`."""
     function = dispatcher.py_func
     declared = cache(partial(signature_of, function))
     compiled: list[Callable[..., Any]] = []

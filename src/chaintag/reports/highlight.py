@@ -17,13 +17,13 @@ class Palette(dict[str, str]):
 
 
 def highlighted_page(documents: Iterable[Document], *, shows_doubt: bool = False) -> Iterator[str]:
-    """A page of documents, each read only when the one before it has been written."""
+    """Yield a page of documents, reading each only after the one before has been written."""
     texts = ((_whole(document), document) for document in documents)
     return render("highlighted.html", texts=texts, palette=Palette(), shows_doubt=shows_doubt)
 
 
 def notebook_view(document: Document) -> str:
-    """A fragment whose styles reach nothing outside it."""
+    """Return a document as an HTML fragment whose styles reach nothing outside it."""
     return "".join(render("notebook.html", pieces=_whole(document), palette=Palette()))
 
 

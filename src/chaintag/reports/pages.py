@@ -23,6 +23,6 @@ _environment.filters["signed"] = lambda fraction: f"{100 * fraction:+.2f}".repla
 
 
 def render(template: str, /, **values: Any) -> Iterator[str]:
-    """A page in pieces, made as they are asked for. Every value is escaped."""
+    """Yield a page in pieces, which are made as they are asked for. Every value is escaped."""
     for piece in _environment.get_template(template).generate(values):
         yield _UNWRITABLE.sub("\ufffd", piece)

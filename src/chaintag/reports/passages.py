@@ -59,7 +59,7 @@ class Passage:
 
 
 def passages(document: Document, number: int, outcomes: Sequence[Outcome]) -> Iterator[Passage]:
-    """Cover a document's outcomes, each once."""
+    """Yield passages that show each of a document's outcomes exactly once."""
     text = document.text
     edges = [*sentence_starts(document), len(text)]
     groups = list(_groups(outcomes, edges))

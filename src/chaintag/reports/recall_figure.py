@@ -10,7 +10,7 @@ _CLOSE = 0.05  # of the axes: nearer points share a label
 
 
 def recall_figure(curve: Mapping[float, Scores], chosen: float) -> bytes:
-    """As PNG. The chosen bias has a ring."""
+    """Return the curve as a PNG image, with a ring around the chosen bias."""
     figure, axes = plain_axes("Recall (%)", "Precision (%)")
     points = {bias: (100 * row.recall, 100 * row.precision) for bias, row in curve.items()}
     axes.plot(*zip(*points.values(), strict=True), "-o", color="#0072b2", markersize=4)

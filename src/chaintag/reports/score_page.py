@@ -54,7 +54,7 @@ def score_page(findings: Findings) -> Iterator[str]:
         scores=scores,
         table_types=table_types,
         intervals={label: _interval(units, label) for label in [None, *table_types]},
-        level_intervals={name: _interval(Units(own), None) for name, own in levels.items()},
+        level_intervals={name: _interval(Units(level), None) for name, level in levels.items()},
         units=units.count,
         resamples=RESAMPLES,
         Kind=Kind,
@@ -80,7 +80,7 @@ def _figure(findings: Findings) -> str | None:
 
 
 def _interval(units: Units, label: str | None) -> Interval | None:
-    """Resampling a single unit would claim certainty."""
+    """Return the interval of F1, or None for one unit, whose resamples would claim certainty."""
     return f1_interval(units.counts(label)) if units.count > 1 else None
 
 

@@ -19,7 +19,7 @@ _SHADED_RANGE = 5  # points of F1 below the best; all worse cells of a grid look
 
 
 def figures(results: Results) -> dict[str, bytes]:
-    """Those that the results are enough for, by name."""
+    """Draw the figures that there are enough results for, and return them by name."""
     drawn = {}
     if any(len(rows) > 1 for rows in results.by_epoch.values()):
         drawn["epochs"], axes = _curves(results.by_epoch, "epoch", "Epoch")
@@ -39,7 +39,7 @@ def figures(results: Results) -> dict[str, bytes]:
 
 
 def _curves(curves: Mapping[str, Sequence[Row]], key: str, label: str) -> tuple[Figure, Axes]:
-    """Each learner's mean, in a band of one standard deviation."""
+    """Plot each learner's mean F1, in a band of one standard deviation."""
     figure, axes = plain_axes(label, "Dev F1 (%)")
     for learner, rows in curves.items():
         colour, line = _STYLES[learner]

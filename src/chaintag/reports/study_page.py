@@ -10,6 +10,6 @@ from chaintag.study.plan import NAMES
 
 
 def study_page(results: Results, images: Mapping[str, bytes]) -> Iterator[str]:
-    """One page that holds its figures, which are PNG images by name."""
+    """Return the page with its figures embedded. `images` has them as PNG, by name."""
     encoded = {name: b64encode(image).decode() for name, image in images.items()}
     return render("study.html", **vars(results), images=encoded, names=NAMES, resamples=RESAMPLES)

@@ -50,14 +50,14 @@ def build_app(updater: ModelUpdater, connection: Connection, *, has_token: bool)
     @app.get("/health", openapi_extra={"security": []})
     @app.get("/label-studio/health", openapi_extra={"security": []})
     async def health() -> dict[str, str]:
-        """The service answers only once its kernels are warm. This needs no token."""
+        """Report that the service is up, which means its kernels are warm. It needs no token."""
         return {"status": "ok"}
 
     @app.get("/model", response_model=ModelFacts)
     async def model() -> Response:
-        """The model that serves now."""
+        """Describe the model that serves now."""
         # The status comes first, so that the model is no older than it says.
-        learning = updater.learner.status().model_dump() if updater.learner else None
+        learning = updater.retrainer.status().model_dump() if updater.retrainer else None
         served = updater.served
         facts = {"version": served.version, "types": served.tagger.types}
         state = {"learning": learning, "label_studio": connection.status().model_dump()}
@@ -76,7 +76,10 @@ async def _no_such_route(request: Request, error: HTTPException) -> Response:
 
 
 def _content_security_policy(html: str) -> str:
-    """The page may run its own script and call this service. No other site may frame it."""
+    """Return a policy that lets the page run only its script and call only this service.
+
+    No other site may frame the page.
+    """
     [script] = re.findall("<script>(.*)</script>", html, re.DOTALL)
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     return (

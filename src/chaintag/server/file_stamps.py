@@ -6,7 +6,10 @@ Stamp = tuple[int, int, int]
 
 
 def stamp(path: Path) -> Stamp | None:
-    """None if there is no such file. The time is ctime, which a copy cannot carry over."""
+    """Return a file's inode, size and ctime, or None if there is no such file.
+
+    Unlike the modification time, ctime cannot be carried over by a copy.
+    """
     try:
         status = path.stat()
     except OSError:

@@ -24,7 +24,7 @@ _FINISHING_SECONDS = 60  # after which a client that has stalled no longer delay
 
 
 def bound_socket(host: str, port: int, *, may_be_public: bool) -> socket.socket:
-    """A socket that has its address, and refuses connections until the service is ready."""
+    """Return a bound socket, which refuses connections until the service is ready."""
     try:
         family, kind, protocol, _, address = min(  # IPv4, where a name has both
             socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)

@@ -19,7 +19,7 @@ _POLL_SECONDS = 0.25
 
 
 class ModelUpdater:
-    """Watches the model file. With a folder to learn from, that file is where learning starts."""
+    """Watches the model file. If there is a folder to learn from, learning starts there."""
 
     def __init__(
         self, path: Path | None, encoder: str | None, learn: Path | None, rules: Sequence[Rule] = ()
@@ -37,11 +37,11 @@ class ModelUpdater:
             log.warning(f"warning: {path} does not exist, so learning starts from no model")
         elif path:
             self._from_file = self._load(path)
-        self.learner = FolderRetrainer(learn, self._from_file, encoder, rules) if learn else None
+        self.retrainer = FolderRetrainer(learn, self._from_file, encoder, rules) if learn else None
 
     @property
     def served(self) -> ServedModel:
-        served = self.learner.served if self.learner else self._from_file
+        served = self.retrainer.served if self.retrainer else self._from_file
         assert served, "there is a model file or a folder to learn from"
         return served
 
@@ -55,8 +55,8 @@ class ModelUpdater:
         finally:
             stop.set()
             watcher.join()
-            if self.learner:
-                self.learner.close()
+            if self.retrainer:
+                self.retrainer.close()
 
     def _watch(self, stop: threading.Event) -> None:
         while self._path and not stop.wait(_POLL_SECONDS):
@@ -68,8 +68,8 @@ class ModelUpdater:
         failure = "the new model is not used, and the old one still serves"
         try:
             model = self._load(path)
-            if self.learner:
-                self.learner.start_from(model)
+            if self.retrainer:
+                self.retrainer.start_from(model)
         except ChaintagError as error:
             log.error(f"error: {failure}: {error}")
         except Exception as error:

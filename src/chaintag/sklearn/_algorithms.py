@@ -66,7 +66,10 @@ class Sgd(Algorithm):
                 return
 
     def _calibrated(self, problem: Problem, rule: StepRule, seed: int) -> StepRule:
-        """Walk up, then down, through steps while one pass over a sample does better."""
+        """Return the rule with the step that does best in one pass over a sample.
+
+        The search tries larger steps, and then smaller ones, for as long as the loss falls.
+        """
         order = np.random.default_rng(seed).permutation(problem.sequences.sentences)
         sample = problem.sequences.take(order[: self.calibration_samples])
         largest = 0.5 / rule.l2 if rule.l2 else math.inf  # a step must not flip the weights' sign
@@ -93,7 +96,7 @@ class Sgd(Algorithm):
 
 @dataclass(frozen=True)
 class Perceptron(Algorithm):
-    """The hinge loss without a margin, averaged."""
+    """The averaged perceptron, which is the hinge loss without a margin."""
 
     max_iterations: int = 100
     epsilon: float = 0.0  # stop when a sentence's share of wrong tokens is below this, on average

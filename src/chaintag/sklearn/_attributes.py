@@ -48,7 +48,7 @@ class Packer(dict[Any, bytes]):
         self._nested: dict[Any, Packer] = {}
 
     def pack(self, features: Any, vectors: Vectors) -> bytes:
-        """The pairs of a token, or of a group nested in one. Its arrays go to `vectors`."""
+        """Return the packed pairs of a token or a nested group. Its arrays go to `vectors`."""
         if isinstance(features, (list, tuple)):
             try:
                 return b"".join(map(self.__getitem__, features))
@@ -129,7 +129,7 @@ class Packer(dict[Any, bytes]):
 
 
 def as_text(value: str | bytes) -> str:
-    """A plain string, even from an enumeration's member. Bytes are taken to be UTF-8."""
+    """Return a plain string, even for a member of an enum. Bytes are taken to be UTF-8."""
     return value.decode("utf-8", "surrogateescape") if isinstance(value, bytes) else "".join(value)
 
 

@@ -87,7 +87,7 @@ def _chunk(content: memoryview, start: int, name: bytes) -> memoryview:
 
 
 def _strings(chunk: memoryview, count: int) -> list[str]:
-    """The strings lie end to end, so the hash tables can be left unread."""
+    """Read a table of strings. They lie end to end, so its hash tables can be left unread."""
     strings, position = {}, _STRINGS_START
     for _ in range(count):
         number, size = _STRING_HEADER.unpack_from(chunk, position)

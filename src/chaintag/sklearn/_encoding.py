@@ -35,13 +35,13 @@ class Vocabulary:
         return len(self.attributes) + sum(self.vectors.values())
 
     def blocks(self) -> dict[str, slice]:
-        """Each vector's columns of the dense block."""
+        """Return the columns of the dense block that each vector has."""
         ends = zip(self.vectors.items(), accumulate(self.vectors.values()), strict=True)
         return {name: slice(end - size, end) for (name, size), end in ends}
 
 
 def token_list(sentence: Any, number: int) -> list[Any]:
-    """The tokens of the sentence with this number, from whatever holds them."""
+    """Return a sentence's tokens as a list. `number` names the sentence in an error."""
     if is_series(sentence):
         return list(sentence)
     if type(sentence).__name__ == "ItemSequence":  # python-crfsuite's, which has no __iter__
@@ -61,7 +61,7 @@ class Batch:
         self._vectors: dict[str, tuple[list[int], bytearray]] = {}  # which tokens, and the values
 
     def add(self, sentence: Any) -> int:
-        """Return its number of tokens."""
+        """Add a sentence, and return its number of tokens."""
         tokens = sentence if type(sentence) is list else token_list(sentence, len(self._bounds))
         items_of: Any = list.__iter__ if tokens and type(tokens[0]) is list else dict.items
         items = chain.from_iterable(map(items_of, tokens))
@@ -74,7 +74,7 @@ class Batch:
         return len(tokens)
 
     def arrays(self) -> tuple[Features, Offsets]:
-        """The features, and where each sentence starts."""
+        """Return the features, and where each sentence starts."""
         pairs = np.frombuffer(b"".join(self._packed), PAIR)
         features = Features(
             np.fromiter(accumulate(self._sizes, initial=0), np.int64, len(self._sizes) + 1),
@@ -114,7 +114,7 @@ class Batch:
         values.extend(vector.astype(np.float32, copy=False).tobytes())
 
     def _dense(self) -> Floats:
-        """A token that lacks a vector has zeros there."""
+        """Return the tokens' vectors side by side, with zeros where a token lacks one."""
         sizes, blocks = self._vocabulary.vectors, self._vocabulary.blocks()
         dense = np.zeros((len(self._sizes), sum(sizes.values())), np.float32)
         for name, (tokens, values) in self._vectors.items():

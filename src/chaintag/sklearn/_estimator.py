@@ -33,7 +33,7 @@ class _NotFitted(NotFittedError, UsageError):  # type: ignore[misc]
 
 
 def _learned(describe: Any) -> Any:
-    """A property of the model, which is None until there is one, as in sklearn-crfsuite."""
+    """Make a property that is None until there is a model, as in sklearn-crfsuite."""
     return property(wraps(describe)(lambda self: self._found_model() and describe(self)))
 
 
@@ -63,7 +63,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         raise NotImplementedError
 
     def _keep(self) -> None:
-        """What to do with a model that has just been fitted."""
+        """Do whatever a subclass needs with a model that has just been fitted."""
 
     def fit(
         self,
@@ -74,9 +74,15 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         *,
         sample_weight: Iterable[float] | None = None,
     ) -> Self:
-        """Learn from sentences of tokens' features, and their labels. Each is read only once.
+        """Train the model, and return the estimator. Each argument is read only once.
 
-        A label of None is unknown. The dev data is scored into `training_log_` at each iteration.
+        Args:
+            X: The sentences. Each is a list of tokens, and a token is a dict of features or a list
+                of strings.
+            y: A list of labels for each sentence. A label of None is unknown.
+            X_dev: Held-out sentences, which are scored into `training_log_` at each iteration.
+            y_dev: The labels of those sentences.
+            sample_weight: A weight for each sentence. A weight of 2 counts as two copies.
         """
         if (X_dev is None) != (y_dev is None):
             raise UsageError("pass both X_dev and y_dev, or neither")
@@ -118,44 +124,64 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict(self, X: Sentences, *, fixed: Sentences | None = None) -> NDArray[np.object_]:
-        """Each sentence's best labels. `fixed` is like y, with None where the model may choose."""
+        """Return the best labels of each sentence.
+
+        Args:
+            X: The sentences, as for `fit`.
+            fixed: Labels to keep, shaped like y, with None where the model may choose.
+        """
         return np.array(self._fitted().best(X, fixed), dtype=object)
 
     def predict_single(self, xseq: Sentence, *, fixed: Sentence | None = None) -> list[Label]:
-        """One sentence's best labels."""
+        """Return the best labels of one sentence.
+
+        Args:
+            xseq: The features of each token.
+            fixed: A label to keep for each token, or None where the model may choose.
+        """
         return self._fitted().best([xseq], None if fixed is None else [fixed])[0]
 
     def predict_marginals(
         self, X: Sentences, *, fixed: Sentences | None = None
     ) -> NDArray[np.object_]:
-        """For each token of each sentence, a dict of the labels' probabilities."""
+        """Return a dict of the labels' probabilities for each token of each sentence.
+
+        `X` and `fixed` are as for `predict`.
+        """
         return np.array(self._fitted().marginals(X, fixed), dtype=object)
 
     def predict_marginals_single(
         self, xseq: Sentence, *, fixed: Sentence | None = None
     ) -> list[dict[Label, float]]:
-        """For each token of one sentence, a dict of the labels' probabilities."""
+        """Return a dict of the labels' probabilities for each token of one sentence.
+
+        `xseq` and `fixed` are as for `predict_single`.
+        """
         return self._fitted().marginals([xseq], None if fixed is None else [fixed])[0]
 
     def nbest(
         self, xseq: Sentence, n: int = 5, *, fixed: Sentence | None = None
     ) -> list[TagSequence]:
-        """The n most probable labellings of one sentence, best first."""
+        """Return the `n` most probable labellings of one sentence, best first.
+
+        Each has `tags`, `probability` and `log_probability`. `xseq` and `fixed` are as for
+        `predict_single`.
+        """
         if not hasattr(n, "__index__") or n < 1:
             raise UsageError(f"n is a whole number from 1 up, not {n!r}")
         return self._fitted().n_best(xseq, fixed, n)
 
     def score(self, X: Sentences, y: Sentences) -> float:
-        """The share of tokens that get the right label."""
+        """Return the share of the tokens in `X` whose predicted label is the one in `y`."""
         return flat_accuracy_score(y, self.predict(X))
 
     def save(self, path: StrPath) -> None:
-        """Write the model and the parameters in chaintag's format, which holds no pickle."""
+        """Write the model and its parameters to `path`, in a format that holds no pickle."""
         self._record().save(path)
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
-        """Read what `save` wrote."""
+        """Return the fitted estimator that `save` wrote to `path`."""
         with opened(path, KIND) as record:
             saved_by = record.settings["class"]
             if saved_by != cls._family():
@@ -188,22 +214,22 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     @_learned
     def state_features_(self) -> dict[tuple[str, Label], float]:
-        """{(attribute, label): weight}, without zeros."""
+        """The non-zero state weights, as {(attribute, label): weight}."""
         return self._fitted().state_weights
 
     @_learned
     def transition_features_(self) -> dict[tuple[Label, Label], float]:
-        """{(label, next label): weight}, without zeros."""
+        """The non-zero transition weights, as {(label, next label): weight}."""
         return self._fitted().transition_weights
 
     @_learned
     def vector_features_(self) -> dict[tuple[str, Label], Floats]:
-        """{(name of a vector, label): a weight for each dimension}."""
+        """The weights of vector features, as {(name, label): a weight for each dimension}."""
         return self._fitted().vector_weights
 
     @_learned
     def size_(self) -> int:
-        """The bytes that `save` writes."""
+        """The size in bytes of the file that `save` writes."""
         return len(self._record().to_bytes())
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -219,7 +245,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     @classmethod
     def _family(cls) -> str:
-        """The name of chaintag's own class, even for a user's subclass."""
+        """Return the name of chaintag's own class, even for a user's subclass."""
         return cls.__mro__[cls.__mro__.index(Estimator) - 1].__name__
 
     def _record(self) -> Record:

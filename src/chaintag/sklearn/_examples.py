@@ -1,4 +1,4 @@
-"""X and y as a problem for the learners: which labels there are, and which weights may move."""
+"""X and y as a training problem: which labels there are, and which weights may move."""
 
 import math
 from dataclasses import replace
@@ -28,7 +28,7 @@ class LabelledSentences:
     """Labelled sentences. Labels are numbered as they come, after any that are given."""
 
     def __init__(self, vocabulary: Vocabulary, labels: list[Label], **series: Any) -> None:
-        """`series` are X, y and perhaps the sentences' weights, by the names the user knows."""
+        """Read `series`: X, y and any sample weights, under the names that errors use."""
         self.vocabulary, self.labels = vocabulary, list(labels)
         self._numbers: dict[Any, int] = {None: _UNKNOWN}
         self._numbers |= {label: number for number, label in enumerate(labels)}
@@ -49,7 +49,7 @@ class LabelledSentences:
             )
 
     def problem(self, constrained: bool) -> Problem:
-        """A CRF's, with an unknown label standing for all of them."""
+        """Return the CRF's training problem, in which an unknown label stands for any label."""
         labels = len(self.labels)
         label_sets = barred_rows(np.vstack([np.eye(labels, dtype=bool), np.ones(labels, bool)]))
         gold = np.where(self.is_known, self.gold, np.int32(labels))
@@ -95,7 +95,7 @@ def _checked_weight(weight: Any, sentence: int) -> float:
 def with_chosen_weights(
     problem: Problem, min_freq: float, all_states: bool, all_transitions: bool
 ) -> Problem:
-    """Let those weights move that CRFsuite would have. It has none for the start and the end.
+    """Make only those weights trainable that CRFsuite would have. It has no start or end.
 
     As there, a value of 0 or False is enough to give a pair a weight, but adds to no count.
     """

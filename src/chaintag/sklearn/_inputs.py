@@ -31,7 +31,7 @@ def side_by_side(**series: Any) -> Iterator[tuple[Any, ...]]:
 
 
 def label_list(labels: Any, sentence: int, tokens: int | None = None) -> list[Any]:
-    """One sentence's labels, which must be as many as its tokens."""
+    """Return one sentence's labels as a list, and check that they match its number of tokens."""
     if not is_series(labels):
         raise UsageError(
             f"the labels of sentence {sentence} are {brief(labels)}. "

@@ -16,13 +16,35 @@ from chaintag.util.files import StrPath, check_output
 class CRF(Estimator):
     """A linear-chain CRF with the parameters, methods and attributes of sklearn-crfsuite's.
 
-    `algorithm` is "lbfgs" (the default), "l2sgd" or "ap". The first two minimise the negative
-    log-likelihood plus c2 |w|², and "lbfgs" adds c1 |w|. Beyond sklearn-crfsuite's parameters:
+    A parameter that is None takes its algorithm's default, which is given here in brackets. `fit`
+    refuses one that the algorithm does not take, and those of "pa" and "arow".
 
-    constraints: allow only tags that are well-formed in BIO or BIOES.
-    warm_start: let `fit` go on from the last model, with any new features and labels.
-    random_state: the order of sentences for "l2sgd" and "ap".
-    n_jobs: threads for "lbfgs", all cores by default. Their number never changes the weights.
+    Args:
+        algorithm: "lbfgs" (the default) or "l2sgd", which minimise the negative log-likelihood plus
+            the penalties; or "ap", the averaged perceptron.
+        c1: The weight of the L1 penalty |w|, for "lbfgs" (0).
+        c2: The weight of the L2 penalty |w|², for "lbfgs" and "l2sgd" (1).
+        max_iterations: The most iterations ("lbfgs": until it converges; "l2sgd": 1000; "ap": 100).
+        min_freq: How often an attribute must occur with a label to get a weight (0).
+        all_possible_states: Whether attributes also get weights for labels that they never occur
+            with.
+        all_possible_transitions: Whether pairs of labels that never occur also get weights.
+        num_memories: How many past steps "lbfgs" keeps.
+        max_linesearch: How often "lbfgs" may backtrack in one iteration.
+        epsilon: Stop when the gradient ("lbfgs") or the error rate ("ap") is this small.
+        period, delta: Stop when the loss has fallen by less than the share `delta` in `period`
+            iterations, for "lbfgs" and "l2sgd".
+        calibration_eta: The first step size that "l2sgd" tries (0.1).
+        calibration_rate: The factor from one step size that it tries to the next (2).
+        calibration_samples: How many sentences it tries them on (1000).
+        calibration_max_trials: The most step sizes that it tries (20).
+        model_filename: A file that `fit` writes, and that an unfitted estimator reads.
+        keep_tempfiles: This is ignored, since there are no temporary files.
+        verbose: Whether to print a line for each iteration.
+        constraints: Whether to allow only tags that are well-formed in BIO or BIOES.
+        warm_start: Whether `fit` goes on from the last model, with any new features and labels.
+        random_state: The seed for the order of sentences, for "l2sgd" and "ap".
+        n_jobs: The threads for "lbfgs" (all cores). Their number never changes the weights.
     """
 
     __module__ = "chaintag.sklearn"  # the name that pickles keep
@@ -55,7 +77,7 @@ class CRF(Estimator):
 
     @classmethod
     def from_crfsuite(cls, path: StrPath) -> Self:
-        """A fitted estimator from a model file of CRFsuite or python-crfsuite."""
+        """Return a fitted estimator from the model file that CRFsuite wrote to `path`."""
         estimator = cls()
         estimator._model = read_crfsuite(path)
         return estimator
@@ -80,8 +102,16 @@ class CRF(Estimator):
 class StructuredSVM(Estimator):
     """A linear-chain structured SVM, with the input, methods and attributes of CRF.
 
-    It makes `max_iterations` passes of AdaGrad from `step`, with weight decay `c2`, and averages
-    the weights. Its marginals rank labels, but are not calibrated probabilities.
+    It trains by AdaGrad and averages the weights. It takes no unknown labels. Its marginals rank
+    labels, but are not calibrated probabilities.
+
+    Args:
+        max_iterations: The number of passes over the data (15).
+        step: AdaGrad's step size (0.3).
+        c2: The weight decay (0).
+        min_freq, all_possible_states, all_possible_transitions: Which weights exist, as in CRF.
+        constraints, warm_start, random_state, verbose: These are as in CRF.
+        n_jobs: This has no effect on training, which takes one step after another.
     """
 
     __module__ = "chaintag.sklearn"

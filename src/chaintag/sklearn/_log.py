@@ -29,7 +29,7 @@ _LINE = {
 
 
 class LabelScore(NamedTuple):
-    """A label's tokens: how many are right, predicted and true."""
+    """The scores of one label over tokens, with the counts of right, predicted and true ones."""
 
     match: int
     model: int
@@ -77,7 +77,7 @@ def _sizes(weights: Floats) -> dict[str, Any]:
 
 
 def _dev_scores(dev: LabelledSentences, weights: Floats, legal: Flags) -> dict[str, Any]:
-    """Over tokens whose label is known. The averages are over labels."""
+    """Score the dev tokens whose label is known. The averages are over labels."""
     offsets = dev.sentence_offsets
     path = LinearChain(legal, weights).decode(dev.features, offsets)
     wrong_so_far = np.append(0, np.cumsum(dev.is_known & (path != dev.gold)))

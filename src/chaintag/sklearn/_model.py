@@ -38,7 +38,7 @@ Labelling = TagSequence  # the name that older pickles use
 
 
 class EstimatorModel:
-    """Its weights have a row for each attribute, dense dimension and transition, as in `chain`."""
+    """A fitted model. Each attribute, dense dimension and transition has a row of weights."""
 
     def __init__(
         self, labels: list[Label], vocabulary: Vocabulary, weights: Floats, constrained: bool
@@ -52,7 +52,7 @@ class EstimatorModel:
     def pruned(
         cls, labels: list[Label], vocabulary: Vocabulary, weights: Floats, constrained: bool
     ) -> "EstimatorModel":
-        """A model without the attributes whose weights are all zero."""
+        """Return a model without the attributes whose weights are all zero."""
         kept = np.count_nonzero(weights, axis=1) > 0
         kept[len(vocabulary.attributes) :] = True
         smaller = aligned_zeros(int(kept.sum()), weights.shape[1])
@@ -83,7 +83,7 @@ class EstimatorModel:
         ]
 
     def probability(self, sentence: Any, tags: Any) -> float:
-        """That of one labelling of a sentence."""
+        """Return the probability of one labelling of a sentence."""
         emissions, sentence_offsets, _ = self._decode([sentence], None)
         path = np.array(list(map(self.number, label_list(tags, 1, len(emissions)))), np.int32)
         [log_probability] = self._chain.log_probabilities(emissions, sentence_offsets, path)
@@ -107,7 +107,7 @@ class EstimatorModel:
         }
 
     def _named_weights(self, names: Sequence[Any], first: int) -> dict[tuple[Any, Label], float]:
-        """The weights that are not zero, in the rows from `first` that have these names."""
+        """Return the non-zero weights of the rows from `first` on, which have these names."""
         block = self.weights[first : first + len(names), : len(self.labels)]
         rows, columns = block.nonzero()
         found = zip(rows.tolist(), columns.tolist(), block[rows, columns].tolist(), strict=True)
@@ -116,19 +116,21 @@ class EstimatorModel:
     def _decode(
         self, sentences: Iterable[Any], fixed: Iterable[Any] | None
     ) -> tuple[Floats, Offsets, list[int]]:
-        """The tokens' emissions, where sentences start, and the best path, which there must be."""
+        """Return the emissions, the sentence offsets and the best path. Fail if none is legal."""
         batch = Batch(self.vocabulary)
-        pins: list[Any] = []
+        fixed_labels: list[Any] = []
         if fixed is None:
             for sentence in sentences if type(sentences) is list else as_series("X", sentences):
                 batch.add(sentence)
         else:
             for number, (sentence, labels) in enumerate(side_by_side(X=sentences, fixed=fixed), 1):
                 tokens = batch.add(sentence)
-                pins += [None] * tokens if labels is None else label_list(labels, number, tokens)
+                fixed_labels += (
+                    [None] * tokens if labels is None else label_list(labels, number, tokens)
+                )
         features, sentence_offsets = batch.arrays()
         emissions = emission_scores(features, self.weights)
-        for token, label in enumerate(pins):
+        for token, label in enumerate(fixed_labels):
             if label is not None:
                 emissions[token, np.arange(emissions.shape[1]) != self.number(label)] = -np.inf
         path = self._chain.best_paths(emissions, sentence_offsets).tolist()
@@ -168,7 +170,7 @@ class EstimatorModel:
         return cls(labels, vocabulary, weights, bool(record.settings["constrained"]))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A pickle holds the file's bytes: they are small, and later releases read them."""
+        """Pickle the bytes of the model file, which are few and which later releases read."""
         return _from_bytes, (self.to_record().to_bytes(),)
 
 
@@ -184,7 +186,7 @@ def _by_sentence(tokens: list[Any], sentence_offsets: Offsets) -> list[list[Any]
 
 
 def legal_table(labels: Sequence[Label], constrained: bool) -> Flags:
-    """Which label may follow which: any, or as in BIO or BIOES, whichever the labels spell."""
+    """Return which label may follow which: any, or as the labels' BIO or BIOES scheme says."""
     if not constrained:
         return all_legal(len(labels))
     tags = list(map(str, labels))

@@ -41,7 +41,7 @@ _ABOVE = {"step": 0, "calibration_eta": 0, "calibration_rate": 1}
 
 
 def crf_algorithm(parameters: dict[str, Any]) -> Algorithm:
-    """The algorithm that a CRF's parameters describe. None of them is silently ignored."""
+    """Return the algorithm that a CRF's parameters describe. None is silently ignored."""
     chosen = "lbfgs" if parameters["algorithm"] is None else str(parameters["algorithm"]).lower()
     chosen = _ALIASES.get(chosen, chosen)
     if chosen not in _ALGORITHMS:
@@ -60,7 +60,7 @@ def crf_algorithm(parameters: dict[str, Any]) -> Algorithm:
 
 
 def configured(kind: type[Algorithm], parameters: dict[str, Any]) -> Algorithm:
-    """An algorithm with those of its parameters that are set."""
+    """Return an algorithm with those of its parameters that are set."""
     given = [name for name in _names(kind) if parameters[name] is not None]
     numbers = {name: number(name, parameters[name]) for name in given}
     if numbers.get("max_iterations") == 0:  # to CRFsuite's L-BFGS, 0 is no limit
@@ -75,7 +75,7 @@ def _names(kind: Any) -> list[str]:
 
 
 def number(name: str, value: Any) -> float:
-    """A parameter as a Python number, if it is in its range."""
+    """Return a parameter as a Python number, or refuse it if it is out of range."""
     real = float(value) if isinstance(value, Real) and math.isfinite(value) else math.nan
     if name in _WHOLE_FROM:
         if real.is_integer() and real >= _WHOLE_FROM[name]:
@@ -95,7 +95,7 @@ def flag(name: str, value: Any) -> bool:
 
 
 def threads_of(n_jobs: Any) -> int:
-    """None and -1 are all the cores, -2 all but one, and so on."""
+    """Return the number of threads: None and -1 mean all cores, -2 all but one, and so on."""
     if n_jobs is None:
         return thread_count(None)
     if not hasattr(n_jobs, "__index__") or n_jobs == 0:

@@ -9,7 +9,7 @@ from chaintag.sklearn._model import EstimatorModel, Label
 
 
 class SequenceTagger:
-    """Answers for the sentence that it was last given, so each thread needs its own."""
+    """A tagger that answers for the last sentence it was given, so threads cannot share one."""
 
     def __init__(self, model: EstimatorModel) -> None:
         self._model = model
@@ -17,7 +17,7 @@ class SequenceTagger:
         self._marginals: list[dict[Label, float]] = []
 
     def labels(self) -> list[Label]:
-        """The model's labels."""
+        """Return the model's labels."""
         return list(self._model.labels)
 
     def set(self, xseq: Iterable[Any]) -> None:
@@ -25,17 +25,17 @@ class SequenceTagger:
         self._sentence, self._marginals = token_list(xseq, 1), []
 
     def tag(self, xseq: Iterable[Any] | None = None) -> list[Label]:
-        """The best labels of this sentence, or of the one that is set."""
+        """Return the best labels of `xseq`, or of the sentence that was last set."""
         if xseq is not None:
             self.set(xseq)
         return self._model.best([self._current()], None)[0]
 
     def probability(self, yseq: Iterable[Label]) -> float:
-        """The probability of a labelling of the whole sentence."""
+        """Return the probability of `yseq`, a labelling of the whole sentence."""
         return self._model.probability(self._current(), yseq)
 
     def marginal(self, y: Label, pos: int) -> float:
-        """The probability of the label `y` at the token `pos`, counted from 0."""
+        """Return the probability of the label `y` at the token `pos`, counted from 0."""
         self._marginals = self._marginals or self._model.marginals([self._current()], None)[0]
         if not 0 <= pos < len(self._marginals):
             raise UsageError(f"the sentence has {len(self._marginals)} tokens, and no token {pos}")

@@ -1,6 +1,8 @@
-"""Scores of label sequences. A token whose true label is None does not count.
+"""Scores of label sequences.
 
-The `flat_` functions are scikit-learn's on the tokens of all sentences, and take their keywords.
+Each function takes the true labels `y_true` and the predicted labels `y_pred`, as a list for each
+sentence. A token whose true label is None does not count. The `flat_` functions run scikit-learn's
+on the tokens of all sentences, and take their keywords.
 """
 
 from collections.abc import Iterable, Iterator
@@ -26,39 +28,39 @@ _Labels = Iterable[Iterable[Any]]
 
 
 def flat_accuracy_score(y_true: _Labels, y_pred: _Labels) -> float:
-    """The share of tokens that are right."""
+    """Return the share of tokens that are right."""
     return float(metrics.accuracy_score(*_flat(y_true, y_pred)))
 
 
 def flat_precision_score(y_true: _Labels, y_pred: _Labels, **kwargs: Any) -> Any:
-    """Precision over tokens."""
+    """Return the precision over tokens."""
     return metrics.precision_score(*_flat(y_true, y_pred), **kwargs)
 
 
 def flat_recall_score(y_true: _Labels, y_pred: _Labels, **kwargs: Any) -> Any:
-    """Recall over tokens."""
+    """Return the recall over tokens."""
     return metrics.recall_score(*_flat(y_true, y_pred), **kwargs)
 
 
 def flat_f1_score(y_true: _Labels, y_pred: _Labels, **kwargs: Any) -> Any:
-    """F1 over tokens."""
+    """Return the F1 over tokens."""
     return metrics.f1_score(*_flat(y_true, y_pred), **kwargs)
 
 
 def flat_fbeta_score(y_true: _Labels, y_pred: _Labels, beta: float, **kwargs: Any) -> Any:
-    """F-beta over tokens."""
+    """Return the F-beta over tokens, in which recall counts `beta` times as much as precision."""
     return metrics.fbeta_score(*_flat(y_true, y_pred), beta=beta, **kwargs)
 
 
 def flat_classification_report(
     y_true: _Labels, y_pred: _Labels, labels: Any = None, **kwargs: Any
 ) -> Any:
-    """A table of each label's precision, recall and F1 over tokens."""
+    """Return a table of precision, recall and F1 over tokens, for `labels` or else for all."""
     return metrics.classification_report(*_flat(y_true, y_pred), labels=labels, **kwargs)
 
 
 def sequence_accuracy_score(y_true: _Labels, y_pred: _Labels) -> float:
-    """The share of sentences in which every token is right."""
+    """Return the share of sentences in which every token is right."""
     right = [
         all(true in (None, predicted) for true, predicted in zip(*sentence, strict=True))
         for sentence in _sentences(y_true, y_pred)
@@ -67,7 +69,7 @@ def sequence_accuracy_score(y_true: _Labels, y_pred: _Labels) -> float:
 
 
 def entity_f1_score(y_true: _Labels, y_pred: _Labels, *, strict: bool = False) -> float:
-    """Micro-averaged F1 over whole entities, as `chaintag.score` counts them."""
+    """Return the micro-averaged F1 over whole entities. `strict` is as for `chaintag.score`."""
     pairs = list(_sentences(y_true, y_pred))
     return score([true for true, _ in pairs], [found for _, found in pairs], strict=strict).f1
 

@@ -8,5 +8,5 @@ __all__ = ["flatten"]
 
 
 def flatten(y: Iterable[Iterable[Any]]) -> list[Any]:
-    """The items of every sentence, in one list."""
+    """Return the items of every sentence, in one list."""
     return list(chain.from_iterable(y))

@@ -24,7 +24,7 @@ def align(
     quiet: bool = False,
     nested: bool = False,
 ) -> Iterator[Document]:
-    """The documents with tokens, each entity lying exactly on tokens of one sentence.
+    """Yield the documents with tokens, so that each entity lies on tokens of one sentence.
 
     Those that have tokens pass unchanged. After the last, one warning counts what was adjusted.
     With `nested`, entities may lie inside others.
@@ -38,7 +38,7 @@ def align(
 
 
 def trimmed(document: Document, settings: TokenizerSettings) -> list[Entity]:
-    """The entities without what no token holds at their edges. Those of nothing else are lost."""
+    """Return the entities without blank characters at their edges. All-blank ones are dropped."""
     kinds, text, entities = characters().kinds.data, document.text, []
     blank = (SPACE, INVISIBLE) if settings.version > 1 else (SPACE,)
     for entity in document.entities:
@@ -55,7 +55,7 @@ def trimmed(document: Document, settings: TokenizerSettings) -> list[Entity]:
 
 
 class Fitted(NamedTuple):
-    """A batch on whose tokens some spans lie, and which of the spans it was changed for."""
+    """A batch whose tokens fit some spans, and the spans for which it had to be changed."""
 
     batch: TokenBatch
     has_split: Flags

@@ -31,7 +31,7 @@ FOLDED_CODES = 0x10000  # later code points fold to themselves
 
 @cache
 def role_table() -> Bytes:
-    """The role of each code point."""
+    """Return the role of each code point."""
     roles = characters().kinds.copy()
     for role, members in _MEMBERS.items():
         roles[code_points(members)] = role
@@ -40,7 +40,7 @@ def role_table() -> Bytes:
 
 @cache
 def fold_table() -> CodePoints:
-    """Code points as word lists see them: in lower case, with one digit and one apostrophe."""
+    """Return each code point's case-folded form: lower case, one digit and one apostrophe."""
     folded = np.arange(FOLDED_CODES) + characters().lower_shift[:FOLDED_CODES]
     roles = role_table()[:FOLDED_CODES]
     folded[roles == DIGIT] = ord("0")
@@ -49,7 +49,7 @@ def fold_table() -> CodePoints:
 
 
 def fold(word: str) -> str:
-    """A word as word lists see it."""
+    """Return a word in the case-folded form in which the word lists are searched."""
     table = fold_table()
     return "".join(
         [chr(table[code]) if code < FOLDED_CODES else chr(code) for code in map(ord, word)]

@@ -18,7 +18,7 @@ _FEWEST_WORDS_WITH_MARK = 2
 
 
 def infer_settings(documents: Iterable[Document]) -> TokenizerSettings:
-    """The settings that best reproduce the given tokens; the defaults where they say nothing."""
+    """Return the settings that best reproduce the given tokens, or else the defaults."""
     counts: Counter[str] = Counter()
     at_edges: Counter[str] = Counter()  # as the first or last word of a sentence
     for tokens in filter(None, (document.tokens for document in documents)):
@@ -77,7 +77,7 @@ def _starts_words(sign: str, counts: Counter[str]) -> bool:
 
 
 def _clitics(counts: Counter[str]) -> set[str]:
-    """Those that stand alone at least as often as they are part of a word."""
+    """Return the clitics that stand alone at least as often as they are part of a word."""
     alone: Counter[str] = Counter()
     attached: Counter[str] = Counter()
     for word, count in counts.items():
@@ -99,7 +99,7 @@ def _clitics(counts: Counter[str]) -> set[str]:
 
 
 def _abbreviations(counts: Counter[str], at_edges: Counter[str]) -> set[str]:
-    """Short words that have a full stop inside sentences more often than they come without."""
+    """Return the short words that have a full stop inside sentences more often than not."""
     inside = Counter({word: n - at_edges[word] for word, n in counts.items() if word[-1:] == "."})
     found = {
         word

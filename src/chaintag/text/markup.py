@@ -26,7 +26,10 @@ _ATTRIBUTES = rf"(?:\s++{_NAME})+\s*+=[^<>]*+"
 
 @cache
 def _markup() -> re.Pattern[str]:
-    """A tag has a known name or an attribute, so <jo@example.org> and <Maria Lopez> are text."""
+    """Return the expression that matches markup.
+
+    A tag has a known name or an attribute, so <jo@example.org> and <Maria Lopez> are text.
+    """
     known = f"{_BLOCKS}|{_INLINE}"
     return re.compile(
         rf"<(?:(?i:(?:script|style)(?:{_ATTRIBUTES})?>[^<]*+(?=</(?:script|style)>))"

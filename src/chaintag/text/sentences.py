@@ -75,7 +75,7 @@ def find_sentences(tables: Tables, split: SplitText, firsts: Offsets) -> int:
 
 @routine
 def _line_breaks(text: CodePoints, start: int, end: int) -> int:
-    """The line breaks in a stretch of white space. A page or paragraph break counts as two."""
+    """Count the line breaks in some white space. A page or paragraph break counts as two."""
     feeds = returns = 0
     for position in range(start, end):
         code = text[position]
@@ -89,7 +89,7 @@ def _line_breaks(text: CodePoints, start: int, end: int) -> int:
 
 @routine
 def _clings(tables: Tables, split: SplitText, stop: int, token: int, is_quoted: bool) -> bool:
-    """Whether a token belongs with the stop before it, as a closing quote or a [1] does."""
+    """Return whether a token belongs with the stop before it, as a closing quote or a [1] does."""
     text, starts, ends, roles = split
     role, is_spaced = roles[token], starts[token] > ends[token - 1]
     if role == CLOSER or (role == QUOTE and is_quoted):
@@ -110,7 +110,7 @@ def _is_opener(tables: Tables, split: SplitText, token: int) -> bool:
 
 @routine
 def _word_from(split: SplitText, token: int) -> int:
-    """This token, or the next if this is a sign such as an opening quote."""
+    """Return this token, or the next if this is a sign such as an opening quote."""
     return token + 1 if split.roles[token] > SPACE and token + 1 < len(split.roles) else token
 
 
@@ -118,7 +118,7 @@ def _word_from(split: SplitText, token: int) -> int:
 def _stop_ends_sentence(
     tables: Tables, split: SplitText, first: int, stop: int, token: int
 ) -> bool:
-    """Whether `token` opens a new sentence after the sentence mark or abbreviation `stop`."""
+    """Return whether `token` opens a sentence after the mark or abbreviation at `stop`."""
     text, starts, ends, roles = split
     word = _word_from(split, token)
     is_opener = _is_opener(tables, split, word)
@@ -145,7 +145,7 @@ def _stop_ends_sentence(
 def _line_ends_sentence(
     tables: Tables, split: SplitText, first: int, line: int, token: int
 ) -> bool:
-    """Whether the single line break before `token` is more than the wrapping of a long line."""
+    """Return whether the single line break before `token` is more than a wrapped line."""
     text, starts, ends, roles = split
     before, after = roles[token - 1], roles[token]
     is_heading = text[ends[line] - 1] == signs.HASH and roles[line] == BULLET
@@ -182,7 +182,7 @@ def _line_ends_sentence(
 
 @routine
 def _are_items(split: SplitText, line: int, token: int) -> bool:
-    """Whether the lines before and from `token` are short and no prose, as in a list of names."""
+    """Return whether the lines on both sides of a break are short items, as in a list of names."""
     text, starts, ends, _ = split
     stop = token + 1
     if ends[token] - starts[line] > _WIDEST_ITEM:
@@ -196,7 +196,11 @@ def _are_items(split: SplitText, line: int, token: int) -> bool:
 
 @routine
 def _is_item(split: SplitText, first: int, stop: int) -> bool:
-    """One token, or a line with no full stop inside and at most one small word, also inside."""
+    """Return whether a line looks like an item of a list.
+
+    That is one token, or a line with no full stop inside and at most one lower-case word, which is
+    neither its first nor its last.
+    """
     small = 0
     for token in range(first, stop):
         small += split.roles[token] == LOWER
@@ -208,7 +212,7 @@ def _is_item(split: SplitText, first: int, stop: int) -> bool:
 
 @routine
 def _is_set_apart(tables: Tables, split: SplitText, token: int) -> bool:
-    """Whether a TAB comes before this token, or it or the one before is a dash between words."""
+    """Return whether a TAB, or a dash between two words, sets this token apart from the last."""
     text, starts, ends, _ = split
     for position in range(ends[token - 1], starts[token]):
         if text[position] == signs.TAB:
@@ -228,7 +232,7 @@ def _is_dash(split: SplitText, token: int) -> bool:
 
 @routine
 def _is_list_marker(tables: Tables, split: SplitText, token: int) -> bool:
-    """Whether this token, the first of its line, is a bullet or the number of an item."""
+    """Return whether this token, the first of its line, is a bullet or the number of an item."""
     text, starts, ends, roles = split
     end = ends[token]
     if roles[token] == DIGIT:

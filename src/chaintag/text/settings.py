@@ -42,7 +42,7 @@ class TokenizerSettings:
 
     @classmethod
     def from_record(cls, record: Any) -> "TokenizerSettings":
-        """The settings that `dataclasses.asdict` made a record of."""
+        """Return the settings in a record that `dataclasses.asdict` made, of any known version."""
         version = record.get("version") if isinstance(record, dict) else None
         if isinstance(version, int) and version > VERSION:
             raise DataError(

@@ -28,7 +28,10 @@ _log = logging.getLogger("chaintag")
 def suit_spans(
     settings: TokenizerSettings, documents: Sequence[Document], *, tokens: bool, sentences: bool
 ) -> TokenizerSettings:
-    """Settings under which the spans can be found. The flags say which are ours to choose."""
+    """Return the settings, changed so that a model can find the documents' spans.
+
+    `tokens` and `sentences` say whether each may be changed, since the user did not choose it.
+    """
     names = [entity.text for document in documents for entity in document.entities]
     dashed = sum(bool(_INNER_DASH.search(name)) for name in names if not name.isascii())
     if dashed > _MANY_WITH_DASH * len(names):

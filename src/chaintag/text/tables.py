@@ -44,7 +44,7 @@ _HASHES = (1 << 43) - 1  # few enough bits that a product with the factor cannot
 
 
 class Tables(NamedTuple):
-    """All that the kernel needs besides the text."""
+    """The tables and settings that the tokeniser's kernel reads."""
 
     roles: Bytes  # [code point]
     folded: CodePoints  # [FOLDED_CODES]
@@ -60,7 +60,7 @@ class Tables(NamedTuple):
 
 @lru_cache(maxsize=32)
 def tables_for(settings: TokenizerSettings) -> Tables:
-    """The tables for these settings."""
+    """Build the kernel's tables for these settings."""
     roles = role_table()
     entries = [
         (word, CAPITAL_ABBREVIATION if roles[ord(word[0])] == UPPER else ABBREVIATION)
@@ -104,7 +104,7 @@ def _extend_hash(key: int, code: int) -> int:
 
 @routine
 def _slot(lexicon: Keys, key: int) -> int:
-    """Where a word's entry is, or would go."""
+    """Return the slot that holds a word's entry, or the empty one where it would go."""
     last = len(lexicon) - 1
     slot = key & last
     while lexicon[slot] != 0 and lexicon[slot] >> _FACT_BITS != key:
@@ -114,7 +114,7 @@ def _slot(lexicon: Keys, key: int) -> int:
 
 @routine
 def facts(tables: Tables, text: CodePoints, start: int, end: int) -> int:
-    """What the lexicon says of text[start:end]."""
+    """Return the bits that the lexicon has for text[start:end], such as ABBREVIATION."""
     if end - start > _LONGEST_ENTRY:
         return 0
     key = 0
@@ -135,11 +135,11 @@ def is_inner_mark(tables: Tables, code: int) -> bool:
 
 @routine
 def code_at(text: CodePoints, position: int) -> int:
-    """A character, or a space if it lies outside the text."""
+    """Return the code point at a position, or a space if that lies outside the text."""
     return int(text[position]) if 0 <= position < len(text) else signs.BLANK
 
 
 @routine
 def role_at(tables: Tables, text: CodePoints, position: int) -> int:
-    """The role of a character, or SPACE if it lies outside the text."""
+    """Return the role of a character, or SPACE if it lies outside the text."""
     return int(tables.roles[text[position]]) if 0 <= position < len(text) else SPACE

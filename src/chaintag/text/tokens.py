@@ -37,7 +37,7 @@ _LONGEST_MAILBOX = 64
 
 
 def _ascii_set(members: str) -> bytes:
-    """A table for `_among`."""
+    """Return a table of these ASCII characters, for `_among`."""
     return bytes(chr(code) in members for code in range(128))
 
 
@@ -55,7 +55,10 @@ def _among(code: int, members: bytes) -> bool:
 
 @routine
 def token_length(tables: Tables, text: CodePoints, after_word: bool) -> int:
-    """The length of the token that starts `text`. `after_word`: a word touches it on the left."""
+    """Return the length of the token that starts `text`.
+
+    `after_word` says whether a word touches it on the left.
+    """
     role = role_at(tables, text, 0)
     end = 1
     if role == FLAG and role_at(tables, text, 1) == FLAG:
@@ -74,7 +77,7 @@ def token_length(tables: Tables, text: CodePoints, after_word: bool) -> int:
 
 @routine
 def _letters_end(tables: Tables, text: CodePoints, position: int) -> int:
-    """The end of a run of letters and digits, with their marks."""
+    """Return the end of a run of letters and digits, with their marks."""
     while position < len(text):
         role = tables.roles[text[position]]
         if role > DIGIT and role != MARK and role != INVISIBLE:
@@ -85,7 +88,7 @@ def _letters_end(tables: Tables, text: CodePoints, position: int) -> int:
 
 @routine
 def _word_end(tables: Tables, text: CodePoints) -> int:
-    """Take runs of letters for as long as the signs between them hold them together."""
+    """Return the end of a word: runs of letters, and the signs that hold them together."""
     end = part = 0  # `part` is where the last stretch without a hyphen starts
     while True:
         end = _letters_end(tables, text, end)
@@ -120,7 +123,7 @@ def _word_end(tables: Tables, text: CodePoints) -> int:
 
 @routine
 def _stop_is_inside(tables: Tables, text: CodePoints, stop: int) -> bool:
-    """True for 3.5, example.org and B.Sc., but not where a space is missing: home.Then"""
+    """Return whether a full stop is part of a word, as in 3.5 and B.Sc. but not in home.Then."""
     after = role_at(tables, text, stop + 1)
     if after == UPPER and role_at(tables, text, stop + 2) == LOWER:
         return code_at(text, stop + 3) == signs.DOT
@@ -129,7 +132,7 @@ def _stop_is_inside(tables: Tables, text: CodePoints, stop: int) -> bool:
 
 @routine
 def _keeps_stop(tables: Tables, text: CodePoints, start: int, stop: int) -> bool:
-    """Whether text[start:stop] is an abbreviation, to which the full stop after it belongs."""
+    """Return whether text[start:stop] is an abbreviation, which keeps the full stop after it."""
     first = role_at(tables, text, start)
     known = facts(tables, text, start, stop + 1)
     if known & ABBREVIATION or (known & CAPITAL_ABBREVIATION and first == UPPER):
@@ -156,7 +159,7 @@ def _keeps_stop(tables: Tables, text: CodePoints, start: int, stop: int) -> bool
 
 @routine
 def _clitic_cut(tables: Tables, text: CodePoints, apostrophe: int) -> int:
-    """Where to cut a word that has an apostrophe inside it; 0 to leave it whole."""
+    """Return where to cut a word that has an apostrophe inside it, or 0 to leave it whole."""
     end = _letters_end(tables, text, apostrophe + 1)
     if facts(tables, text, apostrophe - 1, end) & CLITIC:  # do|n't
         return apostrophe - 1
@@ -169,7 +172,7 @@ def _clitic_cut(tables: Tables, text: CodePoints, apostrophe: int) -> int:
 
 @routine
 def _address_end(tables: Tables, text: CodePoints, word_end: int) -> int:
-    """The end of the URL or e-mail address that starts with this word; 0 if there is none."""
+    """Return the end of the URL or e-mail address that starts with this word, or else 0."""
     code = code_at(text, word_end)
     if (
         code == signs.COLON
@@ -194,7 +197,7 @@ def _address_end(tables: Tables, text: CodePoints, word_end: int) -> int:
 
 @routine
 def _url_end(tables: Tables, text: CodePoints, position: int) -> int:
-    """Punctuation at the end of a URL is left out, but for a slash or a bracket that it opened."""
+    """Return the end of a URL, before any punctuation but a slash or a bracket that it opened."""
     end, brackets = position, 0
     while role_at(tables, text, position) <= DIGIT or _among(code_at(text, position), _IN_URL):
         code = text[position]
@@ -209,7 +212,7 @@ def _url_end(tables: Tables, text: CodePoints, position: int) -> int:
 
 @routine
 def _sign_end(tables: Tables, text: CodePoints, after_word: bool) -> int:
-    """The end of a token that starts with punctuation or a symbol."""
+    """Return the end of a token that starts with punctuation or a symbol."""
     code, role = code_at(text, 0), role_at(tables, text, 0)
     end = 1
     if role == APOSTROPHE and role_at(tables, text, 1) <= CASELESS:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Set, Sized
 
 
 def is_series(value: object) -> bool:
-    """Whether a loop over a value gives its items, not characters, keys or a table's columns."""
+    """Return whether a loop over a value gives items, and not characters, keys or columns."""
     return (
         isinstance(value, Iterable)
         and not isinstance(value, str | bytes | Mapping)
@@ -14,12 +14,12 @@ def is_series(value: object) -> bool:
 
 
 def is_list_like(value: object) -> bool:
-    """Whether a value is a series with a length and an order."""
+    """Return whether a value is a series with a length and an order."""
     return type(value) is list or (
         is_series(value) and isinstance(value, Sized) and not isinstance(value, Set)
     )
 
 
 def plain_string(value: str) -> str:
-    """The characters alone: a member of a `(str, Enum)` would print as its name."""
+    """Return a string's characters alone, since a `(str, Enum)` member would print its name."""
     return str.__str__(value)

@@ -7,7 +7,7 @@ from typing import Any
 
 
 def lazy_names(package: str, modules: Mapping[str, str]) -> Callable[[str], Any]:
-    """A `__getattr__` for the package, given the module of each name."""
+    """Return a `__getattr__` for the package, given the module of each name."""
 
     def look_up(name: str) -> Any:
         if name not in modules:

@@ -12,7 +12,7 @@ from chaintag.features.context import add_match_weights, token_features, token_k
 from chaintag.features.keys import NumberedTokens, Words, window_bundles
 from chaintag.features.places import Places, find_places, make_places, part_of
 from chaintag.features.reading import EDGE_KEY, Columns, column_symbols, make_words
-from chaintag.features.scoring.folding import WORDS_AT_ONCE, Folded, WordScratch
+from chaintag.features.scoring.precomputing import WORDS_AT_ONCE, PrecomputedWords, WordScratch
 from chaintag.features.scoring.word_cache import USUAL_TOKENS, WordCache
 from chaintag.features.space import FeatureSpace
 from chaintag.features.spelling import make_spelling
@@ -26,7 +26,7 @@ _PART = 30_000  # tokens of a longer batch, which with their neighbours must fit
 
 
 class _TokenModel(NamedTuple):
-    """What never changes: a model's tables, and those of its Layout."""
+    """The tables of a model and its Layout that scoring tokens reads. They never change."""
 
     features: HashTable
     weights: Matrix[Floats]
@@ -49,7 +49,7 @@ _Scratch = tuple[WordScratch, _TokenScratch]
 
 
 class Scorer:
-    """Safe to share between threads: each call borrows scratch space of its own."""
+    """Computes emission scores. Threads may share it, since each call borrows scratch space."""
 
     def __init__(self, space: FeatureSpace, weights: Floats) -> None:
         self._space, self._weights, layout = space, weights, space.layout
@@ -69,7 +69,7 @@ class Scorer:
         self._idle: dict[tuple[int, int], list[_Scratch]] = {_SMALL: [], _USUAL: []}
 
     def scores(self, batch: TokenBatch, columns: Columns, *, cached: bool) -> tuple[Floats, Ids]:
-        """What `extract` gives, but with each token's features already summed into scores."""
+        """Return the emission scores of the batch's tokens, and each token's name id for voting."""
         count = len(batch.starts)
         symbols = column_symbols(self._space, batch, columns, grow=False)
         names = np.empty(count, np.int32)
@@ -78,11 +78,11 @@ class Scorer:
             self._score_in_parts(batch, symbols, names, scores)
         else:
             idle, (for_words, for_tokens) = self._borrow(count, len(batch.characters))
-            folded, offsets = self._cache.fold(batch, for_words), batch.sentence_offsets
+            cache, offsets = self._cache.precompute(batch, for_words), batch.sentence_offsets
             tokens = NumberedTokens(
                 for_words.numbers[:count], symbols, names, offsets, batch.document_offsets
             )
-            _score_tokens(tokens, folded.words, folded.rows, self._model, for_tokens, scores)
+            _score_tokens(tokens, cache.words, cache.rows, self._model, for_tokens, scores)
             idle.append((for_words, for_tokens))
         if self._space.encoding:
             block = self._space.encoding.block(batch, cached=cached)
@@ -102,11 +102,11 @@ class Scorer:
         words = make_words(1 + count, int((model.strips >= 0).sum()))
         identities = KeyTable(EDGE_KEY)
         for start, stop in parts:
-            folded, own = self._score_windows(batch, tokens, start, scores[start:stop])
-            keys, rows = folded.identities.keys[folded.words.identities[own]], numbers[start:stop]
+            cache, scored = self._score_windows(batch, tokens, start, scores[start:stop])
+            keys, rows = cache.identities.keys[cache.words.identities[scored]], numbers[start:stop]
             words.identities[rows] = identities.look_up(keys, grow=True)
-            words.attributes[rows] = folded.words.attributes[own]
-            words.cases[rows] = folded.words.cases[own]
+            words.attributes[rows] = cache.words.attributes[scored]
+            words.cases[rows] = cache.words.cases[scored]
         places = make_places(layout, count, len(identities))
         find_places(tokens, words, model.strips, model.case_column, places)
         idle, (for_words, for_tokens) = self._borrow(*_USUAL)
@@ -117,7 +117,7 @@ class Scorer:
 
     def _score_windows(
         self, batch: TokenBatch, tokens: NumberedTokens, start: int, scores: Floats
-    ) -> tuple[Folded, Ids]:
+    ) -> tuple[PrecomputedWords, Ids]:
         """Write the words' shares of the scores from token `start` on. Return those words."""
         windows, offsets = self._model.windows, batch.sentence_offsets
         reach = int(np.abs(windows).max(initial=0))
@@ -125,19 +125,19 @@ class Scorer:
         part = batch._replace(starts=batch.starts[first:stop], ends=batch.ends[first:stop])
         idle, scratch = self._borrow(stop - first, int((part.ends - part.starts).sum()))
         for_words, features = scratch[0], scratch[1].features
-        folded, numbers = self._cache.fold(part, for_words), for_words.numbers[: stop - first]
+        cache, numbers = self._cache.precompute(part, for_words), for_words.numbers[: stop - first]
         inner = offsets[slice(*offsets.searchsorted([first, stop]))]
         bounds = np.concatenate([[first], inner, [stop]]) - first
         tokens = tokens._replace(words=numbers, sentence_offsets=bounds)
         window_bundles(tokens, windows, features.ids, features.offsets[1:])
         scores[:] = 0
-        add_rows(features, start - first, folded.rows, 1.0, scores)
-        own = numbers[start - first :][: len(scores)].copy()
+        add_rows(features, start - first, cache.rows, 1.0, scores)
+        scored = numbers[start - first :][: len(scores)].copy()
         idle.append(scratch)
-        return folded, own
+        return cache, scored
 
     def _borrow(self, tokens: int, characters: int) -> tuple[list[_Scratch], _Scratch]:
-        """Return the list to which to give scratch space back, and space of at least this size."""
+        """Return the list to give scratch space back to, and space of at least this size."""
         room = _room_for(tokens, characters)
         idle = self._idle.get(room, [])
         try:
@@ -182,7 +182,7 @@ def _score_tokens(
     scratch: _TokenScratch,
     scores: Matrix[Floats],
 ) -> None:
-    """Write the emissions, from the folded words and the features of context, and the names."""
+    """Write the emissions, from precomputed words and context features, and the tokens' names."""
     features = scratch.features
     clear(scores)
     find_places(tokens, words, model.strips, model.case_column, scratch.places)

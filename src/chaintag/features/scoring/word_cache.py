@@ -11,13 +11,19 @@ from chaintag.core.characters import characters
 from chaintag.core.token_batch import TokenBatch
 from chaintag.features.dense.vectors import VECTOR_OFFSETS, WordVectors
 from chaintag.features.reading import EDGE_KEY, cluster_symbols, make_words
-from chaintag.features.scoring.folding import Folded, WordModel, WordScratch, fold_words, meet_words
+from chaintag.features.scoring.precomputing import (
+    PrecomputedWords,
+    WordModel,
+    WordScratch,
+    number_words,
+    precompute_words,
+)
 from chaintag.features.space import FeatureSpace
 from chaintag.features.tables import KeyTable
 from chaintag.jit.memory import aligned_zeros
 
 CACHE_BYTES = 48 << 20
-USUAL_TOKENS = 60_000  # the most that are folded in one call
+USUAL_TOKENS = 60_000  # the most that are precomputed in one call
 
 _SPARE_WORDS = 16_000  # added whenever the tables grow
 _BYTES_PER_WORD = 200  # besides its scores
@@ -51,30 +57,35 @@ class WordCache:
         word_bytes = len(layout.windows) * weights[0].nbytes + _BYTES_PER_WORD
         self._most_words: int = CACHE_BYTES // word_bytes
         self.room = 1 + self._most_words + USUAL_TOKENS  # the most words after any batch
-        self._kept: Folded | None = None
+        self._kept: PrecomputedWords | None = None
         # By process: a fork would copy a lock that is held, but not the thread that holds it.
         self._locks: dict[int, RLock] = {}
 
-    def fold(self, batch: TokenBatch, scratch: WordScratch) -> Folded:
-        """Number the batch's words in the scratch. Their rows may then be read without a lock."""
+    def precompute(self, batch: TokenBatch, scratch: WordScratch) -> PrecomputedWords:
+        """Precompute the batch's new words, and write each token's word number to the scratch.
+
+        The rows of those words may then be read without a lock.
+        """
         with self._locks.setdefault(os.getpid(), RLock()):
             # Taken out meanwhile, so that an interrupt or a fork leaves nothing half made.
             kept, self._kept = self._kept, None
-            folded = self._extended(kept or self._empty(), batch, scratch)
-            if folded.done[0] <= self._most_words:
-                self._kept = folded
-        return folded
+            cache = self._extended(kept or self._empty(), batch, scratch)
+            if cache.done[0] <= self._most_words:
+                self._kept = cache
+        return cache
 
-    def _extended(self, folded: Folded, batch: TokenBatch, scratch: WordScratch) -> Folded:
-        if folded.done[0] + len(batch.starts) >= len(folded.numbers.keys):
-            folded = _with_larger_tables(folded, len(batch.starts))
+    def _extended(
+        self, cache: PrecomputedWords, batch: TokenBatch, scratch: WordScratch
+    ) -> PrecomputedWords:
+        if cache.done[0] + len(batch.starts) >= len(cache.numbers.keys):
+            cache = _with_larger_tables(cache, len(batch.starts))
         if self._space.vectors:
-            self._add_vectors(self._space.vectors, batch, folded, scratch)
-        fold_words(batch, self._model, folded, scratch)
-        return folded
+            self._add_vectors(self._space.vectors, batch, cache, scratch)
+        precompute_words(batch, self._model, cache, scratch)
+        return cache
 
-    def _empty(self) -> Folded:
-        """Only what is written takes memory."""
+    def _empty(self) -> PrecomputedWords:
+        """Return an empty cache. Its rows take memory only as they are written."""
         room, windows = self.room, self._model.windows
         if active_count() == 1:
             rows = aligned_zeros(room * windows, self._width)
@@ -83,30 +94,33 @@ class WordCache:
         rows[:windows] = 0  # those of EDGE
         numbers, identities = KeyTable(EDGE_KEY).table, KeyTable(EDGE_KEY).table
         words = make_words(room, len(self._model.strips))
-        return Folded(numbers, identities, words, np.zeros(1, np.int64), rows)
+        return PrecomputedWords(numbers, identities, words, np.zeros(1, np.int64), rows)
 
     def _add_vectors(
-        self, source: WordVectors, batch: TokenBatch, folded: Folded, scratch: WordScratch
+        self, source: WordVectors, batch: TokenBatch, cache: PrecomputedWords, scratch: WordScratch
     ) -> None:
         """Start the new words' rows with their vectors' scores, and note their clusters."""
         layout, windows = self._space.layout, self._model.windows
-        known = meet_words(batch, windows, folded, scratch)
-        new = int(folded.numbers.size[0]) - known
+        known = number_words(batch, windows, cache, scratch)
+        new = int(cache.numbers.size[0]) - known
         starts, ends = scratch.new_starts[:new], scratch.new_ends[:new]
         vectors, clusters = source.look_up(batch.characters, starts, ends)
         scratch.attributes[1 : 1 + new, : layout.identity] = self._cluster_symbols[clusters]
-        rows = folded.rows[known * windows : (known + new) * windows]
+        rows = cache.rows[known * windows : (known + new) * windows]
         scores = dense_scores(vectors, self._vector_weights, 0)
         for number, offset in enumerate(VECTOR_OFFSETS):
-            own = scores[:, number * self._width : (number + 1) * self._width]
-            rows[layout.window_numbers[offset, offset] :: windows] = own
+            block = scores[:, number * self._width : (number + 1) * self._width]
+            rows[layout.window_numbers[offset, offset] :: windows] = block
 
 
-def _with_larger_tables(folded: Folded, tokens: int) -> Folded:
-    """Even a few words are spread over all of a table, so it starts small."""
-    room = 2 * int(folded.numbers.size[0]) + tokens + _SPARE_WORDS
+def _with_larger_tables(cache: PrecomputedWords, tokens: int) -> PrecomputedWords:
+    """Return the cache with hash tables that have room for this many more tokens.
+
+    Even a few words are spread over all of a table's memory, so the tables start small.
+    """
+    room = 2 * int(cache.numbers.size[0]) + tokens + _SPARE_WORDS
     numbers, identities = (
         KeyTable(table.keys[: table.size[0]], room).table
-        for table in (folded.numbers, folded.identities)
+        for table in (cache.numbers, cache.identities)
     )
-    return folded._replace(numbers=numbers, identities=identities)
+    return cache._replace(numbers=numbers, identities=identities)

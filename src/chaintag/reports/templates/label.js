@@ -64,7 +64,7 @@ function drawSuggestion(suggestion) {
   byId("suggest").disabled = areSame(spans, suggestion);
   const nodes = markedWords(shown, suggestion);
   for (const { span, dataset, classList } of nodes) {
-    classList.toggle("differs", span ? !spans.some((own) => isSame(own, span)) : spans.some((own) => covers(own, dataset.token)));
+    classList.toggle("differs", span ? !spans.some((mark) => isSame(mark, span)) : spans.some((mark) => covers(mark, dataset.token)));
   }
   byId("suggestion").replaceChildren(...nodes);
 }

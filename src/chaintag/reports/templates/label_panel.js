@@ -90,8 +90,8 @@ function showLearning({ is_training, is_measuring, failure, curve }) {
     evidence ? ` The later half of them changed F1 by ${gain.f1 > 0 ? "+" : ""}${percent(gain.f1)} (${range(gain.interval)}).` : "",
   );
   const byType = new Map(Object.entries(last.types));
-  const all = { ...last, entities: [...byType.values()].reduce((sum, own) => sum + own.entities, 0) };
-  const measured = types.map(([name]) => [name, byType.get(name)]).filter(([, own]) => own?.entities);
+  const all = { ...last, entities: [...byType.values()].reduce((sum, typeScore) => sum + typeScore.entities, 0) };
+  const measured = types.map(([name]) => [name, byType.get(name)]).filter(([, typeScore]) => typeScore?.entities);
   const rows = [[null, all], ...measured].map(([name, { f1, interval, entities }]) => {
     const button = element("button", name === null ? "" : colour(name), element("bdi", "", name ?? "All types"));
     button.ariaPressed = name === plotted;
@@ -101,8 +101,8 @@ function showLearning({ is_training, is_measuring, failure, curve }) {
   });
   byId("scores").tBodies[0].replaceChildren(...rows);
   byId("curve").querySelector("svg").setAttribute("class", plotted === null ? "" : colour(plotted));
-  const own = (point) => (plotted !== null && Object.hasOwn(point.types, plotted) ? point.types[plotted] : {});
-  plotCurve(curve.map((point) => ({ ...point, ...own(point) })), "training sentences");
+  const plottedScore = (point) => (plotted !== null && Object.hasOwn(point.types, plotted) ? point.types[plotted] : {});
+  plotCurve(curve.map((point) => ({ ...point, ...plottedScore(point) })), "training sentences");
 }
 
 byId("query").oninput = () => {

@@ -13,8 +13,8 @@ function marked(label, content, note) {
 }
 
 function ask(path, body, show, fail) {
-  const own = ++turns[path];
-  const ifLatest = (act) => (outcome) => own === turns[path] && act(outcome);
+  const thisTurn = ++turns[path];
+  const ifLatest = (act) => (outcome) => thisTurn === turns[path] && act(outcome);
   call(path, body).then(ifLatest(show), ifLatest(fail));
 }
 
@@ -90,9 +90,9 @@ function explain(question, { start, end, label }, mark) {
 
 function grounds({ confidence, score, rule, needs_bias }, bias) {
   if (rule) return ` was found by the rule ${rule}.`;
-  const own = `has confidence ${percent(confidence, 1)}%, and scores ${signed(score)} against no entity.`;
-  if (!needs_bias) return ` ${own}`;
-  return ` is found only because of the recall bias of ${bias}. By the model alone, it ${own}`;
+  const strength = `has confidence ${percent(confidence, 1)}%, and scores ${signed(score)} against no entity.`;
+  if (!needs_bias) return ` ${strength}`;
+  return ` is found only because of the recall bias of ${bias}. By the model alone, it ${strength}`;
 }
 
 function hideReasons() {

@@ -25,14 +25,14 @@ class HttpError(Exception):
 
 
 class EarlyError(HttpError):
-    """One that is found before the whole body has come."""
+    """An error that is found before the whole body has arrived."""
 
     def reply(self) -> JsonReply:
         return _LingeringReply({"detail": self.detail}, self.status, self.headers)
 
 
 class _LingeringReply(JsonReply):
-    """Answers at once, and then discards the rest of the body.
+    """A reply that is sent at once, and then discards the rest of the request's body.
 
     If the connection closed first, a client that is still sending would see only a broken pipe.
     """

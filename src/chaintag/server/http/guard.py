@@ -30,8 +30,8 @@ class Guard:
     ) -> None:
         self._connection = connection
         self._app, self._token = app, token.encode(errors="surrogateescape")
-        own = re.escape(host.encode())
-        self._own_hosts = re.compile(rb"(?:%b|%b)(?::\d+)?" % (_LITERAL_HOSTS, own), re.IGNORECASE)
+        name = re.escape(host.encode())
+        self._our_hosts = re.compile(rb"(?:%b|%b)(?::\d+)?" % (_LITERAL_HOSTS, name), re.IGNORECASE)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         refusal = self._refusal(scope) if scope["type"] == "http" else None
@@ -46,7 +46,7 @@ class Guard:
             return EarlyError(403, "pages of other sites may not call this. Call it from a server")
         if not self._token:
             # A site can point its own name at this address, but it cannot know a token.
-            if self._own_hosts.fullmatch(headers.get(b"host", b"localhost")):
+            if self._our_hosts.fullmatch(headers.get(b"host", b"localhost")):
                 return None
             remedy = "Use localhost or an IP address, or start the service with CHAINTAG_TOKEN"
             return EarlyError(403, f"the Host header names another host. {remedy}")
@@ -61,7 +61,10 @@ class Guard:
 
 
 def _is_from_another_site(scope: Scope, headers: Mapping[bytes, bytes]) -> bool:
-    """Browsers say so in Sec-Fetch-Site, or else in Origin. A link to the page may be followed."""
+    """Return whether a page of another site made the request, other than by a link.
+
+    Browsers say so in Sec-Fetch-Site, or else in Origin.
+    """
     site, origin = headers.get(b"sec-fetch-site"), headers.get(b"origin")
     if site is None:
         return origin is not None and origin.partition(b"://")[2] != headers.get(b"host")
@@ -70,7 +73,10 @@ def _is_from_another_site(scope: Scope, headers: Mapping[bytes, bytes]) -> bool:
 
 
 def _token_in(headers: Mapping[bytes, bytes]) -> bytes:
-    """Browsers and Label Studio can send only Basic authentication, with any user name."""
+    """Return the Bearer token, or the password of Basic authentication with any user name.
+
+    Browsers and Label Studio can send only the latter.
+    """
     scheme, _, credentials = headers.get(b"authorization", b"").partition(b" ")
     if scheme.lower() == b"basic":
         with suppress(ValueError):

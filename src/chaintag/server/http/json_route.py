@@ -19,7 +19,7 @@ _uploads = Uploads()  # one for all routes, as they share the process's memory
 
 
 class JsonRoute(APIRoute):
-    """For an endpoint whose only parameter is `body`. Others are left to FastAPI.
+    """A fast route for an endpoint whose only parameter is `body`. Others are left to FastAPI.
 
     FastAPI still makes the schema, but its general handler takes longer than tagging a sentence.
     """

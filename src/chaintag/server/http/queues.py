@@ -23,7 +23,7 @@ MAX_QUEUED, MAX_QUEUED_LONG = 256, 16
 
 
 def is_short(model: ServedModel, cost: int) -> bool:
-    """Whether work may run on the event loop."""
+    """Return whether work may run on the event loop."""
     return cost <= _SHORT_COST and not model.has_encoder
 
 
@@ -45,7 +45,7 @@ class WorkQueue:
 
 
 class TaggingQueues:
-    """Short work is done at once, on the event loop. Medium and long work each have a queue."""
+    """Runs short work at once, on the event loop, and queues medium and long work apart."""
 
     def __init__(self) -> None:
         cores = thread_count(None)

@@ -69,7 +69,7 @@ class ProjectTasks:
         self._folder, self._exported, self._history, self._count = folder, exported, history, count
 
     def put(self, task: Task) -> None:
-        """Add or update annotations. Which of a task's counts is for the reader to say."""
+        """Add or update a task's annotations. The reader chooses which of them counts."""
         path, exported = self._path(task.id), _exported_path(self._exported, task)
         if exported.exists():
             make_folder(self._folder)
@@ -121,11 +121,11 @@ class ProjectTasks:
 
     def _tasks(self) -> dict[Path, Task]:
         """Read the project's tasks, with the exported ones that nothing shows to be another's."""
-        own = _tasks_in(self._folder)
-        return own | {
+        stored = _tasks_in(self._folder)
+        return stored | {
             path: task
             for path, task in _tasks_in(self._exported).items()
-            if self._history.may_own(task) and self._path(task.id) not in own
+            if self._history.may_include(task) and self._path(task.id) not in stored
         }
 
 

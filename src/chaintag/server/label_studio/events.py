@@ -18,7 +18,7 @@ Change = Callable[[ProjectTasks], None]
 
 
 def changes_in(event: StudioEvent, interface: LabellingInterface) -> list[Change]:
-    """All of an event is checked here, before any of it is stored."""
+    """Return the changes that an event asks for. All are checked before any is stored."""
     match event.action:
         case "ANNOTATION_CREATED" | "ANNOTATION_UPDATED" | "ANNOTATIONS_CREATED":
             return [
@@ -54,7 +54,10 @@ def _incomplete(missing: str) -> DataError:
 def _checked(
     task: AnnotatedTask, annotation: StudioAnnotation, interface: LabellingInterface
 ) -> Task:
-    """Refuse what the reader would, since one bad file would stop all training."""
+    """Return the annotated task, or refuse it if the reader would.
+
+    One bad file would stop all training.
+    """
     text = interface.text_in(task.data)
     record = annotation.model_dump(exclude_defaults=True, exclude={"result"})
     record["result"] = interface.on_text(annotation.result or [])

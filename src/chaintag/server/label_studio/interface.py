@@ -18,7 +18,10 @@ _TEMPLATE = 'Use <Labels name="label" toName="text"> with <Text name="text" valu
 
 @dataclass(frozen=True)
 class LabellingInterface:
-    """The defaults are those of Label Studio's named-entity template, with any labels."""
+    """Where a project keeps its text and its labels.
+
+    The defaults are those of Label Studio's named-entity template, with any labels.
+    """
 
     text_name: str = "text"
     data_key: str = "text"
@@ -28,7 +31,7 @@ class LabellingInterface:
 
     @classmethod
     def parse(cls, config: str) -> "LabellingInterface":
-        """Of the <Text> tags that have <Labels>, the first is the one to label."""
+        """Read an interface's XML. The first <Text> that has <Labels> is the one to label."""
         try:
             tags = list(ElementTree.fromstring(config).iter())
         except (SyntaxError, ValueError, LookupError) as error:
@@ -59,7 +62,7 @@ class LabellingInterface:
         return cls(name, key[1], offered, next(unlisted, None), others)
 
     def text_in(self, data: Mapping[str, Any]) -> str:
-        """A null is the empty text, so that one such task does not stop a whole batch."""
+        """Return a task's text. A null counts as empty, so that it does not stop a whole batch."""
         text = "" if data.get(self.data_key, "") is None else at_path(data, self.data_key)
         if not isinstance(text, str | int | float):
             remedy = "Give it one, or name the right field in the labelling interface"
@@ -67,7 +70,7 @@ class LabellingInterface:
         return str(text)
 
     def regions(self, document: Document) -> list[dict[str, Any]]:
-        """The entities whose types the project has. Label Studio refuses any other."""
+        """Return the entities as regions, without types that the project lacks and would refuse."""
         return [
             label_studio_result(number, entity) | {"from_name": control, "to_name": self.text_name}
             for number, entity in enumerate(document.entities)
@@ -75,7 +78,7 @@ class LabellingInterface:
         ]
 
     def on_text(self, results: list[dict[str, Any]]) -> list[dict[str, Any]]:
-        """An annotation's results on the text. A span labelled O is no entity, and is left out."""
+        """Return an annotation's results on the text, without the spans labelled O."""
         return [
             result
             for result in results

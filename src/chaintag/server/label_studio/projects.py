@@ -56,7 +56,7 @@ class History(BaseModel):
         if self != self.load(folder):
             write_durably(folder / _HISTORY, self.model_dump_json())
 
-    def may_own(self, task: Task) -> bool:
+    def may_include(self, task: Task) -> bool:
         """Return whether an exported task could be of this project."""
         times = filter(None, map(time_of, task.annotations))
         has_number = None in (self.project, task.project) or self.project == task.project
@@ -67,7 +67,7 @@ class History(BaseModel):
         of_task = self.deleted_tasks.get(task.id, "")
         return [
             each["id"]
-            for each in (task.annotations if self.may_own(task) else ())
+            for each in (task.annotations if self.may_include(task) else ())
             if time_of(each) < max(of_task, self.deleted_annotations.get(each["id"], ""))
         ]
 

@@ -23,7 +23,7 @@ from chaintag.tagger.inspection import certainties
 
 
 class LabelStudioRoutes:
-    """Pre-labels tasks, and with a learner takes annotations.
+    """Pre-labels tasks, and with a retrainer takes annotations.
 
     Refusals are logged, so none may quote a text.
     """
@@ -76,27 +76,27 @@ class LabelStudioRoutes:
     async def webhook(self, body: StudioEvent) -> dict[str, Any]:
         """Store an event's changes to the annotations, and only then answer. Training follows."""
         self._connection.note_event()
-        if not (learner := self._updater.learner):
+        if not (retrainer := self._updater.retrainer):
             raise HttpError(409, "this service keeps no annotations. Start it with --learn DIR")
-        await self._events.run(partial(self._apply, body, learner))
+        await self._events.run(partial(self._apply, body, retrainer))
         return {"status": "ok"}
 
     def _interface(self, config: str | None) -> LabellingInterface:
-        """The one that a request has, or else the last that any had."""
+        """Return the labelling interface of a request, or the last one seen if it has none."""
         if not config:
             return self._last_interface
         self._last_interface = interface = LabellingInterface.parse(config)
         return interface
 
-    def _apply(self, event: StudioEvent, learner: FolderRetrainer) -> None:
+    def _apply(self, event: StudioEvent, retrainer: FolderRetrainer) -> None:
         interface = self._interface(event.project.label_config if event.annotation else None)
         changes = changes_in(event, interface)
         try:
-            with learner.annotations.project(event.project) as tasks:
+            with retrainer.annotations.project(event.project) as tasks:
                 for change in changes:
                     change(tasks)
         except (ChaintagError, OSError) as error:
             raise HttpError(503, f"the change was not stored: {error}") from error
         finally:
             # Even an event without changes can rename a folder that a training is reading.
-            learner.retrain()
+            retrainer.retrain()

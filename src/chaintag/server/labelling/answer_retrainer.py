@@ -31,7 +31,7 @@ class AnswerRetrainer(Retrainer):
         rules: Sequence[Rule],
         splitting: dict[str, str],
     ) -> None:
-        """`splitting` has the keywords of `train` that say how a new model splits text."""
+        """Start learning. `splitting` has the keywords of `train` for how to split text."""
         self._modes, self._answers, self._choice = modes, answers, choice
         self._types, self._splitting = types, splitting
         self._learned_from: list[Document] | None = None
@@ -67,7 +67,7 @@ class AnswerRetrainer(Retrainer):
         return model
 
     def _save(self, learned: ServedModel, documents: list[Document]) -> None:
-        """The file has the rules too, so that it is the model which the page measures."""
+        """Save the model with its rules, so that the file is the model which the page measures."""
         Tagger(decoder_of(learned.tagger).model, self._modes).save(self._model_path)
 
     def _points(self, documents: list[Document]) -> list[CurvePoint]:

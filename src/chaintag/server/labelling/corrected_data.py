@@ -21,7 +21,7 @@ class CorrectedData:
     def __init__(
         self, documents: Sequence[Document], split: Sequence[Document], folder: Path, modes: int
     ) -> None:
-        """`split` has the same documents with tokens. Corrections name its sentences."""
+        """Plan the files. `split` has the same documents with the tokens that corrections count."""
         self._modes, self._by_source = modes, dict[str, Path]()
         self._files = defaultdict[Path, list[tuple[Document, Document]]](list)
         for document, with_tokens in zip(documents, split, strict=True):
@@ -43,11 +43,11 @@ class CorrectedData:
         return self._by_source[sentence.document.source]
 
     def correct(self, sentence: Sentence, spans: list[Span]) -> None:
-        own = self._corrections[id(sentence.document)]
-        if own.pop(sentence.number, sentence.spans) != spans:
+        corrections = self._corrections[id(sentence.document)]
+        if corrections.pop(sentence.number, sentence.spans) != spans:
             self._unwritten.add(self.path_of(sentence))
         if spans != sentence.spans:
-            own[sentence.number] = spans
+            corrections[sentence.number] = spans
 
     def write(self) -> None:
         """Write the files that have changed."""

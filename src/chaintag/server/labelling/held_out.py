@@ -56,8 +56,8 @@ def held_out_curve(
         found = [of_types(types, document) for document in learn(part).tag_many(held_out)]
         scores, units = score_documents(held_out, found), Units(pair_up(held_out, found))
         by_type = {
-            name: TypeScore(entities=own.gold, f1=own.f1, interval=f1_interval(units.counts(name)))
-            for name, own in scores.types.items()
+            name: TypeScore(entities=row.gold, f1=row.f1, interval=f1_interval(units.counts(name)))
+            for name, row in scores.types.items()
         }
         counts, gain = unit_counts(held_out, found), None
         if size == len(training) and earlier:

@@ -26,6 +26,8 @@ _REACH = 20  # sentences on each side that pre-labelling sees, so that a book is
 
 
 class NewText(Task):
+    """The task of labelling unlabelled texts, the most uncertain sentences first."""
+
     def __init__(
         self,
         texts: Sequence[str],
@@ -56,7 +58,7 @@ class NewText(Task):
         self._raw = {id(text.split) for text in pool if text.given.tokens is None}
         self._choice = Choice(pool)
         self.sentences = self._choice.sentences
-        self._learner = AnswerRetrainer(
+        self._retrainer = AnswerRetrainer(
             folder, modes, self.answers, self._choice, self.types, start, rules, splitting
         )
 
@@ -71,7 +73,10 @@ class NewText(Task):
         return chain(drawn, chosen) if is_due else chain(chosen, drawn)
 
     def is_held_out(self, id: str) -> bool:
-        """Only the next of the random draw is, since a sentence that a search found was chosen."""
+        """Return whether an answer to this sentence is kept from training.
+
+        Only the next sentence of the random draw is, since one that a search found is not random.
+        """
         answers = self.answers.by_id
         if id in answers:
             return answers[id].is_held_out
@@ -79,7 +84,7 @@ class NewText(Task):
 
     def first_spans(self, sentence: Sentence) -> list[Span]:
         document, number = sentence.excerpt(_REACH)
-        found = self._learner.served.tagger.tag(document).entities
+        found = self._retrainer.served.tagger.tag(document).entities
         tokens = document.given_tokens()
         entities = without_overlaps(e for e in found if e.label in self.types and tokens.holds(e))
         return Sentence(replace(document, entities=entities), number).spans
@@ -88,10 +93,10 @@ class NewText(Task):
         return {"is_held_out": self.is_held_out(id), "is_ranked": id in self._choice.ranked}
 
     def note_change(self, id: str) -> None:
-        self._learner.retrain()
+        self._retrainer.retrain()
 
     def progress(self) -> dict[str, Any]:
-        return {"learning": self._learner.status()}
+        return {"learning": self._retrainer.status()}
 
     def close(self) -> None:
-        self._learner.close()
+        self._retrainer.close()

@@ -21,15 +21,15 @@ ANSWERS = ".review"  # hidden, so that no reader counts those sentences again
 
 
 class Review(Task):
-    """The suspects come in order. Any other sentence can be found by a search, and corrected."""
+    """The task of reviewing suspect sentences in order. A search reaches all the others."""
 
     def __init__(self, data: Sequence[str], reading: ReadOptions, folder: Path, modes: int) -> None:
         documents = read_labelled(data, reading)
         _refuse_unknown_tags(documents)
         split = with_tokens(documents, nested=reading.nested)
         self._data = CorrectedData(documents, split, folder, modes)
-        own = folder / ANSWERS
-        if not own.exists() and (taken := [path for path in self._data.paths if path.exists()]):
+        saved = folder / ANSWERS
+        if not saved.exists() and (taken := [path for path in self._data.paths if path.exists()]):
             raise ChaintagError(f"{taken[0]}: this would be replaced. Choose another folder")
         self.sentences, seen = {}, Counter[tuple[str, str]]()
         for sentence in sentences_in(split):
@@ -42,8 +42,8 @@ class Review(Task):
             for suspect in find_suspects(split)
         }
         self.types = dict.fromkeys(sorted({e.label for d in split for e in d.entities}), "")
-        make_folder(own)
-        self.answers = Answers(own, modes)
+        make_folder(saved)
+        self.answers = Answers(saved, modes)
         if lost := sum(not self._apply(key) for key in self.answers.by_id):
             warn(f"{folder}: answers that no longer fit the data, and are not applied: {lost:,}")
         self._data.write()

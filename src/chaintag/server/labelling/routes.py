@@ -44,11 +44,13 @@ class ProgressBody(Strict):
 
 
 class LabellingRoutes:
-    """They run on the event loop, one at a time, so two tabs cannot interleave their answers."""
+    """The page's routes. They run one at a time, so two tabs cannot interleave their answers."""
 
     def __init__(self, task: Task) -> None:
         self._task = task
-        self._folded = {id: _folded(sentence.text) for id, sentence in task.sentences.items()}
+        self._casefolded = {
+            id: _casefolded(sentence.text) for id, sentence in task.sentences.items()
+        }
 
     def add_to(self, router: APIRouter) -> None:
         post = partial(router.add_api_route, methods=["POST"], route_class_override=JsonRoute)
@@ -56,7 +58,7 @@ class LabellingRoutes:
             post(f"/{route.__name__}", route)
 
     async def sentence(self, body: SentenceBody) -> dict[str, Any]:
-        """A sentence with its context and its spans, or null when none is left."""
+        """Return a sentence with its context and its spans, or null when none is left."""
         id = body.id or self._task.next_id()
         return {"sentence": id and view(self._task, id), "types": list(self._task.types.items())}
 
@@ -76,17 +78,17 @@ class LabellingRoutes:
         return {"revision": after, **await self.sentence(SentenceBody(id=None))}
 
     async def search(self, body: SearchBody) -> dict[str, Any]:
-        """The sentences that hold a string in any case, first those where it is whole words."""
-        query, answers = _folded(body.query), self._task.answers.by_id
-        ids = [id for id, text in self._folded.items() if query in text] if query else []
+        """Return the sentences that hold a string in any case, whole-word matches first."""
+        query, answers = _casefolded(body.query), self._task.answers.by_id
+        ids = [id for id, text in self._casefolded.items() if query in text] if query else []
         is_whole = re.compile(rf"(?<!\w){re.escape(query)}(?!\w)").search
         ids.sort(key=answers.__contains__)
-        best = list(islice((id for id in ids if is_whole(self._folded[id])), _LISTED))
+        best = list(islice((id for id in ids if is_whole(self._casefolded[id])), _LISTED))
         listed = list(dict.fromkeys(best + ids[:_LISTED]))[:_LISTED]
         return {"count": len(ids), "sentences": [summary(self._task, id) for id in listed]}
 
     async def progress(self, body: ProgressBody) -> dict[str, Any]:
-        """The counts of answers, the latest answers, and the state of the task."""
+        """Return the counts of answers, the latest answers, and the state of the task."""
         task = self._task
         accepted, latest = task.answers.accepted, reversed(task.answers.by_id)
         types = Counter(e.label for answer in accepted for e in answer.sentence.entities)
@@ -128,5 +130,5 @@ class LabellingRoutes:
             raise HttpError(422, "two spans overlap. Remove one")
 
 
-def _folded(text: str) -> str:
+def _casefolded(text: str) -> str:
     return " ".join(text.casefold().split())

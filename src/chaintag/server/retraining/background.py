@@ -6,7 +6,7 @@ from contextlib import suppress
 
 
 class BackgroundJob:
-    """Runs on a thread of its own. All requests during a run make a single run after it."""
+    """A job on a separate thread. All requests during a run make a single run after it."""
 
     def __init__(self, work: Callable[[], None]) -> None:
         self._work, self._thread = work, ThreadPoolExecutor(1)

@@ -42,7 +42,7 @@ class Basis(NamedTuple):
 
 class LearningCurve:
     def __init__(self, path: Path | None = None) -> None:
-        """With a path, the points are kept there from one run to the next."""
+        """Start a curve. With a path, its points are kept there from one run to the next."""
         self._path = path
         self._measured: Basis | None = None  # of the last point; the data may change between runs
         self.points: list[CurvePoint] = []

@@ -26,8 +26,9 @@ class _Stopped(Exception):
 
 
 class Retrainer(ABC):
-    """Each training begins at the starting model again, so that what is deleted is forgotten.
+    """Keeps a model trained on the present labels.
 
+    Each training begins at the starting model again, so that what is deleted is forgotten.
     A subclass says where the labels come from, and how their learning curve is measured.
     """
 
@@ -109,7 +110,7 @@ class Retrainer(ABC):
             log_crash("the held-out F1 was not measured", error)
 
     def _train(self, documents: list[Document], **options: Any) -> Tagger:
-        """With the starting model's settings, on one thread, to leave the others to requests."""
+        """Train with the starting model's settings, on one thread so that requests get the rest."""
         if start := self._start:
             settings = start.tagger.training
             options |= {name: settings[name] for name in _TUNING if name in settings}

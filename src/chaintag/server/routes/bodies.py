@@ -14,7 +14,7 @@ MAX_DETAILED_CHARACTERS = 200_000  # where a reply says much about every token
 
 
 class Strict(BaseModel):
-    """A misspelled option is an error, and "1" is no number."""
+    """A body that is checked strictly: a misspelled option is an error, and "1" is no number."""
 
     model_config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
 
@@ -62,7 +62,7 @@ class ManyTexts(TagOptions):
 
 
 def _branch(body: Any) -> str:
-    """So that an error speaks only of the kind of body that was meant."""
+    """Return which kind of body was meant, so that an error speaks only of that kind."""
     return "[many]" if isinstance(body, dict) and "texts" in body else "[one]"
 
 

@@ -69,7 +69,7 @@ class TaggingRoutes:
         return {"text": await self._run(len(body.text), lambda tagger: tagger.redact(**options))}
 
     async def explain(self, body: ExplainBody) -> dict[str, Any]:
-        """Each entity with the contributions that add up to its score, largest first."""
+        """Return each entity with the contributions that add up to its score, largest first."""
         span = (body.span.start, body.span.end) if body.span else None
         work = partial(
             explain, document=Document(body.text), recall_bias=body.recall_bias, span=span
@@ -78,7 +78,7 @@ class TaggingRoutes:
         return {"text": body.text, "entities": entities}
 
     async def doccano(self, body: DoccanoBody) -> dict[str, Any]:
-        """Entities for doccano's auto-labelling, whose offsets count UTF-16 units."""
+        """Return the entities for doccano's auto-labelling, with offsets in UTF-16 units."""
 
         def record(tagger: Tagger) -> dict[str, Any]:
             [line] = WRITERS["doccano-relations"]([tagger.tag(**dict(body))])

@@ -1,4 +1,4 @@
-"""Folding a word: summing the weights of the features that depend on that word alone.
+"""Precomputing each word's scores: the sum of the weights of the features of that word alone.
 
 It is one kernel, or a short document would spend most of its time between Python and the steps.
 """
@@ -20,7 +20,7 @@ WORDS_AT_ONCE = 256  # so that their scratch space stays in the processor's cach
 
 
 class WordModel(NamedTuple):
-    """What never changes: a model's tables, and those of its Layout."""
+    """The tables of a model and its Layout that precomputing reads. They never change."""
 
     characters: Characters
     symbols: HashTable
@@ -29,16 +29,16 @@ class WordModel(NamedTuple):
     cuts: Matrix[Offsets]
     templates: Matrix[Offsets]
     windows: int
-    strips: Offsets  # the attributes that tokens read, which alone are kept
+    strips: Offsets  # the attributes that context templates read; no others are kept
 
 
-class Folded(NamedTuple):
-    """The words met so far. Once a word is folded, nothing about it changes."""
+class PrecomputedWords(NamedTuple):
+    """The words met so far, with their scores. Once a word is precomputed, it never changes."""
 
     numbers: HashTable  # from their hashes
     identities: HashTable  # from the hashes of their lower case
     words: Words
-    done: Offsets  # [1]: how many of them are folded
+    done: Offsets  # [1]: how many of them are precomputed
     rows: Matrix[Floats]  # [words * windows, width]: the sum of each bundle's weights
 
 
@@ -53,36 +53,42 @@ class WordScratch(NamedTuple):
 
 
 @direct_kernel
-def meet_words(batch: TokenBatch, windows: int, folded: Folded, scratch: WordScratch) -> int:
-    """The first step of `fold_words`, for a caller with something to add to the new words."""
-    return _meet_words(batch, windows, folded, scratch)
+def number_words(
+    batch: TokenBatch, windows: int, cache: PrecomputedWords, scratch: WordScratch
+) -> int:
+    """Run the first step of `precompute_words`, so that a caller can add to the new rows."""
+    return _number_words(batch, windows, cache, scratch)
 
 
 @direct_kernel
-def fold_words(batch: TokenBatch, model: WordModel, folded: Folded, scratch: WordScratch) -> None:
-    """Number the tokens' words, and fold the new ones."""
-    known = _meet_words(batch, model.windows, folded, scratch)
-    met = int64(folded.numbers.size[0])
-    for first in range(folded.done[0], met, WORDS_AT_ONCE):
+def precompute_words(
+    batch: TokenBatch, model: WordModel, cache: PrecomputedWords, scratch: WordScratch
+) -> None:
+    """Number the tokens' words, and precompute the scores of the new ones."""
+    known = _number_words(batch, model.windows, cache, scratch)
+    met = int64(cache.numbers.size[0])
+    for first in range(cache.done[0], met, WORDS_AT_ONCE):
         stop = min(first + WORDS_AT_ONCE, met)
-        _spell(batch.characters, model, folded, scratch, known, max(first, known), stop)
+        _spell(batch.characters, model, cache, scratch, known, max(first, known), stop)
         attributes = scratch.attributes[1 + first - known : 1 + stop - known]
-        _add_weights(attributes, model, scratch, folded.rows[first * model.windows :])
+        _add_weights(attributes, model, scratch, cache.rows[first * model.windows :])
         for word in range(len(attributes)):
             for strip in range(len(model.strips)):
-                folded.words.attributes[first + word, strip] = attributes[word, model.strips[strip]]
-    folded.done[0] = met
+                cache.words.attributes[first + word, strip] = attributes[word, model.strips[strip]]
+    cache.done[0] = met
 
 
 @routine
-def _meet_words(batch: TokenBatch, windows: int, folded: Folded, scratch: WordScratch) -> int:
-    """Number the tokens' words, and list those that are not folded. Return the first of them."""
+def _number_words(
+    batch: TokenBatch, windows: int, cache: PrecomputedWords, scratch: WordScratch
+) -> int:
+    """Number the tokens' words, and list the new words. Return the number of the first new one."""
     words, keys = scratch.numbers[: len(batch.starts)], scratch.keys[: len(batch.starts)]
     write_hashes(batch.characters, batch.starts, batch.ends, keys)
-    before = folded.numbers.size[0]
-    look_up(folded.numbers, keys, boolean(True), words)
-    clear(folded.rows[before * windows : folded.numbers.size[0] * windows])
-    known, new = max(int64(folded.done[0]), EDGE + 1), 0
+    before = cache.numbers.size[0]
+    look_up(cache.numbers, keys, boolean(True), words)
+    clear(cache.rows[before * windows : cache.numbers.size[0] * windows])
+    known, new = max(int64(cache.done[0]), EDGE + 1), 0
     for t in range(len(words)):
         words[t] = max(words[t], EDGE)
         scratch.new_starts[new], scratch.new_ends[new] = batch.starts[t], batch.ends[t]
@@ -94,14 +100,14 @@ def _meet_words(batch: TokenBatch, windows: int, folded: Folded, scratch: WordSc
 def _spell(
     text: CodePoints,
     model: WordModel,
-    folded: Folded,
+    cache: PrecomputedWords,
     scratch: WordScratch,
     known: int,
     first: int,
     stop: int,
 ) -> None:
     """Find the attributes, cases and identities of the words from `first` to `stop`."""
-    words, spelling, ids = folded.words, scratch.spelling, scratch.features.ids
+    words, spelling, ids = cache.words, scratch.spelling, scratch.features.ids
     count, cuts, skipped = stop - first, len(model.cuts), first - known
     starts, ends = scratch.new_starts[skipped : skipped + count], scratch.new_ends[skipped:]
     spell(text, starts, ends, model.cuts, model.characters, spelling, words.cases[first:])
@@ -112,14 +118,14 @@ def _spell(
         attributes = scratch.attributes[1 + skipped + word, -cuts:]
         for cut in range(cuts):
             attributes[cut] = ids[cut * count + word]
-    look_up(folded.identities, keys[:count], boolean(True), ids)  # the first cut is the lower case
+    look_up(cache.identities, keys[:count], boolean(True), ids)  # the first cut is the lower case
     for word in range(count):
         words.identities[first + word] = max(ids[word], EDGE)
 
 
 @routine
 def _add_weights(attributes: Ids, model: WordModel, scratch: WordScratch, rows: Floats) -> None:
-    """To each of some words' rows, add the weights of the features in its bundle."""
+    """Add the weights of each bundle of these words to its row."""
     count, features = len(attributes) * model.windows, scratch.features
     word_keys(attributes, model.templates, model.windows, scratch.keys, features.offsets[1:])
     look_up(model.features, scratch.keys[: features.offsets[count]], boolean(False), features.ids)

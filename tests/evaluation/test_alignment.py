@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chaintag.document import Document
+from chaintag import Document
 from chaintag.errors import DataError
 from chaintag.evaluation import score_documents
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chaintag.document import Document
+from chaintag import Document
 from chaintag.evaluation.matching import pair_up
 from chaintag.evaluation.outcomes import confusion, outcomes
 from chaintag.evaluation.scores import score_pairs

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chaintag.document import Document
-from chaintag.errors import ChaintagWarning, DataError, UsageError
+from chaintag import ChaintagWarning, Document
+from chaintag.errors import DataError, UsageError
 from chaintag.evaluation import score, score_documents
 
 

@@ -3,7 +3,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from chaintag.document import Document, Entity
+from chaintag import Document, Entity
 from chaintag.errors import UsageError
 from chaintag.evaluation import calibration_error, f1_interval, paired_gap_interval, unit_counts
 

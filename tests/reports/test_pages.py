@@ -5,7 +5,7 @@ from commands import run
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chaintag.document import Document, Entity
+from chaintag import Document, Entity
 from chaintag.evaluation.findings import Findings
 from chaintag.evaluation.matching import pair_up
 from chaintag.evaluation.outcomes import outcomes

@@ -8,7 +8,8 @@ from commands import run_here
 from labelling_page import Person, labelling, started
 
 import chaintag
-from chaintag.errors import ChaintagError, DataError, UsageError
+from chaintag import ChaintagError
+from chaintag.errors import DataError, UsageError
 from chaintag.jobs.sentences import sentences_in
 from chaintag.tagger.inspection import certainties
 

@@ -6,8 +6,8 @@ import pytest
 from labelling_page import reviewing
 
 import chaintag
-from chaintag import Document
-from chaintag.errors import ChaintagError, DataError
+from chaintag import ChaintagError, Document
+from chaintag.errors import DataError
 from chaintag.formats import WRITERS
 
 

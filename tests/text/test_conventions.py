@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from text.splitting import any_settings, any_text, split
 
-from chaintag.document import Document
+from chaintag import Document
 from chaintag.errors import DataError
 from chaintag.text import TokenizerSettings, infer_settings
 from chaintag.text.settings import VERSION

@@ -6,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from text.splitting import any_settings, any_text, split_many
 
-from chaintag.document import Document, Entity
-from chaintag.errors import ChaintagWarning
+from chaintag import ChaintagWarning, Document, Entity
 from chaintag.text import TokenizerSettings, align
 
 DEFAULTS = TokenizerSettings()

@@ -140,7 +140,7 @@ class Job:
         if self.to == "html":
             from chaintag.reports.highlight import highlighted_page
 
-            return highlighted_page(documents, shows_doubt=bool(self.least_confident))
+            return highlighted_page(documents, shows_uncertainty=bool(self.least_confident))
         if self.to == "conll":
             model = decoder_of(tagger).model
             aligned = align(documents, model.tokenizer, nested=bool(model.inner))

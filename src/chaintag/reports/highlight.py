@@ -16,10 +16,14 @@ class Palette(dict[str, str]):
         return self.setdefault(label, f"c{len(self) % _COLOURS}")
 
 
-def highlighted_page(documents: Iterable[Document], *, shows_doubt: bool = False) -> Iterator[str]:
+def highlighted_page(
+    documents: Iterable[Document], *, shows_uncertainty: bool = False
+) -> Iterator[str]:
     """Yield a page of documents, reading each only after the one before has been written."""
     texts = ((_whole(document), document) for document in documents)
-    return render("highlighted.html", texts=texts, palette=Palette(), shows_doubt=shows_doubt)
+    return render(
+        "highlighted.html", texts=texts, palette=Palette(), shows_uncertainty=shows_uncertainty
+    )
 
 
 def notebook_view(document: Document) -> str:

@@ -69,7 +69,7 @@ def test_a_long_first_cell_does_not_hide_the_table(save, cell, row):
 def test_an_endless_line_is_refused_as_soon_as_it_passes_the_limit(monkeypatch, verbatim):
     monkeypatch.setattr(source, "MAX_RECORD", 1000)
     pieces = iter([b"id,text\n", *[b"x" * 100] * 1000])
-    opened = source.Source("a", pieces, ReadOptions(), reads_labels=False)
+    opened = source.Source("a", pieces, ReadOptions())
     with pytest.raises(DataError, match="line 2: this line is longer than the limit"):
         list(opened.lines(verbatim=verbatim))
     assert len(list(pieces)) == 989
@@ -79,7 +79,7 @@ def test_an_endless_line_is_refused_as_soon_as_it_passes_the_limit(monkeypatch, 
 def test_lines_keep_their_ends_wherever_a_piece_ends(save, monkeypatch, piece):
     monkeypatch.setattr(decoding, "PIECE", piece)
     lines = ["a\r\n", "bc\r\r\n", "\n", "d\r", "e\n", "\r\n", "f"]
-    opened = source.Source.open(str(save("".join(lines))), ReadOptions(), reads_labels=False)
+    opened = source.Source.open(str(save("".join(lines))), ReadOptions())
     assert list(opened.lines(verbatim=True)) == lines
 
 

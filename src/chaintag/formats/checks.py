@@ -2,7 +2,7 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import chain, pairwise
 from unicodedata import normalize
@@ -11,6 +11,7 @@ from chaintag.core.nesting import in_order
 from chaintag.core.schemes import OUTSIDE, split_tag
 from chaintag.document import Document
 from chaintag.errors import DataError, warn
+from chaintag.formats.findings import Reading
 from chaintag.formats.options import ReadOptions
 from chaintag.formats.source import Source
 
@@ -18,15 +19,22 @@ _HUGE_SENTENCE = 1000  # tokens
 _NO_TYPES = {"null", "none", "nan", "n/a", "undefined", "o", "?", "-", "_", "*"}
 
 
-def sound_documents(found: Iterable[Document], source: Source) -> list[Document]:
-    """All that a reader gives. A bad record is an error, unless the user allows it."""
+def read_whole(read: Callable[[Source], Reading], source: Source) -> tuple[list[Document], Reading]:
+    """Run a reader to the end. A bad record is an error, unless the user allows it."""
     try:
-        documents = list(found)
+        reading = read(source)
+        documents = list(reading.documents)
     except DataError:
         # What a bad record has left behind may be the cause of this later error.
         if source.first_fault and not source.options.skip_bad:
             raise source.first_fault from None
         raise
+    refuse_bad_records(documents, source)
+    return documents, reading
+
+
+def refuse_bad_records(documents: Sequence[Document], source: Source) -> None:
+    """Raise the first bad record's error, unless the user allows it and some documents are left."""
     fault = source.first_fault
     if fault and not documents:
         raise fault
@@ -35,7 +43,6 @@ def sound_documents(found: Iterable[Document], source: Source) -> list[Document]
         others = f" and the {more:,} other bad ones" * bool(more)
         remedy = f"{fault.remedy}. --skip-bad leaves out this record{others}"
         raise DataError(fault.cause, remedy, fault.source, fault.line)
-    return documents
 
 
 def with_new_types(documents: list[Document], options: ReadOptions, name: str) -> list[Document]:

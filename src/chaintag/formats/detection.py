@@ -2,33 +2,41 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from chaintag.document import Document
 from chaintag.errors import DataError, UsageError
 from chaintag.formats import raw_text
 from chaintag.formats.documents import mail, pdf, web_page, word, workbook
+from chaintag.formats.findings import Reading
 from chaintag.formats.markup import brat, enamex, inline_xml, pubtator
 from chaintag.formats.records import docbin, doccano_zip, frames, json_file, text_rows
 from chaintag.formats.source import Source
 from chaintag.formats.token_rows import conll, conllu, ontonotes, piped, spreadsheet, webanno
 from chaintag.util.files import StrPath, is_folder
 
+Found_co = TypeVar("Found_co", covariant=True)
 
-class Format(Protocol):
-    """What the module of each format has."""
+
+class Format(Protocol[Found_co]):
+    """What the module of each format has. One that never holds labels returns only documents."""
 
     def sniff(self, source: Source) -> bool: ...
 
-    def read(self, source: Source) -> Iterator[Document]: ...
+    def read(self, source: Source) -> Found_co: ...
 
 
 # Those whose text a library extracts.
-DOCUMENTS: dict[str, Format] = {"pdf": pdf, "docx": word, "mail": mail, "html": web_page}
+DOCUMENTS: dict[str, Format[Iterator[Document]]] = {
+    "pdf": pdf,
+    "docx": word,
+    "mail": mail,
+    "html": web_page,
+}
 # In the order in which they are tried: binary files, then the most particular signature first.
-FORMATS: dict[str, Format] = {
+FORMATS: dict[str, Format[Reading | Iterator[Document]]] = {
     **DOCUMENTS,
     "xlsx": workbook,
     "parquet": frames,
@@ -86,6 +94,21 @@ def detect(source: Source) -> str:
         raise source.error("this is a binary file, not text", remedy)
     *tried, default = FORMATS if given is None else _ALIASES.get(given, [given])
     return next((name for name in tried if FORMATS[name].sniff(source)), default)
+
+
+def reader_of(name: str) -> Callable[[Source], Reading]:
+    """Return the function that reads a format."""
+
+    def read(source: Source) -> Reading:
+        found = FORMATS[name].read(source)
+        if isinstance(found, Reading):
+            return found
+        if name == "xlsx":
+            return Reading(found, advice="To learn from a workbook's labels, save its sheet as CSV")
+        advice = "A document has no labels. To learn from its text, use --unlabelled"
+        return Reading(found, advice=advice)
+
+    return read
 
 
 def files_in(folder: StrPath) -> list[Path]:

@@ -1,8 +1,8 @@
 """An input that is open for tagging."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 from chaintag.document import Document
 
@@ -23,3 +23,4 @@ class Input:
     is_latest: Callable[[Document], bool] = lambda document: False
     source: "Source | None" = None
     rewriting: "Rewriting | None" = None  # whose records' strings are the documents
+    column_types: Mapping[str, Any] = field(default_factory=dict)  # Arrow's, if the file has them

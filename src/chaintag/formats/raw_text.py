@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from chaintag.document import Document, unchecked_document
+from chaintag.formats.findings import Reading
 from chaintag.formats.source import Source
 
 MAX_DOCUMENT = 100_000  # characters
@@ -28,14 +29,14 @@ def sniff(source: Source) -> bool:
     return True
 
 
-def read(source: Source, *, by_line: bool = False) -> Iterator[Document]:
-    """The whole text, or each line, as one document; as several with offsets if it is long."""
+def read(source: Source, *, by_line: bool = False) -> Reading:
+    """Read the whole text, or each line, as one document; as several with offsets if it is long."""
     first_line = next((line for line in source.sample if line.strip()), "")
-    source.advice = (
+    advice = (
         f"It starts with {first_line[:60]!r}, which fits no layout of labels. If it has a token a "
         "line, name the columns with --columns; if a text a row, use --text-field and --spans-field"
     )
-    return cut(source.pieces, source.name, by_line=by_line)
+    return Reading(cut(source.pieces, source.name, by_line=by_line), advice=advice)
 
 
 def cut(pieces: Iterable[str], name: str, *, by_line: bool = False) -> Iterator[Document]:
@@ -49,8 +50,8 @@ def cut(pieces: Iterable[str], name: str, *, by_line: bool = False) -> Iterator[
     for piece in chain(pieces, [None]):
         text, start, offset = text[start:] + (piece or ""), 0, offset + start
         if by_line and not is_cut and (lines := _short_lines(text)):
-            for number, own in enumerate(lines, line):
-                yield unchecked_document(own, [], None, False, {}, name, number)
+            for number, short in enumerate(lines, line):
+                yield unchecked_document(short, [], None, False, {}, name, number)
             start, line = text.rfind("\n") + 1, line + len(lines)
         while True:
             found = _LINE_END.search(text, start, start + MAX_DOCUMENT + 1) if by_line else None

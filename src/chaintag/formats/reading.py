@@ -1,20 +1,22 @@
 """Labelled data from any source, read whole."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import groupby
 from typing import Any
 
 from chaintag.core.schemes import OUTSIDE
 from chaintag.document import Document
 from chaintag.errors import DataError, UsageError, warn
-from chaintag.formats.checks import sound_documents, warn_of_oddities, with_new_types
-from chaintag.formats.detection import FORMATS, detect, files_read
+from chaintag.formats.checks import read_whole, refuse_bad_records, warn_of_oddities, with_new_types
+from chaintag.formats.detection import detect, files_read, reader_of
+from chaintag.formats.findings import Reading, TagColumns
 from chaintag.formats.markup import brat
 from chaintag.formats.options import OffsetUnit, ReadOptions, TagNames, TypeMap
 from chaintag.formats.records import frames
-from chaintag.formats.source import Source, TagColumns
+from chaintag.formats.source import Purpose, Source
 from chaintag.formats.spans import nested_entities
 from chaintag.formats.token_rows import conll, conllu, spreadsheet
 from chaintag.formats.token_rows.documents import read_two_taggings
@@ -33,7 +35,6 @@ class Corpus:
     format: str
     description: str = ""  # the columns or fields that were used
     has_labels: bool = True
-    passed_over: int | None = None
     tag_columns: TagColumns | None = None
     unread_labels: DataError | None = None  # about what looks like labels, but is not understood
 
@@ -89,9 +90,9 @@ def read_corpus(source: Data, options: ReadOptions, *, labelled: bool = True) ->
     if isinstance(source, str | os.PathLike):
         return _finished(_read_path(os.fspath(source), options, labelled), options)
     if frames.is_frame(source):
-        opened = Source("the dataset", [], options, reads_labels=True)
-        found = frames.read_frame(source, opened)
-        return _finished(_corpus(found, opened, "dataset", labelled), options)
+        opened = Source("the dataset", [], options, Purpose.CORPUS)
+        corpus = _corpus(partial(frames.read_frame, source), opened, "dataset", labelled)
+        return _finished(corpus, options)
     items: object = [source] if isinstance(source, Document) else source
     if not isinstance(items, Iterable) or isinstance(items, Mapping | bytes):
         raise _wrong_source(source)
@@ -112,7 +113,7 @@ def read_corpus(source: Data, options: ReadOptions, *, labelled: bool = True) ->
 
 
 def _without_crossings(documents: list[Document], options: ReadOptions) -> list[Document]:
-    source = Source("the documents", [], options, reads_labels=True)
+    source = Source("the documents", [], options)
     kept = [replace(d, entities=nested_entities(d.entities, source, d.line)) for d in documents]
     source.report()
     return kept
@@ -130,7 +131,7 @@ def read_gold_and_predicted(
     """Read conlleval's input: one file whose last column is the predicted tag, after the gold."""
     if options.nested:
         raise UsageError("with --nested, give the gold and the predictions as two files")
-    opened = Source.open(os.fspath(source), options, reads_labels=True)
+    opened = Source.open(os.fspath(source), options, Purpose.CORPUS)
     table = {"conll": conll, "conllu": conllu, "csv": spreadsheet}.get(detect(opened))
     if table is None:
         raise opened.error(
@@ -138,7 +139,8 @@ def read_gold_and_predicted(
             "Give the predictions as a second file",
         )
     gold, predicted = read_two_taggings(table.rows(opened), opened)
-    gold = with_new_types(sound_documents(gold, opened), options, opened.name)
+    refuse_bad_records(gold, opened)
+    gold = with_new_types(gold, options, opened.name)
     tags = [
         [tag or OUTSIDE for d in side for s in d.tags for tag in s] for side in (gold, predicted)
     ]
@@ -162,46 +164,39 @@ def _wrong_source(source: object) -> UsageError:
 def _read_path(
     path: str, options: ReadOptions, labelled: bool, gold: Corpus | None = None
 ) -> Corpus:
-    files = files_read(path)
+    files, purpose = files_read(path), Purpose.PREDICTIONS if gold else Purpose.CORPUS
     pairs = [file for file in files if brat.sniff(file)]
     if pairs and options.format in (None, "brat"):
-        opened = Source(path, [], options, reads_labels=True)
+        opened = Source(path, [], options, purpose)
         if len(pairs) < len(files) and is_folder(path):
             opened.count("files without a .ann left out", times=len(files) - len(pairs))
-        return _corpus(brat.read(pairs, opened), opened, "brat", labelled)
+        return _corpus(partial(brat.read, pairs), opened, "brat", labelled)
     if is_folder(path):
         return _joined([_read_path(str(file), options, labelled, gold) for file in files], path)
-    opened = Source.open(path, options, reads_labels=True)
-    if gold:
-        opened.holds_predictions, opened.passed_over = True, gold.passed_over
-        opened.tag_columns = gold.tag_columns
+    opened = Source.open(path, options, purpose, gold_columns=gold.tag_columns if gold else None)
     name = detect(opened)
-    return _corpus(FORMATS[name].read(opened), opened, name, labelled)
+    return _corpus(reader_of(name), opened, name, labelled)
 
 
-def _corpus(found: Iterable[Document], source: Source, format: str, labelled: bool) -> Corpus:
-    source.is_corpus = not source.holds_predictions
-    documents = sound_documents(found, source)
+def _corpus(
+    read: Callable[[Source], Reading], source: Source, format: str, labelled: bool
+) -> Corpus:
+    documents, found = read_whole(read, source)
     if not documents or (format == "text" and not any(d.text.strip() for d in documents)):
         source.report()
         raise source.error("there is no data in it", "Check the path, or export it again")
-    if labelled and not source.has_labels:
-        seen = "; ".join(filter(None, [format, source.description]))
-        raise source.error(f"no labels were found in it, read as {seen}", source.advice)
-    unread = f"no labels were found, as {source.unread_labels} is in a form that is not understood"
+    if labelled and not found.has_labels:
+        seen = "; ".join(filter(None, [format, found.description]))
+        raise source.error(f"no labels were found in it, read as {seen}", found.advice)
     source.report()
-    return Corpus(
-        documents,
-        source.name,
-        format,
-        source.description,
-        source.has_labels,
-        source.passed_over,
-        source.tag_columns,
-        source.error(unread, f"{source.advice}. If it holds no labels, rename it")
-        if source.unread_labels
-        else None,
-    )
+    unread = None
+    if found.unread_labels:
+        unread = source.error(
+            f"no labels were found, as {found.unread_labels} is in a form that is not understood",
+            f"{found.advice}. If it holds no labels, rename it",
+        )
+    findings = found.description, found.has_labels, found.tag_columns, unread
+    return Corpus(documents, source.name, format, *findings)
 
 
 def _finished(corpus: Corpus, options: ReadOptions) -> Corpus:

@@ -4,13 +4,17 @@ import io
 import re
 from bisect import insort
 from collections.abc import Callable, Iterable, Iterator
+from copy import copy
+from dataclasses import dataclass, field
+from enum import Enum, auto
 from functools import cached_property
 from itertools import chain
 from pathlib import Path, PurePath
-from typing import IO, Any, NamedTuple, ParamSpec, TypeVar
+from typing import IO, Final, ParamSpec, TypeVar
 
 from chaintag.errors import DataError, warn
 from chaintag.formats.decoding import decode, read_bytes
+from chaintag.formats.findings import TagColumns
 from chaintag.formats.options import ReadOptions
 
 P = ParamSpec("P")
@@ -26,62 +30,89 @@ _VERBATIM_END = re.compile("[\r\n]")
 _VERBATIM_LINE = re.compile("[^\r\n]*+(?:\r*+\n|\r++)|[^\r\n]++")
 
 
-class TagColumns(NamedTuple):
-    """A table's tags, by which a copy of it is known when a tagger has added its own columns."""
+class Purpose(Enum):
+    """Why an input is read."""
 
-    width: int
-    positions: list[int]
-    digest: int
+    TEXT = auto()  # to be tagged: labels are ignored, and memory stays flat
+    LABELS = auto()  # for its labels, keeping the records that nobody has labelled
+    CORPUS = auto()  # for its labels, without the records that nobody has labelled
+    # A tagger's output may repeat the gold labels. Its own are then the field "entities", or the
+    # last tags, unless the gold file has the same column and it was passed over there.
+    PREDICTIONS = auto()
+
+
+@dataclass
+class _Rejected:
+    first: DataError | None = None
+    lines: list[int] = field(default_factory=list)
 
 
 class Source:
     """An input that is read once, from start to end, as text or else as a binary file.
 
-    With `reads_labels`, readers may hold all of it, so that every decision about labels rests on
-    the whole file. Without, they pass over labels and work in flat memory.
+    Readers consume it and report problems to it, but set none of its attributes: they return
+    what they find as a `Reading`. When labels are read, a reader may hold the whole input, so
+    that every decision about them rests on all of it.
     """
-
-    # A tagger's output may repeat the gold labels. Its own are then the field "entities", or the
-    # last tags, unless the gold file has the same column and it was passed over there.
-    holds_predictions = False
-    # Whether records that nobody labelled are left out, as they are unless they are to be tagged.
-    is_corpus = False
 
     def __init__(
         self,
         name: str,
         data: Iterable[bytes],
         options: ReadOptions,
+        purpose: Purpose = Purpose.TEXT,
         *,
-        reads_labels: bool,
+        gold_columns: TagColumns | None = None,
         live: bool = False,
     ) -> None:
-        self.name, self.options, self.reads_labels = name, options, reads_labels
+        self.name: Final = name
+        self.purpose: Final = purpose
+        self.reads_labels: Final = purpose is not Purpose.TEXT
+        self.holds_predictions: Final = purpose is Purpose.PREDICTIONS
+        self.gold_columns: Final = gold_columns  # of the table that predictions were made for
         rest = iter(data)
         first = next(rest, b"")
-        self.magic = first[:_MAGIC]  # the bytes by which binary formats and documents are known
-        self.data = chain([first] if first else [], rest)
-        self._is_live, self.lines_arrived = live, 0
-        # What the reader found: whether there are labels, and which columns or fields it used.
-        self.has_labels = False
-        self.description = ""
-        self.advice = ""  # how labels might be read, if none were found
-        self.unread_labels = ""  # a field or column that looks like labels, but is not understood
-        self.passed_over: int | None = None  # a later column of tags than the one that was used
-        self.tag_columns: TagColumns | None = None
-        self.column_types: dict[str, Any] = {}  # in Arrow, where the file states them
-        self.first_fault: DataError | None = None
-        self.fault_lines: list[int] = []  # of the rejected records, in order
+        self.magic: Final = first[:_MAGIC]  # the bytes that identify binary formats and documents
+        self.data: Final = chain([first] if first else [], rest)
+        self._options, self._is_live, self.lines_arrived = options, live, 0
+        self._rejected = _Rejected()
         self._notes: dict[str, tuple[int, int | None]] = {}
 
     @classmethod
     def open(
-        cls, path: str, options: ReadOptions, *, reads_labels: bool, live: bool = False
+        cls,
+        path: str,
+        options: ReadOptions,
+        purpose: Purpose = Purpose.TEXT,
+        *,
+        gold_columns: TagColumns | None = None,
+        live: bool = False,
     ) -> "Source":
-        """A file, or standard input for "-"."""
+        """Open a file, or standard input for "-"."""
         name = "standard input" if path == "-" else path
         data = read_bytes(path, name, live=live)
-        return cls(name, data, options, reads_labels=reads_labels, live=live)
+        return cls(name, data, options, purpose, gold_columns=gold_columns, live=live)
+
+    def with_options(self, options: ReadOptions) -> "Source":
+        """Return a view of this input under other options. Its problems are reported here."""
+        view = copy(self)
+        view._options = options
+        return view
+
+    @property
+    def options(self) -> ReadOptions:
+        """Return the user's options."""
+        return self._options
+
+    @property
+    def first_fault(self) -> DataError | None:
+        """Return the error of the earliest record that was rejected."""
+        return self._rejected.first
+
+    @property
+    def fault_lines(self) -> list[int]:
+        """Return the lines of the rejected records, in order."""
+        return self._rejected.lines
 
     @property
     def extension(self) -> str:
@@ -218,7 +249,7 @@ class Source:
             raise fault
         insort(self.fault_lines, fault.line or 0)
         if self.first_fault is None or (fault.line or 0) < (self.first_fault.line or 0):
-            self.first_fault = fault
+            self._rejected.first = fault
 
     def attempt(self, read: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T | None:
         """What a function makes of one record, or None if the record is rejected."""

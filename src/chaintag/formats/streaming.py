@@ -2,19 +2,22 @@
 
 import logging
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import islice, tee
 
 from chaintag.document import PAGE_BREAK, Document, unchecked_document
 from chaintag.formats import raw_text
-from chaintag.formats.checks import sound_documents, with_new_types
-from chaintag.formats.detection import DOCUMENTS, FORMATS, detect
+from chaintag.formats.checks import read_whole, with_new_types
+from chaintag.formats.detection import DOCUMENTS, detect, reader_of
+from chaintag.formats.findings import Reading
 from chaintag.formats.input import Input
 from chaintag.formats.options import ReadOptions
 from chaintag.formats.records import text_rows
 from chaintag.formats.rewriting import rewriting_of
-from chaintag.formats.source import Source
+from chaintag.formats.rewriting.records import Record
+from chaintag.formats.source import Purpose, Source
 from chaintag.formats.token_rows import conll, conllu
 from chaintag.formats.writers.echo import Echo
 from chaintag.util.files import StrPath
@@ -44,40 +47,58 @@ def open_input(
     that to the strings of some fields.
     """
     live = lines and path == "-" and os.name == "posix"  # elsewhere a pipe cannot be polled
-    source = Source.open(os.fspath(path), options, reads_labels=labels, live=live)
+    purpose = Purpose.LABELS if labels else Purpose.TEXT
+    source = Source.open(os.fspath(path), options, purpose, live=live)
     name, echo, rewriting = detect(source), None, None
     if name == "text" and not options.format and text_rows.is_named_as_table(source):
         name = "rows"
     has_fields = name == "rows" and options.text_field
     if lines and name not in _NEVER_LINES and not has_fields:
         name = "text"
+    read = partial(raw_text.read, by_line=lines) if name == "text" else reader_of(name)
     if rewrites:
         rewriting = rewriting_of(source, name, fields, lines=lines)
         ahead, records = tee(rewriting.records)
-        rewriting = rewriting._replace(records=records)
-        documents: Iterator[Document] = (
-            unchecked_document(text, [], None, False, {}, source.name, record.line)
-            for record in ahead
-            for text in record.texts
-        )
+        rewriting, read = rewriting._replace(records=records), partial(_each_string, ahead)
         name = "rows" if name in _TABLES else name
     elif lines and name in DOCUMENTS:
-        documents = _each_line(FORMATS[name].read(source))
-    elif name == "text":
-        documents = raw_text.read(source, by_line=lines)
+        read = partial(_each_line, read)
     elif name in _ECHOED:
         echo = Echo(source, _ECHOED[name])
-        documents = echo.documents()
-    else:
-        documents = FORMATS[name].read(source)
+        read = echo.read
+    if labels:
+        read = partial(_with_labels, read)
+    # An echo holds only the lines that are read after it has been called, so its reader waits.
+    reading = None if echo else read(source)
+
+    def documents() -> Iterator[Document]:
+        yield from _reported(reading or read(source), name, source)
 
     def is_latest(document: Document) -> bool:
         return live and document.line == source.lines_arrived
 
-    return Input(name, _reported(documents, name, source), echo, is_latest, source, rewriting)
+    types = reading.column_types if reading else {}
+    return Input(name, documents(), echo, is_latest, source, rewriting, types)
 
 
-def _each_line(documents: Iterator[Document]) -> Iterator[Document]:
+def _each_string(records: Iterable[Record], source: Source) -> Reading:
+    return Reading(
+        unchecked_document(text, [], None, False, {}, source.name, record.line)
+        for record in records
+        for text in record.texts
+    )
+
+
+def _with_labels(read: Callable[[Source], Reading], source: Source) -> Reading:
+    documents, reading = read_whole(read, source)
+    return replace(reading, documents=with_new_types(documents, source.options, source.name))
+
+
+def _each_line(read: Callable[[Source], Reading], source: Source) -> Reading:
+    return Reading(_lines_of(read(source).documents))
+
+
+def _lines_of(documents: Iterable[Document]) -> Iterator[Document]:
     for document in documents:
         for page, text in enumerate(document.text.split(PAGE_BREAK)):
             first_page = document.first_page and document.first_page + page
@@ -85,13 +106,12 @@ def _each_line(documents: Iterator[Document]) -> Iterator[Document]:
                 yield replace(document, text=line, first_page=first_page)
 
 
-def _reported(documents: Iterator[Document], format: str, source: Source) -> Iterator[Document]:
-    if source.reads_labels:
-        whole = with_new_types(sound_documents(documents, source), source.options, source.name)
-        documents = iter(whole)
+def _reported(reading: Reading, format: str, source: Source) -> Iterator[Document]:
+    """Yield the documents. Say first how a table was read, and last what was left out."""
+    documents = iter(reading.documents)
     for first in islice(documents, 1):
         if format in _TABLES and not source.options.format:
-            seen = f"{_TABLES[format]} ({source.description})".removesuffix(" ()")
+            seen = f"{_TABLES[format]} ({reading.description})".removesuffix(" ()")
             message = f"Read {source.name} as {seen}. If it is plain text, use --format text"
             logging.getLogger("chaintag").info(message)
         yield first

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from chaintag.document import Document
 from chaintag.errors import DataError
+from chaintag.formats.findings import Reading
 from chaintag.formats.offsets import RawSpan, SpanRecord
 from chaintag.formats.source import Source
 from chaintag.formats.spans import span_documents
@@ -23,20 +23,20 @@ def sniff(path: Path) -> bool:
     return path.suffix == ".ann"
 
 
-def read(paths: Sequence[Path], source: Source) -> Iterator[Document]:
+def read(paths: Sequence[Path], source: Source) -> Reading:
     """The documents of the pairs that these files belong to."""
     records = []
     for path in dict.fromkeys(path.with_suffix(".txt") for path in paths):
-        text = "".join(Source.open(str(path), source.options, reads_labels=True).pieces)
-        standoff = Source.open(str(path.with_suffix(".ann")), source.options, reads_labels=True)
+        text = "".join(Source.open(str(path), source.options).pieces)
+        standoff = Source.open(str(path.with_suffix(".ann")), source.options)
         # A quote may hold a CR of its text, which ends no line here.
         content = "".join(standoff.pieces)
         lines = content.split("\n" if "\n" in content else "\r")
         spans = source.attempt(list, _spans(lines, standoff.name, text, source))
         if spans is not None:
             records.append(SpanRecord(text, spans, {"id": path.stem}, standoff.name, None))
-    source.has_labels, source.description = True, "text in .txt, spans in .ann"
-    return filter(None, span_documents(records, source))
+    documents = filter(None, span_documents(records, source))
+    return Reading(documents, has_labels=True, description="text in .txt, spans in .ann")
 
 
 def _spans(lines: list[str], name: str, text: str, source: Source) -> Iterator[RawSpan]:

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 
 from chaintag.document import Document
+from chaintag.formats.findings import Reading
 from chaintag.formats.offsets import RawSpan, SpanRecord
 from chaintag.formats.source import MAX_RECORD, Source
 from chaintag.formats.spans import exact_document
@@ -31,14 +32,18 @@ def sniff(source: Source) -> bool:
     return source.reads_labels and not is_markup and sum(marked) * 4 > len(marked)
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: Source) -> Reading:
     """A document for each DOC element if there are any; else for each line, or a mark's lines."""
     # Other elements, such as paragraphs, are only taken out.
     names = _MUC_NAME if _MUC_MARK.search(source.head) else _CAPITAL_NAME
-    for line, markup in _stretches(names, source):
-        record = source.attempt(_record, markup, line, names, source)
-        if record and record.text.strip():
-            yield exact_document(record, source)
+    stretches = _stretches(names, source)
+    found = (source.attempt(_record, markup, line, names, source) for line, markup in stretches)
+    records = (record for record in found if record and record.text.strip())
+    if not source.reads_labels:
+        return Reading(Document(r.text, source=r.name, line=r.line) for r in records)
+    whole = list(records)
+    documents = [exact_document(record, source) for record in whole]
+    return Reading(documents, has_labels=any(record.spans for record in whole))
 
 
 def _stretches(names: re.Pattern[str], source: Source) -> Iterator[tuple[int, str]]:
@@ -84,9 +89,8 @@ def _record(markup: str, line: int, names: re.Pattern[str], source: Source) -> S
             raise source.error(f"{element[0][:40]} closes no mark", "Open it, or remove it", line)
     if opened:
         raise source.error(f"<{opened[0][0]}> is not closed", "Close it", spans[opened[0][1]].line)
-    source.has_labels = source.has_labels or bool(spans)
     text = "".join([*pieces, _unescaped(markup[done:])])
-    return SpanRecord(text, spans if source.reads_labels else [], {}, source.name, first_line)
+    return SpanRecord(text, spans, {}, source.name, first_line)
 
 
 def _unescaped(text: str) -> str:

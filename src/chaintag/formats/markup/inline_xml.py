@@ -3,10 +3,10 @@
 import re
 import shlex
 from collections import Counter
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from chaintag.document import Document
+from chaintag.formats.findings import Reading
 from chaintag.formats.offsets import RawSpan, SpanRecord
 from chaintag.formats.source import MAX_DEPTH, Source
 from chaintag.formats.spans import exact_document
@@ -32,7 +32,7 @@ def sniff(source: Source) -> bool:
     return is_data or bool(_KNOWN.fullmatch(f"{root} {child}"))
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: Source) -> Reading:
     """A document for each text. With an element a word, a run of one type is one entity."""
     root = _parse(source)
     if source.reads_labels:
@@ -41,15 +41,17 @@ def read(source: Source) -> Iterator[Document]:
     marks = [mark for element in elements for mark in element]
     phrases = sum(len((mark.text or "").split()) > 1 for mark in marks)
     is_by_word = phrases < 0.05 * len(marks) and not any(map(_has_own_words, elements))
-    source.has_labels = bool(marks)
-    source.description = f"a text in each <{elements[0].tag}>"
-    for element in elements:
+
+    def document(element: "Element") -> Document:
         line = int(element.attrib.pop(_LINE))
         text, spans = _flattened(element)
-        if is_by_word and source.reads_labels:
-            spans = _runs(spans, source)
-        record = SpanRecord(text, spans * source.reads_labels, element.attrib, source.name, line)
-        yield exact_document(record, source)
+        if not source.reads_labels:
+            return Document(text, meta=element.attrib, source=source.name, line=line)
+        spans = _runs(spans, source) if is_by_word else spans
+        return exact_document(SpanRecord(text, spans, element.attrib, source.name, line), source)
+
+    description = f"a text in each <{elements[0].tag}>"
+    return Reading(map(document, elements), has_labels=bool(marks), description=description)
 
 
 def _parse(source: Source) -> "Element":

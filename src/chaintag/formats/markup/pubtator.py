@@ -1,10 +1,10 @@
 """PubTator: a title, an abstract, and a line for each span."""
 
 import re
-from collections.abc import Iterator
 from itertools import groupby
 
 from chaintag.document import Document
+from chaintag.formats.findings import Reading
 from chaintag.formats.offsets import RawSpan, SpanRecord
 from chaintag.formats.source import Source
 from chaintag.formats.spans import span_documents
@@ -19,15 +19,17 @@ def sniff(source: Source) -> bool:
     return bool(re.match(r"\s*[^\s|]+\|t\|", source.head))
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: Source) -> Reading:
     """A document for each article, whose title and abstract have one character between them."""
     lines = ((number, line) for number, line in enumerate(source.lines(), 1) if line.strip())
     articles = groupby(lines, lambda numbered: re.split("[|\t]", numbered[1], maxsplit=1)[0])
     found = (source.attempt(_record, name, list(lines), source) for name, lines in articles)
     records = filter(None, found)
-    if source.reads_labels:
-        return filter(None, span_documents(list(records), source))
-    return (Document(r.text, meta=r.meta, source=r.name, line=r.line) for r in records)
+    if not source.reads_labels:
+        return Reading(Document(r.text, meta=r.meta, source=r.name, line=r.line) for r in records)
+    whole = list(records)
+    documents = filter(None, span_documents(whole, source))
+    return Reading(documents, has_labels=any(record.spans for record in whole))
 
 
 def _record(name: str, lines: list[tuple[int, str]], source: Source) -> SpanRecord:
@@ -38,7 +40,6 @@ def _record(name: str, lines: list[tuple[int, str]], source: Source) -> SpanReco
         elif passages and (match := _SPAN.fullmatch(line)):
             start, end, quote, label = match.groups()
             spans.append(RawSpan(int(start), int(end), label, number, quote))
-            source.has_labels = True
         elif not (passages and _RELATION.fullmatch(line)):
             raise source.error(
                 "this is not a title, an abstract or a span of its article",

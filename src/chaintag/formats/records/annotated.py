@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from chaintag.formats.names import named
+from chaintag.formats.options import ReadOptions
 from chaintag.formats.records import label_studio
 from chaintag.formats.records.entries import Entry
 from chaintag.formats.records.fields import Fields, holds_tags, is_null, span_fields
@@ -14,14 +15,19 @@ _OURS = "entities"  # the field that chaintag writes
 _OUR_KEYS = {"start", "end", "label", "text"}
 
 
-def annotated(entries: list[Entry], source: Source, *, are_rows: bool) -> list[Entry]:
-    """The records whose labels are to be used, without a model's old ones."""
+def annotated(
+    entries: list[Entry], source: Source, *, are_rows: bool
+) -> tuple[list[Entry], ReadOptions]:
+    """Return the records whose labels are to be used, and the options that describe them.
+
+    A model's old labels are taken out.
+    """
     given = source.options.spans_field
     may_be_blank = are_rows or any(any(map(is_null, e.fields.values())) for e in entries)
     columns = ({given} if given else _label_columns(entries, source)) if may_be_blank else set()
     entries = _with_verdicts(entries, columns, are_rows)
     if all(entry.is_annotated is False for entry in entries):
-        return entries  # tasks still to be labelled: a file without labels
+        return entries, source.options  # tasks still to be labelled: a file without labels
     superseded = label_studio.superseded([entry.fields for entry in entries])
     kept = []
     for place, entry in enumerate(entries):
@@ -35,10 +41,10 @@ def annotated(entries: list[Entry], source: Source, *, are_rows: bool) -> list[E
             kept.append(entry)
     if source.holds_predictions and all(_are_ours(entry.fields.get(_OURS)) for entry in kept):
         # The flags describe the gold data, whose fields `tag` has passed on beside its own.
-        source.options = replace(source.options, text_field=None, spans_field=_OURS, offsets=None)
-    elif not given:
+        return kept, replace(source.options, text_field=None, spans_field=_OURS, offsets=None)
+    if not given:
         _drop_old_entities(kept, source)
-    return kept
+    return kept, source.options
 
 
 def _with_verdicts(entries: list[Entry], columns: set[str], are_rows: bool) -> list[Entry]:

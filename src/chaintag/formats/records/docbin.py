@@ -2,12 +2,11 @@
 
 import shlex
 import zlib
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from chaintag.document import Document
 from chaintag.errors import DataError, missing_extra
+from chaintag.formats.findings import Reading
 from chaintag.formats.layers import Layer, refuse_rivals
 from chaintag.formats.offsets import RawSpan, SpanRecord
 from chaintag.formats.source import MAX_UNPACKED, Source
@@ -23,7 +22,7 @@ def sniff(source: Source) -> bool:
     return source.magic.startswith(b"x\x9c")
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: Source) -> Reading:
     """A document for each Doc, with its entities, or else the spans of one group."""
     try:
         from spacy.tokens import DocBin
@@ -36,14 +35,20 @@ def read(source: Source) -> Iterator[Document]:
         raise source.too_large_unpacked()
     try:
         docs = list(DocBin().from_bytes(content).get_docs(Vocab()))
-        group = _group(docs, source)
+        names = [_ENTS, *sorted({name for doc in docs for name in doc.spans} - {_ENTS})]
+        group = _group(docs, names, source) if source.reads_labels else None
         records = [_record(doc, number, group, source) for number, doc in enumerate(docs, 1)]
     except DataError:
         raise
     except Exception as error:  # spaCy raises whatever the damage leads to
         cause = f"this is a binary file, but not a whole DocBin of spaCy ({str(error)[:80]})"
         raise source.error(cause, "Export or copy it again") from error
-    return (exact_document(record, source) for record in records)
+    return Reading(
+        (exact_document(record, source) for record in records),
+        has_labels=group in names,
+        description="spans in doc.ents" if group == _ENTS else f"spans in the group {group}",
+        advice=f"Name its spans with --spans-field, from: {', '.join(names)}",
+    )
 
 
 def _unpacked_size(content: bytes) -> int:
@@ -57,39 +62,33 @@ def _unpacked_size(content: bytes) -> int:
     return size
 
 
-def _group(docs: list[Any], source: Source) -> str | None:
-    """Return the group of spans that holds the labels, or None for doc.ents."""
+def _spans(doc: Any, group: str | None) -> Any:
+    return doc.ents if group == _ENTS else doc.spans.get(group, ())
+
+
+def _group(docs: list[Any], names: list[str], source: Source) -> str:
+    """Return the name of the group of spans that holds the labels."""
 
     def layer(name: str) -> Layer:
-        found = (doc.ents if name == _ENTS else doc.spans.get(name, ()) for doc in docs)
-        spans = [
-            (at, s.start, s.end, s.label_) for at, own in enumerate(found) for s in own if s.label_
-        ]
+        found = ((at, span) for at, doc in enumerate(docs) for span in _spans(doc, name))
+        spans = [(at, span.start, span.end, span.label_) for at, span in found if span.label_]
         return Layer(name, f"--spans-field {shlex.quote(name)}", spans)
 
-    names = [_ENTS, *sorted({name for doc in docs for name in doc.spans} - {_ENTS})]
-    group = source.options.spans_field
-    if not group:
-        filled = [each for each in map(layer, names) if each.entities]
-        refuse_rivals(filled * source.reads_labels, source)
-        group = filled[0].name if filled else _DEFAULT_GROUP
-    source.has_labels = group in names
-    source.description = "spans in doc.ents" if group == _ENTS else f"spans in the group {group}"
-    source.advice = f"Name its spans with --spans-field, from: {', '.join(names)}"
-    return None if group == _ENTS else group
+    if source.options.spans_field:
+        return source.options.spans_field
+    filled = [each for each in map(layer, names) if each.entities]
+    refuse_rivals(filled, source)
+    return filled[0].name if filled else _DEFAULT_GROUP
 
 
 def _record(doc: Any, number: int, group: str | None, source: Source) -> SpanRecord:
     def edges(token: Any) -> tuple[int, int]:
         return token.idx, token.idx + len(token)
 
-    found = (doc.spans.get(group, ()) if group else doc.ents) if source.reads_labels else ()
-    spans = [RawSpan(span.start_char, span.end_char, span.label_, number) for span in found]
+    spans = [RawSpan(s.start_char, s.end_char, s.label_, number) for s in _spans(doc, group)]
     source.count("spans without a type left out", number, sum(not span.label for span in spans))
     spans = [span for span in spans if span.label]
-    unknown = (
-        {edges(t) for t in doc if not t.ent_iob} if source.reads_labels and not group else set()
-    )
+    unknown = {edges(token) for token in doc if not token.ent_iob} if group == _ENTS else set()
     source.count("tokens without an annotation, read as unknown", number, len(unknown))
     has_sentences = doc.has_annotation("SENT_START")
     sentences = [list(map(edges, sentence)) for sentence in (doc.sents if has_sentences else [doc])]

@@ -7,14 +7,14 @@ from functools import partial
 from pathlib import PurePath
 from typing import Any
 
-from chaintag.document import Document
 from chaintag.errors import DataError
 from chaintag.formats.decoding import PIECE
+from chaintag.formats.findings import Reading
 from chaintag.formats.records.documents import read_records
 from chaintag.formats.records.entries import Value
 from chaintag.formats.records.json_file import read_values
 from chaintag.formats.records.span_lists import holds_spans
-from chaintag.formats.source import MAX_UNPACKED, Source
+from chaintag.formats.source import MAX_UNPACKED, Purpose, Source
 
 _UNANNOTATED = "unknown.jsonl"  # where doccano before 1.7 puts the texts that nobody has labelled
 
@@ -24,7 +24,7 @@ def sniff(source: Source) -> bool:
     return source.magic.startswith(b"PK\x03\x04")
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: Source) -> Reading:
     """Each text once, with the labels of the first annotator, by name, who gave it any."""
     return read_records(_one_copy_each(_members(source), source), source)
 
@@ -55,7 +55,7 @@ def _values(archive: zipfile.ZipFile, member: zipfile.ZipInfo, source: Source) -
     with archive.open(member) as file:
         pieces = iter(partial(file.read, PIECE), b"")
         name = f"{source.name}, {member.filename}"
-        inner = Source(name, pieces, source.options, reads_labels=True)
+        inner = Source(name, pieces, source.options, Purpose.LABELS)
         values = list(read_values(inner))
     for fault in [inner.first_fault] * len(inner.fault_lines) if inner.first_fault else ():
         source.reject(fault)

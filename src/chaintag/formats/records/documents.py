@@ -8,6 +8,7 @@ from typing import Any
 
 from chaintag.document import Document
 from chaintag.formats.entity_strings import with_offsets
+from chaintag.formats.findings import Reading
 from chaintag.formats.given_tokens import token_edges
 from chaintag.formats.layers import Layer, refuse_rivals
 from chaintag.formats.names import plain, role_of, spelled_like
@@ -28,6 +29,7 @@ from chaintag.formats.records.span_lists import holds_spans, outlines, read_span
 from chaintag.formats.records.tokens import (
     TokenRecord,
     inner_levels,
+    level_keys,
     nested_documents,
     tag_field,
     tagged_documents,
@@ -40,7 +42,7 @@ from chaintag.formats.records.unnamed import (
     unread_labels,
 )
 from chaintag.formats.scripts import is_unspaced
-from chaintag.formats.source import Source
+from chaintag.formats.source import Purpose, Source
 from chaintag.formats.spans import span_documents
 
 Found = dict[int, Document | None]  # by the record's place in its file; None if it was rejected
@@ -51,43 +53,53 @@ _TOOLS_SPANS = {"relations": "entities", "answer": "spans", "Comments": "label"}
 _NAMES_LABELS = re.compile("span|entit|^ents|label|ner|annot|gold")  # unlike sentences or relations
 
 
-def read_records(
-    values: Iterable[Value], source: Source, *, are_rows: bool = False
-) -> Iterator[Document]:
-    """A document for each record in these values. In a table's rows, a blank cell is no label."""
+def read_records(values: Iterable[Value], source: Source, *, are_rows: bool = False) -> Reading:
+    """Read a document from each record in these values. In a table, a blank cell is no label."""
     entries = (entry for line, value in values for entry in entries_in(value, source, line))
     if not source.reads_labels:
-        yield from filter(None, (source.attempt(_bare_document, e, source) for e in entries))
-        return
-    usable = annotated(list(entries), source, are_rows=are_rows)
+        return Reading(_without_labels(entries, source))
+    usable, options = annotated(list(entries), source, are_rows=are_rows)
+    source = source.with_options(options)
     take_proven_fields(usable, source)
-    found = _with_tags(usable, source)
-    found |= _with_spans({at: entry for at, entry in enumerate(usable) if at not in found}, source)
-    if usable and not source.has_labels:
-        source.advice, source.unread_labels = (
-            advice_on_labels(usable),
-            unread_labels(usable, source),
-        )
-        if given := source.options.spans_field:
-            raise source.error(f'no record has labels in "{given}"', source.advice)
-    yield from filter(None, (found[place] for place in sorted(found)))
+    tagged, description = _with_tags(usable, source)
+    others = {place: entry for place, entry in enumerate(usable) if place not in tagged}
+    found, description, has_spans = _with_spans(others, source, description)
+    documents = [document for _, document in sorted((tagged | found).items()) if document]
+    if tagged or has_spans or not usable:
+        return Reading(documents, has_labels=bool(usable), description=description)
+    advice = advice_on_labels(usable)
+    if options.spans_field:
+        raise source.error(f'no record has labels in "{options.spans_field}"', advice)
+    unread = unread_labels(usable, source)
+    return Reading(documents, description=description, advice=advice, unread_labels=unread)
 
 
-def _bare_document(entry: Entry, source: Source) -> Document:
-    """The text of a record without its labels, in its tokens if they were the labels' unit."""
+def _without_labels(entries: Iterable[Entry], source: Source) -> Iterator[Document]:
+    description = ""
+    for entry in entries:
+        if found := source.attempt(_bare_document, entry, source, description):
+            document, description = found
+            yield document
+
+
+def _bare_document(entry: Entry, source: Source, description: str) -> tuple[Document, str]:
+    """Return a record without its labels, in its tokens if they were the labels' unit.
+
+    Also return the description of the file's fields, which the first record with a text gives.
+    """
     fields, line, _ = entry
     text, tokens = text_field(fields, source), token_field(fields, source)
     if tokens:
         record = TokenRecord(fields, tokens, line)
         if text is None or (not span_fields(fields) and _stand_for(record, fields[text], source)):
-            return token_document(record, source)
+            return token_document(record, source), description
     if text is None:
         null = null_text_field(fields, source)
         if source.reads_labels or null is None:
-            raise no_text(entry, source)
-        return Document("", meta=_without(fields, null), source=source.name, line=line)
-    source.description = source.description or f'text in "{text}"'
-    return Document(fields[text], meta=_without(fields, text), source=source.name, line=line)
+            raise no_text(entry, source, others_have_text=bool(description))
+        return Document("", meta=_without(fields, null), source=source.name, line=line), description
+    document = Document(fields[text], meta=_without(fields, text), source=source.name, line=line)
+    return document, description or f'text in "{text}"'
 
 
 def _stand_for(tokens: TokenRecord, text: str, source: Source) -> bool:
@@ -103,8 +115,8 @@ def _without(fields: Fields, *keys: str | None) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if name not in keys}
 
 
-def _with_tags(entries: list[Entry], source: Source) -> Found:
-    """The documents of the records that have a tag for each token."""
+def _with_tags(entries: list[Entry], source: Source) -> tuple[Found, str]:
+    """Return the documents of the records that have a tag for each token, and the fields used."""
     records = {}
     for place, (fields, line, _) in enumerate(entries):
         text, tokens = text_field(fields, source), token_field(fields, source)
@@ -113,7 +125,7 @@ def _with_tags(entries: list[Entry], source: Source) -> Found:
             records[place] = TokenRecord(fields, words, line)
     key = tag_field(list(records.values()), source)
     if key is None:
-        return {}
+        return {}, ""
     # A record like those with tags must have them too.
     kinds = {record.is_text for record in records.values() if key in record.lists}
     tagged = {
@@ -121,26 +133,35 @@ def _with_tags(entries: list[Entry], source: Source) -> Found:
         for place, record in records.items()
         if key in record.lists or (record.is_text in kinds and not span_fields(record.fields))
     }
-    for level in [] if source.options.nested else inner_levels(list(tagged.values())):
-        if level != key:
-            source.warn(f'the tags in "{level}" are left out (--nested keeps them)')
-    read = nested_documents if source.options.nested else tagged_documents
-    return dict(zip(tagged, read(list(tagged.values()), key, source), strict=True))
+    listed, keys = list(tagged.values()), [key]
+    if source.options.nested:
+        keys = level_keys(listed, key, source)
+        documents = nested_documents(listed, keys, source)
+    else:
+        for level in inner_levels(listed):
+            if level != key:
+                source.warn(f'the tags in "{level}" are left out (--nested keeps them)')
+        documents = tagged_documents(listed, key, source)
+    names = " and ".join(f'"{key}"' for key in keys)
+    description = f'tokens in "{listed[0].words}", tags in {names}'
+    return dict(zip(tagged, documents, strict=True)), description
 
 
 def _spans_key(fields: Fields, source: Source) -> str | None:
     if given := source.options.spans_field:
         return given if span_items(fields.get(given)) is not None else None
     if keys := span_fields(fields):
-        own = (key for sign, key in _TOOLS_SPANS.items() if sign in fields and key in keys)
-        return next(own, None) or max(keys, key=lambda key: bool(fields[key]))
+        usual = (key for sign, key in _TOOLS_SPANS.items() if sign in fields and key in keys)
+        return next(usual, None) or max(keys, key=lambda key: bool(fields[key]))
     # Spans that are written wrongly must be an error, and not a record without labels.
     lists = (key for key in spelled_like(SPAN_FIELDS, fields) if isinstance(fields[key], list))
     return next((key for key in lists if isinstance(fields[key][0], list | dict)), None)
 
 
-def _with_spans(entries: Mapping[int, Entry], source: Source) -> Found:
-    """The documents of the other records, which have spans or no labels."""
+def _with_spans(
+    entries: Mapping[int, Entry], source: Source, description: str
+) -> tuple[Found, str, bool]:
+    """Return the documents of the other records, the fields used, and whether any has labels."""
     found: Found = {}
     records, usual_unit = {}, None
     keys = {place: _spans_key(entry.fields, source) for place, entry in entries.items()}
@@ -149,24 +170,25 @@ def _with_spans(entries: Mapping[int, Entry], source: Source) -> Found:
         _refuse_rival_spans([entry for place, entry in entries.items() if keys[place]], source)
     for place, entry in entries.items():
         key = keys[place] or _as_in_others(entry.fields, used)
-        source.has_labels = source.has_labels or bool(key or entry.is_annotated)
         is_unlabelled = key is None and used and not entry.is_annotated
         if key is None:
-            found[place] = source.attempt(_bare_document, entry, source)
-            if found[place] and is_unlabelled and source.is_corpus:
+            bare = source.attempt(_bare_document, entry, source, description)
+            found[place], description = bare or (None, description)
+            if found[place] and is_unlabelled and source.purpose is Purpose.CORPUS:
                 found[place] = None
                 source.count(
                     "records without a field of spans, left out as not annotated", entry.line
                 )
-        elif record := source.attempt(_span_record, entry, key, source):
+        elif record := source.attempt(_span_record, entry, key, source, bool(description)):
             records[place] = record
             if record.spans and usual_unit is None:
                 usual_unit = _usual_unit(record, key, entry.fields[key])
                 words = text_field(entry.fields, source) or token_field(entry.fields, source)
-                source.description = f'text in "{words}", spans in "{key}"'
+                description = f'text in "{words}", spans in "{key}"'
     records = prodigy.joined(records)
     documents = span_documents(list(records.values()), source, usual_unit or "codepoints")
-    return found | dict(zip(records, documents, strict=True))
+    has_labels = bool(used) or any(entry.is_annotated for entry in entries.values())
+    return found | dict(zip(records, documents, strict=True)), description, has_labels
 
 
 def _refuse_rival_spans(entries: list[Entry], source: Source) -> None:
@@ -193,12 +215,12 @@ def _as_in_others(fields: Fields, keys: set[str]) -> str | None:
     return next((key for key in sorted(keys) if fields.get(key) == [] or fields.get(key)), None)
 
 
-def _span_record(entry: Entry, key: str, source: Source) -> SpanRecord:
+def _span_record(entry: Entry, key: str, source: Source, others_have_text: bool) -> SpanRecord:
     fields, line, _ = entry
     text_key, tokens_key = text_field(fields, source), token_field(fields, source)
     sentences = TokenRecord(fields, tokens_key, line).sentences() if tokens_key else []
     if not (text_key or tokens_key):
-        raise no_text(entry, source)
+        raise no_text(entry, source, others_have_text=others_have_text)
     text = fields[text_key] if text_key else "\n".join(map(" ".join, sentences))
     # Left among the other fields, these would later be taken for the record's labels.
     rivals = [name for name in span_fields(fields) if name != key and plain(name) in SPAN_FIELDS]

@@ -2,14 +2,16 @@
 
 import json
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
 from chaintag.document import Document
 from chaintag.errors import DataError, missing_extra
 from chaintag.formats.batches import BATCH_BYTES, in_batches
+from chaintag.formats.findings import Reading
 from chaintag.formats.names import named
 from chaintag.formats.records.fields import Fields, at_path
 from chaintag.formats.records.partitions import with_partitions
@@ -29,15 +31,21 @@ def sniff(source: Source) -> bool:
     return source.magic.startswith(b"PAR1\x15")
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: Source) -> Reading:
     """The documents of a Parquet file, with the names that Hugging Face gave its labels."""
     schema, batches = open_parquet(source)
-    source.column_types = dict(zip(schema.names, schema.types, strict=True))
     with _as_damage(source):
         details = json.loads((schema.metadata or {}).get(b"huggingface", "{}"))
         rows = (row for batch in batches for row in batch.to_pylist())
         features = at_path(details, "info.features")
-        yield from with_partitions(_documents(rows, features, source), source)
+        reading = with_partitions(_read(rows, features, source, schema.names), source)
+
+    def documents() -> Iterator[Document]:
+        with _as_damage(source):
+            yield from reading.documents
+
+    types = dict(zip(schema.names, schema.types, strict=True))
+    return replace(reading, documents=documents(), column_types=types)
 
 
 def open_parquet(source: Source) -> tuple[Any, Iterator[Any]]:
@@ -102,8 +110,8 @@ def is_frame(data: Any) -> bool:
     )
 
 
-def read_frame(frame: Any, source: Source) -> Iterator[Document]:
-    """The documents of such an object. A row's number stands in for a line in messages."""
+def read_frame(frame: Any, source: Source) -> Reading:
+    """Read such an object. A row's number stands in for a line in messages."""
     kind, features = type(frame), None
     if hasattr(kind, "with_format"):
         rows, features = frame.with_format(None), frame.features and frame.features.to_dict()
@@ -112,7 +120,7 @@ def read_frame(frame: Any, source: Source) -> Iterator[Document]:
         rows = frame.astype(object).where(frame.notna(), None).to_dict("records")
     else:
         rows = frame.iter_rows(named=True) if hasattr(kind, "iter_rows") else frame.to_pylist()
-    return _documents(rows, features, source)
+    return _read(rows, features, source)
 
 
 def with_named_index(frame: Any) -> Any:
@@ -130,11 +138,13 @@ def with_named_index(frame: Any) -> Any:
     return flat
 
 
-def _documents(rows: Iterable[Fields], features: Any, source: Source) -> Iterator[Document]:
+def _read(
+    rows: Iterable[Fields], features: Any, source: Source, stated: Sequence[str] = ()
+) -> Reading:
     rest = (_checked(_plain(row, features), line, source) for line, row in enumerate(rows, 1))
     first = next(in_batches(rest, SAMPLE_ROWS), [])
     numbered = enumerate(chain(first, rest), 1)
-    names = list(first[0] if first else source.column_types)
+    names = list(first[0] if first else dict.fromkeys(stated))
     if not _holds_tokens(names, first, source):
         return read_table(numbered, names, source)
     cells = (

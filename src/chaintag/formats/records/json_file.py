@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from chaintag.document import Document
 from chaintag.errors import DataError
+from chaintag.formats.findings import Reading
 from chaintag.formats.records.documents import read_records
 from chaintag.formats.records.entries import Value
 from chaintag.formats.records.fields import is_too_deep
@@ -34,7 +34,7 @@ def sniff(source: Source) -> bool:
     return bool(_JSON_START.match(source.head) or _PYTHON_LIST.match(source.head))
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: Source) -> Reading:
     """A document for each record of a file."""
     return with_partitions(read_records(read_values(source), source), source)
 

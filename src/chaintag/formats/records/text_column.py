@@ -9,6 +9,7 @@ from typing import Any
 from chaintag.document import Document
 from chaintag.errors import DataError
 from chaintag.formats.batches import in_batches
+from chaintag.formats.findings import Reading
 from chaintag.formats.names import plain, spelled_like
 from chaintag.formats.records.documents import read_records
 from chaintag.formats.records.entries import Value, unpacked
@@ -28,15 +29,27 @@ from chaintag.formats.token_rows.signature import is_running_text
 SAMPLE_ROWS = 200
 
 
-def read_table(rows: Iterable[Value], names: Sequence[str], source: Source) -> Iterator[Document]:
-    """A document for each row: with its labels if they are wanted, else with all other cells."""
-    rest = iter(rows)
+def read_table(
+    rows: Iterable[Value], names: Sequence[str], source: Source, *, may_be_text: bool = False
+) -> Reading:
+    """Read a document from each row: with its labels if they are wanted, else with its other cells.
+
+    `may_be_text` says that the file could be plain text which was mistaken for a table.
+    """
+    if source.reads_labels:
+        return read_records(rows, source, are_rows=True)
+    return Reading(_unlabelled(iter(rows), names, source, may_be_text))
+
+
+def _unlabelled(
+    rest: Iterator[Value], names: Sequence[str], source: Source, may_be_text: bool
+) -> Iterator[Document]:
     first = next(in_batches(rest, SAMPLE_ROWS), [])
     sample = [fields for _, fields in first]
-    if source.reads_labels or _is_structured(names, sample, source):
-        yield from read_records(chain(first, rest), source, are_rows=True)
+    if _is_structured(names, sample, source):
+        yield from read_records(chain(first, rest), source).documents
         return
-    column = text_column(names, sample, source)
+    column = text_column(names, sample, source, may_be_text=may_be_text)
     for line, fields in chain(first, rest):
         if document := source.attempt(row_document, fields, column, line, source):
             yield document
@@ -51,17 +64,28 @@ def _is_structured(names: Sequence[str], rows: Sequence[Fields], source: Source)
     return given in keys if given else bool(keys)
 
 
-def text_column(names: Sequence[str], rows: Sequence[Fields], source: Source) -> str:
-    """The one that the user names, or is called "text", or alone holds running text."""
+def text_column(
+    names: Sequence[str], rows: Sequence[Fields], source: Source, *, may_be_text: bool = False
+) -> str:
+    """Return the column that the user names, or is called "text", or alone holds running text."""
+
+    def unclear(cause: str, likely: Sequence[str]) -> DataError:
+        example = shlex.quote(likely[-1]) if likely else "NAME"
+        return source.error(
+            f"{cause} (its columns: {', '.join(names)[:1000]})",
+            f"Name the one to tag, as in --text-field {example} (text_field= in Python)"
+            + ", or use --format text for plain text" * may_be_text,
+        )
+
     if given := source.options.text_field:
         if given in names:
             return given
-        raise _unclear(f'there is no column "{given}"', names, _running(names, rows), source)
+        raise unclear(f'there is no column "{given}"', _running(names, rows))
     found = [name for name in names if plain(name) == "text"] or _running(names, rows)
     found = found or spelled_like(TEXT_FIELDS, names) or list(names) * (len(names) == 1)
     if len(found) != 1:
         cause = "several columns hold running text" if found else "no column holds running text"
-        raise _unclear(cause, names, found, source)
+        raise unclear(cause, found)
     logging.getLogger("chaintag").info(
         f'Read {source.name} as a table with its texts in "{found[0]}". To choose, use --text-field'
     )
@@ -83,15 +107,6 @@ def _is_prose(cell: Any) -> bool:
         return False
     has_words = sum(map(str.isalpha, cell)) * 3 > len(cell)
     return has_words and parsed(cell) is cell and not holds_tags(cell)
-
-
-def _unclear(cause: str, names: Sequence[str], likely: Sequence[str], source: Source) -> DataError:
-    example = shlex.quote(likely[-1]) if likely else "NAME"
-    return source.error(
-        f"{cause} (its columns: {', '.join(names)[:1000]})",
-        f"Name the one to tag, as in --text-field {example} (text_field= in Python)"
-        + ", or use --format text for plain text" * (not source.column_types),
-    )
 
 
 def row_document(fields: Fields, column: str, line: int | None, source: Source) -> Document:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import chain, count, islice, tee
 from typing import Any, NamedTuple
 
-from chaintag.document import Document
+from chaintag.formats.findings import Reading
 from chaintag.formats.names import named, spelled_like
 from chaintag.formats.options import ReadOptions
 from chaintag.formats.records.fields import (
@@ -144,11 +144,11 @@ def _has_label_cells(rows: Iterable[Sequence[Any]]) -> bool:
     )
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: Source) -> Reading:
     """A document for each row."""
     sheet = find_sheet(source)
     rows = ((row.line, row.fields) for row in written_rows(sheet, source) if row.fields)
-    return with_partitions(read_table(rows, sheet.keys, source), source)
+    return with_partitions(read_table(rows, sheet.keys, source, may_be_text=True), source)
 
 
 def find_sheet(source: Source) -> Sheet:

@@ -154,8 +154,6 @@ def tagged_documents(
     records: Sequence[TokenRecord], key: str, source: Source
 ) -> list[Document | None]:
     """The records of one file as documents with the tags in a field; None for a rejected one."""
-    source.has_labels = True
-    source.description = f'tokens in "{records[0].words}", tags in "{key}"'
     columns = [record.column(key) if key in record.lists else [] for record in records]
     values = [tag.strip() for column in columns for sentence in column for tag in sentence]
     places = [place for place, column in enumerate(columns) for _ in chain(*column)]
@@ -169,13 +167,13 @@ def tagged_documents(
     tags = iter(with_phrases_apart(words, read, source))
 
     def document(place: int, record: TokenRecord) -> Document:
-        own = [list(islice(tags, len(sentence))) for sentence in columns[place]]
+        sentences = [list(islice(tags, len(sentence))) for sentence in columns[place]]
         if key not in record.lists:
             raise source.error(f'this record has no list "{key}"', "Add its tags", record.line)
         if place in faults:
             raise faults[place]
         rest = {name: value for name, value in record.fields.items() if name != key}
-        return token_document(replace(record, fields=rest), source, own)
+        return token_document(replace(record, fields=rest), source, sentences)
 
     return [source.attempt(document, *pair) for pair in enumerate(records)]
 
@@ -186,20 +184,22 @@ def inner_levels(records: Sequence[TokenRecord]) -> list[str]:
     return [name for name in lists if "nested" in name.lower() or "inner" in name.lower()]
 
 
-def nested_documents(
-    records: Sequence[TokenRecord], key: str, source: Source
-) -> list[Document | None]:
-    """With the entities of the other levels too."""
+def level_keys(records: Sequence[TokenRecord], key: str, source: Source) -> list[str]:
+    """Return the keys of every level of nested tags, of which `key` is one, the outermost first."""
     inner = inner_levels(records)
     if key in inner:
         outer = [
             replace(r, fields={k: r.fields[k] for k in r.fields if k not in inner}) for r in records
         ]
         key = tag_field(outer, source) or key
-    keys = list(dict.fromkeys([key, *inner]))
-    levels = [tagged_documents(records, name, source) for name in keys]
-    joined_keys = '" and "'.join(keys)
-    source.description = f'tokens in "{records[0].words}", tags in "{joined_keys}"'
+    return list(dict.fromkeys([key, *inner]))
+
+
+def nested_documents(
+    records: Sequence[TokenRecord], keys: Sequence[str], source: Source
+) -> list[Document | None]:
+    """Return the records as documents with the entities of several fields of tags."""
+    levels = [tagged_documents(records, key, source) for key in keys]
 
     def joined(documents: tuple[Document | None, ...]) -> Document | None:
         sound = [document for document in documents if document]

@@ -106,13 +106,13 @@ def _looks_labelled(key: str, fields: Fields, source: Source) -> bool:
     return bool(is_by_token) or any(isinstance(item, list | dict) for item in value)
 
 
-def no_text(entry: Entry, source: Source) -> DataError:
-    """The error for a record without a text, with the likeliest field as advice."""
+def no_text(entry: Entry, source: Source, *, others_have_text: bool) -> DataError:
+    """Return the error for a record without a text. Unless others have one, it suggests a field."""
     given = source.options.text_field
     lack = f'no text in "{given}"' if given else "neither text nor tokens"
     sizes = {path: size for path, value in paths_in(entry.fields) if (size := _size_as_text(value))}
     remedy = 'Give it a string "text" or a list "tokens"'
-    if sizes and not source.description:  # or else other records have their text elsewhere
+    if sizes and not others_have_text:
         likeliest = max(sizes, key=sizes.__getitem__)
         remedy = f"Name the field that holds the text, as in --text-field {shlex.quote(likeliest)}"
         is_by_row = "." in likeliest and any(map(str.isdecimal, likeliest.split(".")))

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from chaintag.document import Document
 from chaintag.errors import DataError
+from chaintag.formats.findings import Reading
 from chaintag.formats.names import role_of
 from chaintag.formats.source import Source
 from chaintag.formats.tags import is_sure_tag, is_tag
@@ -53,7 +53,7 @@ def _is_table(dialect: "ConllDialect", source: Source) -> bool:
     return is_blind_table(sample)
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: Source) -> Reading:
     """The documents of a column file."""
     return read_rows(rows(source), source)
 

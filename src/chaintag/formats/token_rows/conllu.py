@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from chaintag.document import Document
+from chaintag.formats.findings import Reading
 from chaintag.formats.source import Source
 from chaintag.formats.token_rows.conll import ConllDialect
 from chaintag.formats.token_rows.documents import read_rows
@@ -25,7 +25,7 @@ def sniff(source: Source) -> bool:
     return bool(_WORD_LINE.match(next(lines, "")))
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: Source) -> Reading:
     """The documents of a CoNLL-U file."""
     return read_rows(rows(source), source)
 

@@ -3,13 +3,14 @@
 import re
 from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, compress, pairwise
 from math import inf
 
 from chaintag.core.schemes import OUTSIDE
 from chaintag.document import Document, document_of_words
 from chaintag.errors import DataError
+from chaintag.formats.findings import Reading, TagColumns
 from chaintag.formats.given_tokens import in_text
 from chaintag.formats.names import plain
 from chaintag.formats.source import Source
@@ -30,27 +31,43 @@ _LONGEST_SENTENCE = 300  # tokens, past which rows are taken to lack sentence br
 _LANGUAGE = re.compile(r"(?:[a-z]{2,3}(?:-[a-z]+)*|simple):(?=.)")  # WikiANN's, as in en:Oslo
 
 
-def read_rows(rows: Rows, source: Source) -> Iterator[Document]:
-    """The documents in a file's rows."""
-    return (document for document, _ in read_rows_with_lines(rows, source))
-
-
-def read_rows_with_lines(rows: Rows, source: Source) -> Iterator[tuple[Document, list[int]]]:
-    """Each document, with the line that each of its tokens stands on."""
-    held, maker, has_more = _no_rows(rows, source), None, True
+def read_rows(
+    rows: Rows, source: Source, on_lines: Callable[[list[int]], None] | None = None
+) -> Reading:
+    """Read a file's rows. `on_lines` is given the line of each token, a document at a time."""
+    held = _no_rows(rows, source)
     most = inf if source.reads_labels else _BATCH
-    while has_more:
-        has_more = held.extend(rows.rows, min(_LATER_BATCH, most) if maker else most, most)
-        if not held.lines:
-            continue
-        maker = maker or _DocumentMaker(held, rows, rows.width, source)
-        documents, [tags] = maker.sound_part([maker.roles.tags])
-        if has_more and documents and (len(documents) > 1 or len(held.lines) < _BATCH):
-            documents.pop()  # it may go on in the next batch
-        for bounds in documents:
-            yield maker.document(bounds, tags), held.lines[bounds[0] : bounds[-1]]
-        if has_more:
-            held.drop_first(documents[-1][-1] if documents else 0)
+    has_more = held.extend(rows.rows, most, most)
+    if not held.lines:
+        return Reading([])
+    maker = _DocumentMaker(held, rows, rows.width, source)
+
+    def documents(has_more: bool) -> Iterator[Document]:
+        while held.lines:
+            batch, [tags] = maker.sound_part([maker.roles.tags])
+            if has_more and batch and (len(batch) > 1 or len(held.lines) < _BATCH):
+                batch.pop()  # it may go on in the next batch
+            for bounds in batch:
+                document = maker.document(bounds, tags)
+                if on_lines:
+                    on_lines(held.lines[bounds[0] : bounds[-1]])
+                yield document
+            if not has_more:
+                return
+            held.drop_first(batch[-1][-1] if batch else 0)
+            has_more = held.extend(rows.rows, min(_LATER_BATCH, most), most)
+
+    roles = maker.roles
+    names = ",".join("word" if at == roles.word else "_" for at in range(rows.width - 1))
+    advice = f"If the last column holds tags, say so with --columns {names},tag"
+    return Reading(
+        documents(has_more),
+        has_labels=bool(roles.tags),
+        description=roles.describe(),
+        advice=advice if roles.word < rows.width - 1 else "",
+        unread_labels="" if roles.unread is None else f'the column "{rows.header[roles.unread]}"',
+        tag_columns=TagColumns(rows.width, roles.tags, roles.digest, roles.passed_over),
+    )
 
 
 def read_two_taggings(rows: Rows, source: Source) -> tuple[list[Document], list[Document]]:
@@ -84,10 +101,6 @@ class _DocumentMaker:
         if not roles.tags and sum(map(is_running_text, words)) * 2 > len(words):
             cause = f"column {roles.word + 1} holds running text, not one token a row"
             raise source.error(cause, "Read it as plain text with --format text", held.lines[0])
-        source.has_labels, source.description = bool(roles.tags), roles.describe()
-        if roles.word < width - 1:
-            names = ",".join("word" if at == roles.word else "_" for at in range(width - 1))
-            source.advice = f"If the last column holds tags, say so with --columns {names},tag"
         self._has_marks = roles.document is not None
         self._misc = [at for at, name in enumerate(rows.header) if plain(name) == "misc"]
         self._has_language = sum(bool(_LANGUAGE.match(w)) for w in words) > max(0.8 * len(words), 1)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from chaintag.core.schemes import OUTSIDE
-from chaintag.document import Document
 from chaintag.errors import DataError
+from chaintag.formats.findings import Reading
 from chaintag.formats.source import Source
 from chaintag.formats.token_rows.documents import read_rows
 from chaintag.formats.token_rows.rows import Break, Row, Rows
@@ -25,7 +25,7 @@ def sniff(source: Source) -> bool:
     return _brackets(next(lines, "").split(maxsplit=_ENTITY + 1)) is not None
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: Source) -> Reading:
     """The documents of such a file. The later columns, whose number varies, are passed over."""
     faults: list[DataError] = []
 

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from chaintag.document import Document
 from chaintag.errors import DataError
+from chaintag.formats.findings import Reading
 from chaintag.formats.source import Source
 from chaintag.formats.tags import is_sure_tag
 from chaintag.formats.token_rows import DOCUMENT_MARK
@@ -38,7 +38,7 @@ def sniff(source: Source) -> bool:
     )
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: Source) -> Reading:
     """The documents of such a file."""
     joiner = _joiner(source) or "|"
     joins = Counter(token.count(joiner) for token in _tokens(source))

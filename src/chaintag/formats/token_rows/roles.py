@@ -9,7 +9,7 @@ from itertools import pairwise
 from chaintag.core.schemes import OUTSIDE
 from chaintag.errors import UsageError
 from chaintag.formats.names import named, role_of
-from chaintag.formats.source import Source, TagColumns
+from chaintag.formats.source import Source
 from chaintag.formats.tags import are_integers, are_prefixed, is_tag
 from chaintag.formats.token_rows.signature import are_codes, are_parts_of_speech
 from chaintag.formats.token_rows.tag_columns import settled, tag_columns
@@ -31,6 +31,9 @@ class ColumnRoles:
     sentence: int | None = None  # an id that the rows of a sentence share
     document: int | None = None
     index: int | None = None  # the token's number in its sentence
+    passed_over: int | None = None  # this and the next as in TagColumns
+    digest: int | None = None
+    unread: int | None = None  # a column that is named as tags, but is not understood
 
     def flag_for(self, tag: int) -> str:
         """Return the flag that gives these roles, with the tags in one column."""
@@ -68,24 +71,27 @@ def find_roles(
         roles = _given_roles(given, len(columns), source)
     else:
         roles = _detected_roles(columns, header, sentences, source)
-    if source.reads_labels and (given or source.options.nested):
-        roles = replace(roles, tags=_own_tags(roles.tags, columns, source))
-    return roles
+    if not source.reads_labels or not (given or source.options.nested):
+        return roles
+    if roles.tags and not source.options.nested and given.count(given[roles.tags[0]]) > 1:
+        source.warn(
+            f"only column {roles.tags[0] + 1} is read as tags. --nested reads each as a level"
+        )
+    if source.holds_predictions:
+        return replace(roles, tags=_added_tags(columns, source) or roles.tags)
+    return replace(roles, digest=_digest(columns, roles.tags))
 
 
-def _own_tags(tags: list[int], columns: Sequence[Column], source: Source) -> list[int]:
-    """Where predictions repeat the gold file, the columns that were added to it."""
+def _digest(columns: Sequence[Column], positions: list[int]) -> int:
+    return hash(tuple(tuple(columns[at]) for at in positions))
 
-    def digest(positions: list[int]) -> int:
-        return hash(tuple(tuple(columns[at]) for at in positions))
 
-    gold = source.tag_columns
-    if not source.holds_predictions:
-        source.tag_columns = TagColumns(len(columns), tags, digest(tags))
-    elif gold and gold.width < len(columns) and digest(gold.positions) == gold.digest:
-        added = range(gold.width, len(columns))
-        return [at for at in added if all(map(is_tag, set(columns[at])))] or tags
-    return tags
+def _added_tags(columns: Sequence[Column], source: Source) -> list[int]:
+    """Return the columns of tags that were added, if predictions repeat the gold file."""
+    gold = source.gold_columns
+    if not gold or gold.width >= len(columns) or _digest(columns, gold.positions) != gold.digest:
+        return []
+    return [at for at in range(gold.width, len(columns)) if all(map(is_tag, set(columns[at])))]
 
 
 def _detected_roles(
@@ -105,7 +111,7 @@ def _detected_roles(
         for at, values in filled.items()
         if role_of(names[at]) or _is_closed_set(heads[at], heads[word]) or are_prefixed(values)
     }
-    found = tag_columns(names, counts, source)
+    found, last = tag_columns(names, counts, source)
     titled = [at for at in named("tag", names) if at in counts]
     # A header may call the parts of speech "tag", but a column that it calls "note" is not them.
     spare = [
@@ -119,12 +125,16 @@ def _detected_roles(
     others = {"pos": pos[0]} if pos else {}
     roles = ColumnRoles(word, found, others, **ids)
     tags = settled(found, columns, roles.flag_for, source)
-    if unread := [at for at in titled if not (tags or are_parts_of_speech(heads[at]))]:
-        source.unread_labels = f'the column "{names[unread[0]]}"'
+    unread = [at for at in titled if not (tags or are_parts_of_speech(heads[at]))]
     for at in filled:
         if at > word and at not in (*tags[:1], others.get("pos")):
             others.setdefault(names[at].casefold() or f"column{at + 1}", at)
-    return replace(roles, tags=tags)
+    return replace(
+        roles,
+        tags=tags,
+        passed_over=None if tags == [last] else last,
+        unread=unread[0] if unread else None,
+    )
 
 
 def _is_closed_set(head: Column, words: Column) -> bool:
@@ -150,8 +160,6 @@ def _given_roles(names: list[str], width: int, source: Source) -> ColumnRoles:
     levels = [at for at, name in enumerate(names) if role_of(name) == "tag"]
     if source.options.nested:
         tags = levels
-    elif source.reads_labels and tags and names.count(names[tags[0]]) > 1:
-        source.warn(f"only column {tags[0] + 1} is read as tags. --nested reads each as a level")
     ids = {role: at for role in ("sentence", "document") for at in named(role, names)[:1]}
     others = {
         "pos" if role_of(name) == "pos" else name: at

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from chaintag.document import Document
 from chaintag.errors import DataError
+from chaintag.formats.findings import Reading
 from chaintag.formats.source import Source
 from chaintag.formats.tags import is_tag
 from chaintag.formats.token_rows import DOCUMENT_MARK
@@ -78,7 +78,7 @@ def sniff(source: Source) -> bool:
     )
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: Source) -> Reading:
     """The documents of a CSV file."""
     return read_rows(rows(source), source)
 

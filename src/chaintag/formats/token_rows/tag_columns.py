@@ -22,8 +22,13 @@ Counts = Mapping[int, Counter[str]]  # the values of each column that could hold
 _HIPE_MAIN_COLUMN = "necoarselit"
 
 
-def tag_columns(names: Sequence[str], counts: Counts, source: Source) -> list[int]:
-    """Return the columns that could be the labels: one, several levels, or rivals."""
+def tag_columns(
+    names: Sequence[str], counts: Counts, source: Source
+) -> tuple[list[int], int | None]:
+    """Return the columns that could be the labels: one, several levels, or rivals.
+
+    Also return the last column like tags, where a choice was made that could pass over it.
+    """
     titled = [at for at in counts if role_of(names[at]) == "tag"]
     prefixed = [at for at in counts if are_prefixed(counts[at]) and role_of(names[at]) != "pos"]
     empty = [at for at in counts if counts[at].keys() == {OUTSIDE}]
@@ -36,15 +41,15 @@ def tag_columns(names: Sequence[str], counts: Counts, source: Source) -> list[in
     last = max(prefixed + empty + bare, default=0)
     filled = sorted(bare + [at for at in prefixed if not are_chunks(counts[at])])
     if source.options.nested and filled:
-        return filled
-    if source.holds_predictions and (prefixed or bare) and last != source.passed_over:
-        return [last]
+        return filled, None
+    passed_over = source.gold_columns and source.gold_columns.passed_over
+    if source.holds_predictions and (prefixed or bare) and last != passed_over:
+        return [last], None
     tags = [at for at in titled if plain(names[at]) == _HIPE_MAIN_COLUMN and at in filled + empty]
     # A column of O alone is a rival only if a header calls it tags. Chunks are the last resort.
     tags = tags or sorted({*filled, *(at for at in titled if at in empty)})
     tags = tags or [at for at in titled if at in prefixed][:1] or [last] * bool(prefixed)
-    source.passed_over = last if tags and tags != [last] else None
-    return tags or _unprefixed_columns(names, counts, source)
+    return (tags, last) if tags else (_unprefixed_columns(names, counts, source), None)
 
 
 def _unprefixed_columns(names: Sequence[str], counts: Counts, source: Source) -> list[int]:
@@ -68,10 +73,10 @@ def settled(
     source: Source,
 ) -> list[int]:
     """Return all of several columns if they are levels, or one if they agree. Refuse the rest."""
-    if len(tags) < 2:
+    if len(tags) < 2 or (source.holds_predictions and source.options.nested):
         return tags
-    if not source.reads_labels or (source.holds_predictions and source.options.nested):
-        return tags if source.reads_labels else tags[-1:]
+    if not source.reads_labels:
+        return tags[-1:]
     numbers = "+".join(str(at + 1) for at in tags)
     filled = [columns[at] for at in tags if set(columns[at]) != {OUTSIDE}]
     pairs = list(pairwise(filled))
@@ -93,6 +98,4 @@ def settled(
     if not source.holds_predictions:
         spans = {at: rough_spans(columns[at], source) for at in tags}
         refuse_rivals([Layer(f"column {at + 1}", flags_for(at), spans[at]) for at in tags], source)
-    if source.passed_over == tags[-1]:
-        source.passed_over = None
     return tags[-1:]

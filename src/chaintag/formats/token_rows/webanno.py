@@ -2,12 +2,12 @@
 
 import re
 import shlex
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import accumulate
 from typing import NamedTuple
 
 from chaintag.document import Document
+from chaintag.formats.findings import Reading
 from chaintag.formats.layers import Layer, refuse_rivals
 from chaintag.formats.offsets import Edges, RawSpan, SpanRecord
 from chaintag.formats.source import Source
@@ -35,7 +35,7 @@ def sniff(source: Source) -> bool:
     return source.head.startswith(_SIGNATURE)
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: Source) -> Reading:
     """The file's one document, with the spans of one layer."""
     features: dict[str, int] = {}
     tokens, width = [], 0
@@ -55,13 +55,12 @@ def read(source: Source) -> Iterator[Document]:
     text, edges, sentences = _text_of(tokens)
     feature = _feature(features, tokens, edges, source) if source.reads_labels else None
     spans = _spans(tokens, edges, feature, features[feature], source) if feature else []
-    source.has_labels, source.description = (
-        feature is not None,
-        f"spans in {feature}" * bool(feature),
+    record = SpanRecord(text, spans, {}, source.name, 1, sentences, True)
+    return Reading(
+        [_with_lines(exact_document(record, source), tokens, edges)] if tokens else [],
+        has_labels=feature is not None,
+        description=f"spans in {feature}" if feature else "",
     )
-    if tokens:
-        record = SpanRecord(text, spans, {}, source.name, 1, sentences, True)
-        yield _with_lines(exact_document(record, source), tokens, edges)
 
 
 def _with_lines(document: Document, rows: list[_Token], edges: list[Edges]) -> Document:

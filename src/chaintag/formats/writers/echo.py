@@ -11,9 +11,10 @@ from chaintag.core.nesting import levels_of
 from chaintag.core.schemes import OUTSIDE
 from chaintag.document import Document
 from chaintag.errors import UsageError
+from chaintag.formats.findings import Reading
 from chaintag.formats.source import Source
 from chaintag.formats.token_rows.conll import ConllDialect
-from chaintag.formats.token_rows.documents import read_rows_with_lines
+from chaintag.formats.token_rows.documents import read_rows
 from chaintag.formats.token_rows.plain_lines import BLANK, PLAIN, UNUSUAL, Block, OnBlock
 from chaintag.formats.token_rows.rows import Rows
 from chaintag.formats.writers.columns import warn_of_deeper
@@ -27,7 +28,7 @@ class Echo:
     """
 
     def __init__(self, source: Source, rows: Callable[[Source, OnBlock], Rows]) -> None:
-        self._source, self._dialect = source, ConllDialect(source)
+        self._dialect = ConllDialect(source)
         self._is_holding = self._has_begun = False
         self._levels, self._deeper = 1, 0
         self._blocks: deque[Block] = deque()
@@ -38,15 +39,12 @@ class Echo:
         self._outside, self._with_tag = "", cache(self._ending_with)
         self._rows = rows(source, self._hold)
 
-    def documents(self) -> Iterator[Document]:
-        """The file's documents."""
-        for document, lines in read_rows_with_lines(self._rows, self._source):
-            if self._is_holding:
-                self._token_lines.append(lines)
-            yield document
+    def read(self, source: Source) -> Reading:
+        """Read the file that this echo was made for."""
+        return read_rows(self._rows, source, self._hold_token_lines)
 
     def __call__(self, tagged: Iterable[Document], levels: int = 1) -> Iterator[str]:
-        """The file's lines with the tags of these documents, which are `documents()` tagged."""
+        """Yield the file's lines with the tags of `tagged`, which are the documents of `read`."""
         if self._has_begun:
             raise UsageError("ask for the echo before reading documents: lines are held only then")
         self._is_holding, self._levels = True, levels
@@ -61,6 +59,10 @@ class Echo:
             by_kind[BLANK], by_kind[PLAIN] = "\n", self._outside
             self._endings += by_kind[block.kinds].tolist()
             self._unusual_lines += _unusual_lines(block)
+
+    def _hold_token_lines(self, lines: list[int]) -> None:
+        if self._is_holding:
+            self._token_lines.append(lines)
 
     def _echo(self, tagged: Iterable[Document]) -> Iterator[str]:
         blocks = self._blocks

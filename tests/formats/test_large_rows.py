@@ -10,7 +10,7 @@ import pytest
 from chaintag.document import Document
 from chaintag.errors import DataError
 from chaintag.formats import ReadOptions, batches, decoding, open_input, source
-from chaintag.formats.writers.tables import TABLE_WRITERS
+from chaintag.formats.writers import TABLE_WRITERS
 from chaintag.tagger.batches import in_batches
 
 TEXT = "Ann left Rome today."

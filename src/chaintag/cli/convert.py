@@ -9,6 +9,7 @@ from chaintag.cli.console import write
 from chaintag.cli.options import reads_data
 from chaintag.cli.outputs import chosen_format, protect_inputs
 from chaintag.errors import UsageError, warn
+from chaintag.formats import WRITERS
 
 if TYPE_CHECKING:
     from chaintag.formats import ReadOptions
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 @argument("source", metavar="INPUT", help="A file or a folder; - is standard input.")
 @option(
     "--to",
-    type=Choice(["conll", "jsonl", "doccano", "doccano-relations", "label-studio", "prodigy"]),
+    type=Choice(list(WRITERS)),
     help="The format to write.  [default: by the extension of -o, else jsonl]",
 )
 @option("-o", "--output", metavar="OUT", help="The file to write.  [default: stdout]")
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 def convert(source: str, to: str | None, output: str | None, reading: "ReadOptions") -> None:
     """Write labelled data in another format."""
     from chaintag.core.nesting import levels_of
-    from chaintag.formats import WRITERS, read_corpus
+    from chaintag.formats import read_corpus
     from chaintag.formats.writers.columns import write_conll
 
     protect_inputs(output, [source], reading)

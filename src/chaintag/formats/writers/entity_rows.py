@@ -5,7 +5,8 @@ from typing import Any
 
 from chaintag.document import Document
 from chaintag.formats.token_rows.rows import MAX_COLUMNS
-from chaintag.formats.writers.tables import TABLE_WRITERS, Columns, Row
+from chaintag.formats.writers import TABLE_WRITERS
+from chaintag.formats.writers.tables import Columns, Row
 
 # With their types in Arrow.
 ENTITY_COLUMNS = {

@@ -5,8 +5,7 @@ import io
 import pickle
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import partial
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice
 from typing import Any
 
@@ -18,7 +17,6 @@ from chaintag.formats.writers.workbooks import workbook_of
 Row = Mapping[str, Any]
 # Each column's Arrow type, or None where its cells must show it. It may grow as rows are made.
 Columns = Mapping[str, Any]
-TableWriter = Callable[[Iterable[Row], Columns], Iterator[str | bytes]]
 
 _BATCH = 5000  # rows
 _GROUP = 500  # record batches in a row group
@@ -157,10 +155,6 @@ def _as_text(cell: Any) -> bytes | None:
     return text.encode("utf-8", "backslashreplace")
 
 
-TABLE_WRITERS: dict[str, TableWriter] = {
-    "csv": write_csv,
-    "tsv": partial(write_csv, delimiter="\t"),
-    "jsonl": lambda rows, _: (to_json(row) + "\n" for row in rows),
-    "parquet": write_parquet,
-    "xlsx": write_xlsx,
-}
+def write_json_rows(rows: Iterable[Row], columns: Columns) -> Iterator[str]:
+    """Yield a line of JSON for each row, which names its own columns."""
+    return (to_json(row) + "\n" for row in rows)

@@ -11,11 +11,12 @@ from typing import Any
 from chaintag.document import Document
 from chaintag.errors import DataError, missing_extra
 from chaintag.formats.batches import BATCH_BYTES, in_batches
+from chaintag.formats.delimited import SAMPLE_ROWS
 from chaintag.formats.findings import Reading
 from chaintag.formats.names import named
 from chaintag.formats.records.fields import Fields, at_path
 from chaintag.formats.records.partitions import with_partitions
-from chaintag.formats.records.text_column import SAMPLE_ROWS, read_table
+from chaintag.formats.records.text_column import read_table
 from chaintag.formats.records.text_rows import holds_texts
 from chaintag.formats.source import MAX_RECORD, Source
 from chaintag.formats.token_rows.documents import read_rows

@@ -9,6 +9,7 @@ from typing import Any
 from chaintag.document import Document
 from chaintag.errors import DataError
 from chaintag.formats.batches import in_batches
+from chaintag.formats.delimited import SAMPLE_ROWS
 from chaintag.formats.findings import Reading
 from chaintag.formats.names import plain, spelled_like
 from chaintag.formats.records.documents import read_records
@@ -25,8 +26,6 @@ from chaintag.formats.records.fields import (
 )
 from chaintag.formats.source import Source
 from chaintag.formats.token_rows.signature import is_running_text
-
-SAMPLE_ROWS = 200
 
 
 def read_table(

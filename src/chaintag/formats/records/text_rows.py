@@ -3,10 +3,10 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from itertools import chain, count, islice, tee
 from typing import Any, NamedTuple
 
+from chaintag.formats.delimited import Dialect, ranked_dialects
 from chaintag.formats.findings import Reading
 from chaintag.formats.names import named, spelled_like
 from chaintag.formats.options import ReadOptions
@@ -20,14 +20,14 @@ from chaintag.formats.records.fields import (
 )
 from chaintag.formats.records.partitions import with_partitions
 from chaintag.formats.records.span_lists import holds_spans
-from chaintag.formats.records.text_column import SAMPLE_ROWS, read_table
-from chaintag.formats.source import MAX_RECORD, Source
+from chaintag.formats.records.text_column import read_table
+from chaintag.formats.source import Source
 from chaintag.formats.tags import is_tag
 from chaintag.formats.token_rows.rows import check_width, fitted_to
 from chaintag.formats.token_rows.signature import is_running_text, usual_width
 
-# As keywords of csv.reader. In TSV a quote is as often the text's own.
-_DIALECTS: list[dict[str, Any]] = [{"delimiter": delimiter} for delimiter in ",\t;|"]
+# In TSV a quote is as often the text's own.
+_DIALECTS: list[Dialect] = [{"delimiter": delimiter} for delimiter in ",\t;|"]
 _DIALECTS.append({"delimiter": "\t", "quotechar": None})
 _QUOTING = 'Put cells that hold the delimiter in quotes, and write a " in them as ""'
 
@@ -45,7 +45,7 @@ class WrittenRow(NamedTuple):
 class Sheet(NamedTuple):
     """How a file of texts is cut into cells, and what they are called."""
 
-    dialect: dict[str, Any]
+    dialect: Dialect
     names: list[str]  # from the header or --columns, or else the columns' numbers
     top: int  # the number of rows down to the header
     rows: list[list[str]]  # the first of the data; none if they are ragged, as prose would be
@@ -152,37 +152,19 @@ def read(source: Source) -> Reading:
 
 
 def find_sheet(source: Source) -> Sheet:
-    """The dialect that cuts the most of the first rows evenly, and the header among them."""
-    # The limit is the whole process's, so it is never lowered. Its default is a short report.
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD))
-    lines = [line + "\n" for line in source.head_lines]
+    """Return the table that the best dialect gives, or one of commas if none gives a table."""
     # A header shows whether a space follows each delimiter, and so is no part of the text.
-    padding = {"skipinitialspace": bool(re.fullmatch(r"\w+([,;] \w+)+\n", lines[0]))}
-    sheets = [
-        _sheet(_first_rows(lines, d | padding, source), d | padding, source.options)
-        for d in _DIALECTS
-    ]
-    cut = (sheet for sheet in sheets if len(sheet.names) > 1 and sheet.rows)
-    return max(
-        cut,
-        key=lambda s: (len(s.rows) + bool(s.top), s.dialect["delimiter"] == "\t"),
-        default=sheets[0],
-    )
+    is_padded = bool(re.fullmatch(r"\w+([,;] \w+)+", source.head_lines[0]))
+    dialects = [each | {"skipinitialspace": is_padded, "strict": True} for each in _DIALECTS]
+    sheets = {}
+    for dialect, rows in ranked_dialects(source, dialects):
+        sheets[dialect["delimiter"]] = sheet = _sheet(rows, dialect, source.options)
+        if len(sheet.names) > 1 and sheet.rows:
+            return sheet
+    return sheets[","]
 
 
-def _first_rows(lines: list[str], dialect: dict[str, Any], source: Source) -> list[list[str]]:
-    """Return the rows in the file's head. One that goes on past it gets blanks for the rest."""
-    rows: list[list[str]] = []
-    reader = csv.reader(lines, strict=True, **dialect)
-    with suppress(csv.Error):  # at the head's end, or else reading will say so
-        rows.extend(islice(reader, SAMPLE_ROWS))
-    if source.is_head_cut and reader.line_num == len(lines):
-        *rows, last = csv.reader(lines, **dialect)
-        rows.append(fitted_to(max(len(last), len(rows[-1]) if rows else 0), last))
-    return rows
-
-
-def _sheet(rows: list[list[str]], dialect: dict[str, Any], options: ReadOptions) -> Sheet:
+def _sheet(rows: list[list[str]], dialect: Dialect, options: ReadOptions) -> Sheet:
     width = usual_width([row for row in rows if any(row)])
     # pandas leaves the name of its index blank.
     full = (r for r in rows if len(r) == width and (sum(map(bool, r)) > 1 or r[-1]))
@@ -217,7 +199,7 @@ def written_rows(sheet: Sheet, source: Source) -> Iterator[WrittenRow]:
     """All but the rejected rows. Cells are kept as they are, since offsets count their spaces."""
     check_width(len(sheet.names), source)
     names, (lines, held) = sheet.keys, tee(source.lines(verbatim=True))
-    reader = csv.reader(lines, strict=True, **sheet.dialect)
+    reader = csv.reader(lines, **sheet.dialect)
     for number in count(1):
         line = reader.line_num + 1
         try:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from chaintag.errors import DataError
+from chaintag.formats.delimited import Dialect, ranked_dialects
 from chaintag.formats.findings import Reading
 from chaintag.formats.source import Source
 from chaintag.formats.tags import is_tag
@@ -24,16 +25,19 @@ from chaintag.formats.token_rows.signature import (
 )
 
 QUOTING = 'Put cells that hold the delimiter in quotes, and write the token " as """"'
+_DIALECTS = [{"delimiter": delimiter, "skipinitialspace": True} for delimiter in ",;|"]
 
 
-class _CsvDialect(NamedTuple):
-    delimiter: str
+class _Table(NamedTuple):
+    dialect: Dialect
     header: Header
     sample: list[list[str]]  # the rows below the header that are not empty
 
 
-def _parse(lines: Iterable[str], delimiter: str, source: Source) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader((line + "\n" for line in lines), delimiter=delimiter, skipinitialspace=True)
+def _parse(
+    lines: Iterable[str], dialect: Dialect, source: Source
+) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader((line + "\n" for line in lines), **dialect)
     line = 1
     try:
         for cells in reader:
@@ -43,18 +47,14 @@ def _parse(lines: Iterable[str], delimiter: str, source: Source) -> Iterator[tup
         raise source.error(f"this is not valid CSV ({error})", QUOTING, line) from error
 
 
-def _dialect(source: Source) -> _CsvDialect:
-    """The delimiter that cuts the most lines into cells."""
-    dialects = []
-    for delimiter in ",;|":
-        rows: list[list[str]] = []
-        with suppress(DataError):  # reading will say so
-            rows.extend(cells for _, cells in _parse(source.sample, delimiter, source))
-        rows = [[] if row and _is_comment(row) else row for row in rows]
-        header = find_header(rows, any_names=True)
-        below = list(filter(any, rows[header.line :]))
-        dialects.append(_CsvDialect(delimiter, header, below))
-    return max(dialects, key=lambda d: (sum(len(row) > 1 for row in d.sample), d.header.line > 0))
+def _table(source: Source) -> _Table:
+    dialect, _ = ranked_dialects(source, _DIALECTS)[0]
+    rows: list[list[str]] = []
+    with suppress(DataError):  # reading will say so
+        rows.extend(cells for _, cells in _parse(source.sample, dialect, source))
+    rows = [[] if row and _is_comment(row) else row for row in rows]
+    header = find_header(rows, any_names=True)
+    return _Table(dialect, header, list(filter(any, rows[header.line :])))
 
 
 def _is_comment(cells: list[str]) -> bool:
@@ -64,7 +64,7 @@ def _is_comment(cells: list[str]) -> bool:
 
 def sniff(source: Source) -> bool:
     """Whether a delimiter cuts the lines evenly, into cells that are not prose."""
-    _, header, rows = _dialect(source)
+    _, header, rows = _table(source)
     if not rows:
         return bool(header.names)
     is_cut = sum(sum(map(bool, row)) > 1 for row in rows) * 2 > len(rows)
@@ -85,7 +85,7 @@ def read(source: Source) -> Reading:
 
 def rows(source: Source) -> Rows:
     """The rows of a CSV file."""
-    delimiter, header, sample = _dialect(source)
+    dialect, header, sample = _table(source)
     is_told = source.options.format or source.options.columns or header.names
     if not (is_told or has_tags(sample, source) or is_blind_table(sample)):
         raise unproven_table(source)
@@ -95,7 +95,7 @@ def rows(source: Source) -> Rows:
     comments = DocumentComments()
 
     def cut() -> Iterator[Row]:
-        for number, (line, cells) in enumerate(_parse(source.lines(), delimiter, source), 1):
+        for number, (line, cells) in enumerate(_parse(source.lines(), dialect, source), 1):
             if not any(cells):
                 yield line, Break.SENTENCE
             elif DOCUMENT_MARK in cells or (
@@ -103,7 +103,7 @@ def rows(source: Source) -> Rows:
             ):
                 yield line, Break.DOCUMENT
             elif number > header.line and cells != header.names and not _is_comment(cells):
-                if any(delimiter in cell.rpartition("\n")[0] for cell in cells):
+                if any(dialect["delimiter"] in cell.rpartition("\n")[0] for cell in cells):
                     raise source.error("a quote opens here and takes in other rows", QUOTING, line)
                 if any(cells[width:]):
                     cause = f"this row has {len(cells)} cells where the others have {width}"

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 
 from chaintag.cli.console import output_modes
 from chaintag.errors import UsageError
+from chaintag.formats.writers import OUTPUT_FORMATS, TABLE_WRITERS, TableWriter, format_for_path
 from chaintag.util.files import allowed_modes, check_output
 
 if TYPE_CHECKING:
     from chaintag.formats import Input, ReadOptions
-    from chaintag.formats.writers.tables import TableWriter
 
 # A file with one of these endings would be taken for what it is not.
 _PACKED = (".zip", ".bz2", ".xz", ".zst", ".7z", ".tar")
@@ -23,8 +23,6 @@ _UNWRITTEN = (".pdf", ".docx", ".eml", ".mbox", ".xls", ".xml", ".spacy", ".conl
 
 def chosen_format(to: str | None, output: str | None) -> str | None:
     """The format that `--to` names, or else the one that the output's name asks for, if any."""
-    from chaintag.formats import format_for_path
-
     name = (output or "").lower().removesuffix(".gz")
     ending = PurePath(name).suffix
     if ending in _PACKED:
@@ -36,10 +34,8 @@ def chosen_format(to: str | None, output: str | None) -> str | None:
     return to or format_for_path(name)
 
 
-def table_writer(output: str) -> "TableWriter":
+def table_writer(output: str) -> TableWriter:
     """By the name's ending; CSV unless that asks for another."""
-    from chaintag.formats.writers.tables import TABLE_WRITERS
-
     ending = PurePath(output.lower().removesuffix(".gz")).suffix
     if ending in (*_PACKED, *_UNWRITTEN, ".json"):
         raise UsageError(f"{output}: a table is written as .csv, .tsv, .jsonl, .parquet or .xlsx")
@@ -49,14 +45,10 @@ def table_writer(output: str) -> "TableWriter":
 
 def check_binary(format: str, output: str | None) -> None:
     """Refuse a binary format for a terminal, or without its library, before any work is done."""
-    if format in ("parquet", "xlsx"):
-        from chaintag.formats.writers.tables import arrow
-        from chaintag.formats.writers.workbooks import xlsxwriter
-
+    if (known := OUTPUT_FORMATS.get(format)) and known.import_library:
         if output is None and sys.stdout.isatty():
-            name = "Parquet" if format == "parquet" else "A workbook"
-            raise UsageError(f"{name} is not for a terminal. Name a file with -o")
-        (arrow if format == "parquet" else xlsxwriter)()
+            raise UsageError(f"{known.binary_name} is not for a terminal. Name a file with -o")
+        known.import_library()
 
 
 def tsv_format(inputs: "Iterable[Input]") -> "tuple[str, Iterator[Input]]":
@@ -75,8 +67,6 @@ def tsv_format(inputs: "Iterable[Input]") -> "tuple[str, Iterator[Input]]":
 
 def redactable(inputs: "Iterable[Input]", count: int, output: str | None) -> "Iterator[Input]":
     """The inputs, each of which must fit the output in its own form."""
-    from chaintag.formats import format_for_path
-
     name = (output or "").lower().removesuffix(".gz")
     asked, ending = format_for_path(name), PurePath(name).suffix
     for opened in inputs:

@@ -26,6 +26,7 @@ from chaintag.cli.options import (
 )
 from chaintag.cli.outputs import check_binary, chosen_format, protect_inputs, redactable, tsv_format
 from chaintag.errors import UsageError, warn
+from chaintag.formats.writers import OUTPUT_FORMATS, TABLE_WRITERS
 from chaintag.util.files import is_folder
 from chaintag.util.options import check_bias, chosen_types
 
@@ -36,13 +37,10 @@ if TYPE_CHECKING:
     from chaintag.jobs.pipeline import Job
     from chaintag.tagger import Tagger
 
-_TABLES = ("jsonl", "csv", "tsv", "xlsx", "parquet")
-_FOR_TOOLS = ("doccano", "doccano-relations", "label-studio", "prodigy")
 _NOT_FOR_TEACHERS = (
     *("min_confidence", "recall_bias", "least_confident", "marginals", "nbest"),
     "scheduler",
 )
-_FORMATS = (*_TABLES, "redacted", "conll", "html", "text", *_FOR_TOOLS)
 
 
 model_or_teacher_argument = argument(
@@ -128,9 +126,9 @@ def open_tagger(
 @option("--text", metavar="TEXT", callback=typed_text, help="Tag this text.")
 @option(
     "--to",
-    type=Choice(_FORMATS),
+    type=Choice(list(OUTPUT_FORMATS)),
     metavar="FORMAT",
-    help=f"{', '.join(_FORMATS)}.  "
+    help=f"{', '.join(OUTPUT_FORMATS)}.  "
     "[default: by the extension of -o; text on a terminal, else jsonl]",
 )
 @option("-o", "--output", metavar="OUT", help="A file; or FOLDER/ for one file an input.")
@@ -215,8 +213,8 @@ def tag(
     form = form or ("text" if on_terminal and not wants_more else "jsonl")
     is_named_tsv = not (to or is_per_file) and str(output).lower().endswith((".tsv", ".tsv.gz"))
     form = "tsv" if counts and is_named_tsv else form
-    if counts and (form not in (*_TABLES, "text") or wants_more or least_confident):
-        raise UsageError(f"--counts gives a table of its own: text, {', '.join(_TABLES)}")
+    if counts and (form not in (*TABLE_WRITERS, "text") or wants_more or least_confident):
+        raise UsageError(f"--counts gives a table of its own: text, {', '.join(TABLE_WRITERS)}")
     if reading.skip_unlabelled and not fixed:
         raise UsageError("tag reads labels only with --fixed, so --skip-unlabelled needs it")
     if wants_more and (form != "jsonl" or fixed):

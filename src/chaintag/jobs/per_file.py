@@ -19,6 +19,7 @@ from chaintag.errors import ChaintagError, DataError
 from chaintag.formats import files_read
 from chaintag.formats.detection import detect
 from chaintag.formats.source import Source
+from chaintag.formats.writers import OUTPUT_FORMATS
 from chaintag.jobs.cluster import connect
 from chaintag.jobs.pipeline import Job
 from chaintag.jobs.receipts import RECEIPTS, Receipts, is_finished, receipt_of, users_secret
@@ -34,8 +35,6 @@ from chaintag.util.files import (
     remove_temporaries,
 )
 
-_EXTENSIONS = {name: f".{name}" for name in ("conll", "html", "csv", "tsv", "parquet", "xlsx")}
-_EXTENSIONS["label-studio"] = ".json"
 _NAME_START = 50  # characters of an input's name that its output's repeats
 # Any other ending of a redacted file could be part of a name.
 _TEXT_ENDINGS = (".txt", ".md", ".log", ".rst", ".csv", ".tsv", ".json", ".jsonl", ".ndjson")
@@ -57,7 +56,7 @@ def tag_files(
     home, receipts = Path(folder).resolve(), Receipts(users_secret() if job.redaction else None)
     outputs = _plan(paths, home, job, receipts)
     if job.reading.format is not None:  # a wrong name is one error, not one for each file
-        detect(Source("", [], job.reading, reads_labels=False))
+        detect(Source("", [], job.reading))
     # Workers have their own working folder, so they get no relative path.
     reading = replace(job.reading, tag_names=job.reading.names_by_number() or None)
     # A teacher has no model file, so it runs only here, and its receipts name its identity.
@@ -171,7 +170,7 @@ def _plan(paths: Iterable[str], folder: Path, job: Job, receipts: Receipts) -> d
     def output_name(source: Path, suffix: str) -> str:
         if job.redaction:
             return earlier.get(suffix, f"redacted-{suffix}")
-        return f"{source.stem[:_NAME_START]}-{suffix}{_EXTENSIONS.get(job.to, '.jsonl')}"
+        return f"{source.stem[:_NAME_START]}-{suffix}{OUTPUT_FORMATS[job.to].extension}"
 
     outputs = {
         source: folder / output_name(source, suffix)

@@ -12,12 +12,12 @@ from chaintag.document import Document
 from chaintag.errors import DataError
 from chaintag.formats import WRITERS, Input, ReadOptions
 from chaintag.formats.names import free_name
+from chaintag.formats.writers import TABLE_WRITERS
 from chaintag.formats.writers.columns import write_conll
 from chaintag.formats.writers.entity_rows import (
     entity_columns,
     write_entity_rows,
 )
-from chaintag.formats.writers.tables import TABLE_WRITERS
 from chaintag.jobs.inputs import each_field
 from chaintag.tagger.alternatives import best_labellings, marginals
 from chaintag.tagger.batches import of_types
@@ -161,7 +161,7 @@ class Job:
         for number, document in enumerate(opened.documents):
             if not document.meta.keys() <= names.keys():
                 names = _renamed(document.meta, own, names)
-                stated = source.column_types if source else {}
+                stated = opened.column_types
                 types |= {new: stated[old] for old, new in names.items() if old in stated}
             cells = {"file": document.source} if self.names_files else {}
             cells |= {names[name]: cell for name, cell in document.meta.items()}

@@ -7,9 +7,10 @@ from typing import Any
 from chaintag.document import Document
 from chaintag.errors import UsageError, missing_extra
 from chaintag.formats import ReadOptions
+from chaintag.formats.delimited import SAMPLE_ROWS
 from chaintag.formats.names import free_name
 from chaintag.formats.records.frames import with_named_index
-from chaintag.formats.records.text_column import SAMPLE_ROWS, cell_text, text_column
+from chaintag.formats.records.text_column import cell_text, text_column
 from chaintag.formats.scripts import without_surrogates
 from chaintag.formats.source import Source
 from chaintag.formats.writers.entity_rows import entity_cells, entity_columns
@@ -39,9 +40,8 @@ def entity_frame(
         pairs = zip(column.to_list(), column.is_null().to_list(), strict=True)
         return [None if is_null else cell for cell, is_null in pairs]
 
-    source = Source("the frame", [], ReadOptions(text_field=text_field), reads_labels=False)
+    source = Source("the frame", [], ReadOptions(text_field=text_field))
     names = {str(name): name for name in frame.columns}
-    source.column_types = dict(zip(names, frame.schema.values(), strict=True))
     head = [cells(frame.head(SAMPLE_ROWS).get_column(name)) for name in names.values()]
     sample = [dict(zip(names, row, strict=True)) for row in zip(*head, strict=True)]
     column = text_column(list(names), sample, source)

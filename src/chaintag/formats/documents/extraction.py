@@ -74,7 +74,6 @@ def documents_of(
     """Yield an extracted text as one document; a long one is cut into parts, as a text file is."""
     if len(text) > MAX_RECORD:
         raise too_large("its text is longer than", MAX_RECORD, "characters", source)
-    source.advice = "A document has no labels. To learn from its text, use --unlabelled"
     page = 1
     for part in raw_text.cut([text], source.name):
         first_page = page if has_pages else None

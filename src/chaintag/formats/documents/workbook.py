@@ -41,12 +41,11 @@ def read(source: Source) -> Iterator[Document]:
 
     Its text is the column that the user names, or that is called "text"; else all of its cells.
     """
-    source.advice = "To learn from a workbook's labels, save its sheet as CSV"
     wanted = source.options.text_field
     for name, table in sheets(source, [wanted] if wanted else []):
         sheet = text_rows.find_sheet(table)
         has_text = wanted or "text" in map(plain, sheet.keys)
-        for document in text_rows.read(table) if has_text else _whole_rows(sheet, table):
+        for document in text_rows.read(table).documents if has_text else _whole_rows(sheet, table):
             yield replace(document, meta={"sheet": name, **document.meta}, source=source.name)
 
 
@@ -68,7 +67,7 @@ def sheets(source: Source, columns: Sequence[str]) -> Iterator[tuple[str, Source
     for name in workbook.sheet_names:
         with reading_as("a workbook", source):
             spelt = _as_csv(workbook.get_sheet_by_name(name))
-        table = Source(f"{source.name}, sheet {name}", [spelt], options, reads_labels=False)
+        table = Source(f"{source.name}, sheet {name}", [spelt], options)
         if spelt and set(columns) <= set(keys := text_rows.find_sheet(table).keys):
             has_any = True
             yield name, table

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
+from chaintag.formats.delimited import SAMPLE_ROWS
 from chaintag.formats.records import json_file
 from chaintag.formats.records.fields import paths_in
-from chaintag.formats.records.text_column import SAMPLE_ROWS
 from chaintag.formats.rewriting.nested import NestedStrings
 from chaintag.formats.rewriting.records import Record, Rewriting, no_such_field
 from chaintag.formats.source import Source

@@ -14,7 +14,7 @@ def whole_text(source: Source) -> Rewriting:
     """Return one record, with the parts into which a long text is cut for tagging."""
 
     def records() -> Iterator[Record]:
-        parts = [document.text for document in raw_text.read(source)]
+        parts = [document.text for document in raw_text.read(source).documents]
         yield Record(parts, ["text"] * len(parts), "".join)
 
     return Rewriting(records(), partial(chain, [byte_order_mark(source)]), ".txt", is_one_text=True)

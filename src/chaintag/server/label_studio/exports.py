@@ -8,7 +8,7 @@ from chaintag.document import Document
 from chaintag.errors import DataError
 from chaintag.formats import Corpus, ReadOptions, read_corpus
 from chaintag.formats.records import json_file
-from chaintag.formats.source import Source
+from chaintag.formats.source import Purpose, Source
 from chaintag.formats.writers.json_records import label_studio_result
 from chaintag.server.label_studio.tasks import Annotation, Task, document_of, time_of
 
@@ -24,7 +24,7 @@ def exported_tasks(path: str, corpus: Corpus) -> list[Task]:
         ]
     if corpus.format != "json" or "id" not in corpus.documents[0].meta:
         return []
-    source = Source.open(path, _NESTED, reads_labels=True)
+    source = Source.open(path, _NESTED, Purpose.LABELS)
     records: list[Any] = [value for _, value in json_file.read_values(source)]
     return [_task(record, path) for record in records] if all(map(_is_task, records)) else []
 

@@ -11,9 +11,9 @@ from typing import Any
 
 from chaintag.document import Document
 from chaintag.formats import ReadOptions
-from chaintag.formats.checks import sound_documents
+from chaintag.formats.checks import read_whole
 from chaintag.formats.records import json_file
-from chaintag.formats.source import Source
+from chaintag.formats.source import Purpose, Source
 from chaintag.util.files import atomic_write, make_folder
 
 Annotation = dict[str, Any]
@@ -62,8 +62,9 @@ def time_of(annotation: Annotation) -> str:
 def document_of(data: dict[str, Any], annotation: Annotation, *, nested: bool) -> Document:
     """Read one annotation of a task as training would. The error for a bad one quotes the text."""
     content = json.dumps([{"data": data, "annotations": [annotation]}]).encode()
-    source = Source("", [content], ReadOptions(nested=nested), reads_labels=True)
-    return next(iter(sound_documents(json_file.read(source), source)), Document(""))
+    source = Source("", [content], ReadOptions(nested=nested), Purpose.LABELS)
+    documents, _ = read_whole(json_file.read, source)
+    return next(iter(documents), Document(""))
 
 
 def load_task(path: Path) -> Task | None:

@@ -59,7 +59,7 @@ rule_option = option(
 
 
 def typed_text(context: object, parameter: object, typed: str | None) -> str | None:
-    """Where the locale could not decode an argument, take its bytes as UTF-8."""
+    """Return an argument, with its bytes read as UTF-8 where the locale could not decode them."""
     if typed is None or not re.search("[\udc80-\udcff]", typed):
         return typed
     return os.fsencode(typed).decode("utf-8", "surrogateescape")

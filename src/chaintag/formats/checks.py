@@ -46,7 +46,7 @@ def refuse_bad_records(documents: Sequence[Document], source: Source) -> None:
 
 
 def with_new_types(documents: list[Document], options: ReadOptions, name: str) -> list[Document]:
-    """The documents with their types renamed or dropped, as the user asks."""
+    """Return the documents with their types renamed or dropped, as the user asks."""
     new_types = options.new_types()
     if not new_types:
         return documents
@@ -104,7 +104,10 @@ def _huge_sentence(documents: Sequence[Document]) -> str | None:
 
 
 def _repeats(documents: Sequence[Document]) -> str | None:
-    """News repeats its short datelines, so repeats are weighed by their length."""
+    """Return a warning if many texts are duplicates.
+
+    News repeats its short datelines, so repeats are weighed by their length.
+    """
     texts = list(
         chain.from_iterable(d.text.split("\n") if d.tokens else [d.text] for d in documents)
     )

@@ -22,14 +22,17 @@ _NAME_IT = "Name its encoding, as in --encoding euc-jp, or save it as UTF-8"
 
 
 def read_text(path: str, name: str, encoding: str | None) -> Iterator[str]:
-    """The text of a list that goes with data in an encoding, though it may be in UTF-8 itself."""
+    """Yield the text of a word list, which is in the data's encoding or else in UTF-8."""
     data = b"".join(read_bytes(path, name))
     is_utf8 = not data.isascii() and _is_utf8(data, is_whole=True)
     return decode([data] if data else [], name, "utf-8" if is_utf8 else encoding)
 
 
 def decode(pieces: Iterable[bytes], name: str, encoding: str | None) -> Iterator[str]:
-    """The pieces as text. Unless it is given, the first that is not ASCII shows the encoding."""
+    """Yield the pieces as text.
+
+    The first that is not ASCII shows the encoding, if none is given.
+    """
     decoder = codecs.getincrementaldecoder(encoding)() if encoding else None
     line, at_start = 1, True
     for data in chain(pieces, [b""]):
@@ -98,7 +101,7 @@ def _read_until_pause(file: io.BufferedReader) -> bytes:
 
 
 def read_bytes(path: str, name: str, *, live: bool = False) -> Iterator[bytes]:
-    """The bytes of a file or of standard input ("-"), unpacked if they are gzipped.
+    """Yield the bytes of a file or of standard input ("-"), unpacked if they are gzipped.
 
     If `live`, a piece also ends with any line after which the input pauses.
     """

@@ -45,6 +45,7 @@ def _first_rows(lines: list[str], dialect: Dialect, source: Source) -> list[list
     with suppress(csv.Error):  # at the head's end, or else reading will say so
         rows.extend(islice(reader, SAMPLE_ROWS))
     if source.is_head_cut and reader.line_num == len(lines):
-        *rows, last = csv.reader(lines, **dialect | {"strict": False})
+        lenient: Dialect = {**dialect, "strict": False}
+        *rows, last = csv.reader(lines, **lenient)
         rows.append(fitted_to(max(len(last), len(rows[-1]) if rows else 0), last))
     return rows

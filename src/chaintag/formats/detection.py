@@ -81,7 +81,7 @@ class NoFiles(DataError):
 
 
 def detect(source: Source) -> str:
-    """The name of the format that the user gave, or else of the first whose signature fits."""
+    """Return the format that the user gave, or else the first whose signature fits."""
     given = source.options.format
     if given is not None and given not in (*FORMATS, *_ALIASES):
         raise UsageError(f"{given!r} is not a format. Choose from {', '.join(FORMATS)} and brat")
@@ -112,7 +112,7 @@ def reader_of(name: str) -> Callable[[Source], Reading]:
 
 
 def files_in(folder: StrPath) -> list[Path]:
-    """The files in and below a folder, sorted, but for hidden ones, models and brat's settings."""
+    """Return the sorted files in and below a folder, but not hidden ones, models or settings."""
 
     def refuse(error: OSError) -> None:
         raise DataError(f"cannot be read ({error.strerror})", "Check the path", error.filename)
@@ -127,7 +127,7 @@ def files_in(folder: StrPath) -> list[Path]:
 
 
 def files_read(path: StrPath) -> list[Path]:
-    """The files that reading a path opens: a folder's, both of a brat pair, or the one named."""
+    """Return the files that a path stands for: a folder's, a brat pair, or the one named."""
     if is_folder(path):
         return files_in(path)
     file = Path(path)
@@ -135,7 +135,7 @@ def files_read(path: StrPath) -> list[Path]:
 
 
 def expand_inputs(paths: Iterable[StrPath]) -> list[str]:
-    """The files to tag: each folder gives its files, without brat's annotations."""
+    """Return the files to tag: each folder gives its files, without brat's annotations."""
     inputs: list[str] = []
     for path in paths:
         if is_folder(path):

@@ -10,7 +10,7 @@ from chaintag.formats.offsets import Edges, SpanRecord
 
 
 def token_edges(sentences: list[list[str]], text: str) -> list[list[Edges]] | None:
-    """Where each token stands in a text; None unless only white space lies between them."""
+    """Return where each token stands in a text; None unless only white space lies between them."""
     edges, end = [], 0
     for word in chain(*sentences):
         start = text.find(word, end)
@@ -23,7 +23,7 @@ def token_edges(sentences: list[list[str]], text: str) -> list[list[Edges]] | No
 
 
 def in_text(document: Document, text: str) -> Document:
-    """A tokenised document with the spacing of a text, if its tokens fit that."""
+    """Return a tokenised document with the spacing of a text, if its tokens fit that."""
     edges = token_edges(document.sentences, text)
     if edges is None:
         return document
@@ -34,7 +34,10 @@ def in_text(document: Document, text: str) -> Document:
 
 
 def tokens_under(record: SpanRecord, entities: list[Entity]) -> Tokens:
-    """The record's tokens, cut at the entities' edges, in sentences that no entity crosses."""
+    """Return the record's tokens, cut at the entities' edges.
+
+    No entity crosses a sentence's end.
+    """
     cuts = sorted({edge for entity in entities for edge in (entity.start, entity.end)})
     entities = without_overlaps(entities)
     outer = [edge for entity in entities for edge in (entity.start, entity.end)]

@@ -14,12 +14,12 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Input:
-    """A column file has an `echo`, to be called before any document is read."""
+    """An open input. A column file has an `echo`, to be called before any document is read."""
 
     format: str
     documents: Iterator[Document]
     echo: "Echo | None" = None
-    # Whether the input may pause after this document, which then must not wait for company.
+    # Whether the input may pause after this document, which then must not wait for a batch.
     is_latest: Callable[[Document], bool] = lambda document: False
     source: "Source | None" = None
     rewriting: "Rewriting | None" = None  # whose records' strings are the documents

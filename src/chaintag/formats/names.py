@@ -22,30 +22,30 @@ _ROLES = {name: role for role, names in _NAMES.items() for name in names.split()
 
 @lru_cache(maxsize=4096)
 def plain(name: str) -> str:
-    """A name without case and punctuation, so that full_text is fullText."""
+    """Return a name without case and punctuation, so that full_text is fullText."""
     return re.sub(r"[\W_]", "", name.casefold())
 
 
 def role_of(name: str) -> str | None:
-    """What a column or field of this name holds."""
+    """Return what a column or field of this name holds."""
     return _ROLES.get(plain(name))
 
 
 def named(role: str, names: Sequence[str]) -> list[int]:
-    """The positions of the names that mean a role, the surest first."""
+    """Return the positions of the names that mean a role, the surest first."""
     return [names.index(name) for name in spelled_like(_NAMES[role].split(), names)]
 
 
 def spelled_like(wanted: Iterable[str], names: Iterable[str]) -> list[str]:
-    """Those of the names whose plain form is wanted, in the order of the wanted ones."""
+    """Return those of the names whose plain form is wanted, in the order of the wanted ones."""
     found = {plain(name): name for name in reversed(list(names))}
     return [found[name] for name in wanted if name in found]
 
 
-def free_name(name: str, own: Collection[str], others: Collection[str]) -> str:
-    """What an input's field is called beside the output's own fields."""
+def free_name(name: str, reserved: Collection[str], others: Collection[str]) -> str:
+    """Return the name of an input's field beside the `reserved` fields of the output."""
     new = name
-    while new in own or (new != name and new in others):
+    while new in reserved or (new != name and new in others):
         new = f"input_{new}"
     if new != name:
         warn(f'the input\'s "{name}" is written as "{new}", since the output has its own')

@@ -51,7 +51,7 @@ class SpanRecord:
 def _in_characters(
     record: SpanRecord, pattern: str, size: int, library: str = "re"
 ) -> Iterable[Edges]:
-    """Offsets to which each match of a pattern counts `size`, whatever its length."""
+    """Yield offsets to which each match of a pattern counts `size`, whatever its length."""
     engine = import_module(library)
     places, shifts = [], [0]
     for match in engine.finditer(pattern, record.text):
@@ -64,7 +64,7 @@ def _in_characters(
 
 
 def _in_tokens(record: SpanRecord, past_end: int) -> Iterable[Edges]:
-    """Offsets that count the record's tokens, or else what white space separates."""
+    """Yield offsets that count the record's tokens, or else what white space separates."""
     tokens = list(chain(*record.sentences)) or [m.span() for m in re.finditer(r"\S+", record.text)]
     for span in record.spans:
         last = span.end - past_end
@@ -113,7 +113,7 @@ class Placement:
         self.edges = [list(unit.in_code_points(r)) if r.spans else [] for r in records]
 
     def placed(self) -> list[tuple[str, RawSpan, Edges]]:
-        """Each span with its text and its place there."""
+        """Return each span with its text and its place there."""
         return [
             (record.text, span, place)
             for record, edges in zip(self._records, self.edges, strict=True)
@@ -121,11 +121,11 @@ class Placement:
         ]
 
     def misfits(self) -> int:
-        """How many spans are impossible or empty, or cut a word or their own mention."""
+        """Return how many spans are impossible or empty, or cut a word or their own mention."""
         return sum(_misfits(*span) for span in self.placed())
 
     def oddness(self) -> int:
-        """A finer measure, to choose between units: names seldom end at a space or a comma."""
+        """Return a finer measure of misfit: names seldom end at a space or a comma."""
         total = 0
         for text, span, (start, end) in self.placed():
             total += _IMPOSSIBLE * bool(problem(text, span, (start, end)))
@@ -137,7 +137,7 @@ class Placement:
 
 
 def problem(text: str, span: RawSpan, place: Edges) -> str | None:
-    """Why a span cannot lie at a place."""
+    """Return why a span cannot lie at a place."""
     start, end = place
     if not 0 <= start <= end <= len(text):
         return f"does not lie in the {len(text)} characters of {text[:40]!r}"
@@ -147,12 +147,15 @@ def problem(text: str, span: RawSpan, place: Edges) -> str | None:
 
 
 def _squeezed(text: str) -> str:
-    """Tools trim what they quote, and write its line breaks as spaces or as escapes."""
+    """Return a text in the form in which quotes are compared.
+
+    Tools trim what they quote, and write its line breaks as spaces or as escapes.
+    """
     return "".join(text.replace("\\n", "").split())
 
 
 def _is_cut(text: str, span: RawSpan, place: Edges) -> bool:
-    """Whether a span is empty or a part of a word, and no quote vouches for it."""
+    """Return whether a span is empty or a part of a word, and no quote vouches for it."""
     start, end = place
     if span.quote is not None or span.mention == text[start:end]:
         return False
@@ -171,12 +174,12 @@ def _misfits(text: str, span: RawSpan, place: Edges) -> bool:
 
 
 def fits(text: str, spans: Iterable[RawSpan]) -> bool:
-    """Whether spans that count code points lie well on a text."""
+    """Return whether spans that count code points lie well on a text."""
     return not any(_misfits(text, span, span[:2]) for span in spans)
 
 
 def place_spans(records: Sequence[SpanRecord], source: Source, usual: str) -> Placement:
-    """The spans in the unit that the user gave, or else in the one that fits them.
+    """Return the spans in the unit that the user gave, or else in the one that fits them.
 
     `usual` is the unit that such files are known for, which settles a tie.
     """
@@ -197,7 +200,7 @@ def place_spans(records: Sequence[SpanRecord], source: Source, usual: str) -> Pl
 
 
 def _best(records: Sequence[SpanRecord], units: list[_Unit], usual: str) -> tuple[Placement, bool]:
-    """The placement that fits best, and whether a different one fits as well."""
+    """Return the placement that fits best, and whether a different one fits as well."""
     distinct: list[Placement] = []
     for placement in (Placement(records, unit) for unit in units):
         if all(placement.edges != other.edges for other in distinct):
@@ -255,12 +258,15 @@ def _moved_by_units(
 
 
 def _is_vouched_for(text: str, span: RawSpan) -> bool:
-    """Whether a span is all of its text, or lies on what it quotes."""
+    """Return whether a span is all of its text, or lies on what it quotes."""
     return text[span.start : span.end] in (span.quote, span.mention) or span[:2] == (0, len(text))
 
 
 def _refuse_addresses(records: Sequence[SpanRecord], source: Source) -> None:
-    """Label Studio can show a file, and then exports only where that was."""
+    """Refuse records whose text is only the address of a file.
+
+    Label Studio can show a file, and then exports only where that was.
+    """
     labelled = [record for record in records if record.spans]
     addresses = [
         record

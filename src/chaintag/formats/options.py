@@ -50,11 +50,11 @@ class ReadOptions:
                 ) from None
 
     def column_names(self) -> list[str]:
-        """The names given to the columns, in order; none if they are to be detected."""
+        """Return the names given to the columns, in order; none if they are to be detected."""
         return [] if self.columns is None else _as_list(self.columns)
 
     def new_types(self) -> dict[str, str]:
-        """The new name of each type that is to be renamed; O drops it."""
+        """Return the new name of each type that is to be renamed; O drops it."""
         given = [self.map_type] if isinstance(self.map_type, str) else self.map_type or {}
         if isinstance(given, Mapping):
             pairs = list(given.items())
@@ -69,7 +69,7 @@ class ReadOptions:
         return types
 
     def names_by_number(self) -> dict[str, str]:
-        """The name of each integer tag, keyed by its digits."""
+        """Return the name of each integer tag, keyed by its digits."""
         names: Any = self.tag_names
         if names is None:
             return {}

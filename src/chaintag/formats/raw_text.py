@@ -25,7 +25,7 @@ _BOUNDARIES = [
 
 
 def sniff(source: Source) -> bool:
-    """Anything can be text."""
+    """Return True, since anything can be text."""
     return True
 
 
@@ -71,7 +71,7 @@ def cut(pieces: Iterable[str], name: str, *, by_line: bool = False) -> Iterator[
 
 
 def _short_lines(text: str) -> list[str]:
-    """All its finished lines at once, unless any is so long that it must be cut."""
+    """Return all the finished lines of a text, or none if one is so long that it must be cut."""
     whole = text[: text.rfind("\n") + 1]
     lines = (_LINE_END.split(whole) if "\r" in whole else whole.split("\n"))[:-1]
     return lines if max(map(len, lines), default=0) <= MAX_DOCUMENT else []

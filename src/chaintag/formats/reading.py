@@ -57,13 +57,23 @@ def read(
 ) -> list[Document]:
     """Read a file, a folder, "-" (standard input), a data frame or Dataset, or several of them.
 
-    The format, encoding, columns and unit of offsets are detected unless they are given.
-    `columns` names them in order, as in "word,pos,_,tag". `tag_names` names integer tags: a list,
-    or the path of a JSON list or map. `unknown_tag` marks tokens whose label is not known.
-    `skip_unlabelled` drops the documents that have no entity. `text_field` and `spans_field` are
-    dotted paths to a record's text or tokens, and to its spans or tags. `map_type` renames types,
-    as in {"PERSON": "PER"}, and drops those that it maps to "O". `skip_bad` leaves out the records
-    that have a fault, and counts them in a warning. `nested` keeps the entities inside others.
+    Args:
+        source: What to read.
+        format: The name of the format, such as "conll" or "json". By default it is detected.
+        encoding: The encoding of the text. By default it is detected.
+        columns: The columns' names in order, as in "word,pos,_,tag". By default they are detected.
+        tag_names: The names of integer tags: a list, or the path of a JSON list or map.
+        unknown_tag: The tag of tokens whose label is not known.
+        offsets: The unit that the offsets of spans count. By default it is detected.
+        skip_unlabelled: Whether to drop the documents that have no entity.
+        text_field: The dotted path to a record's text or tokens.
+        spans_field: The dotted path to a record's spans or tags.
+        map_type: New names for types, as in {"PERSON": "PER"}. A type mapped to "O" is dropped.
+        skip_bad: Whether to leave out bad records, and count them in a warning.
+        nested: Whether to keep the entities that lie inside others.
+
+    Returns:
+        The documents, with their entities.
     """
     options = ReadOptions(
         format=format,
@@ -200,7 +210,7 @@ def _corpus(
 
 
 def _finished(corpus: Corpus, options: ReadOptions) -> Corpus:
-    """A path's or a table's documents as the user wants them, with a word on anything odd."""
+    """Return a corpus with the user's options applied, and warn of anything odd in it."""
     documents = corpus.documents
     if options.skip_unlabelled and (empty := [d for d in documents if not d.entities]):
         place = f" (first on line {empty[0].line})" if empty[0].line else ""

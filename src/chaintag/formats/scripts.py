@@ -20,12 +20,12 @@ def without_surrogates(text: str) -> str:
 
 
 def is_unspaced(character: str) -> bool:
-    """Whether a letter is of a script that puts no spaces between words."""
+    """Return whether a letter is of a script that puts no spaces between words."""
     return not character.isascii() and unicodedata.name(character, "").startswith(_UNSPACED)
 
 
 def splits_word(text: str, offset: int) -> bool:
-    """Whether an offset lies between two letters or digits of a script with spaces."""
+    """Return whether an offset lies between two letters or digits of a script with spaces."""
     pair = text[max(offset - 1, 0) : offset + 1]
     is_letters = all(unicodedata.category(character)[0] in "LMN" for character in pair)
     return len(pair) == 2 and is_letters and not any(map(is_unspaced, pair))
@@ -42,7 +42,7 @@ def splits_letter(text: str, offset: int) -> bool:
 
 
 def may_have_particle(text: str, start: int, end: int) -> bool:
-    """Whether a name's script often writes it as only a part of a word."""
+    """Return whether a name's script often writes it as only a part of a word."""
     joined = text[max(start - 1, 0) : start], text[end : end + 1]
     before, after = (unicodedata.name(letter or " ", "") for letter in joined)
     return before.startswith(_WITH_PARTICLES) or after.startswith(_WITH_PARTICLES)

@@ -116,16 +116,19 @@ class Source:
 
     @property
     def extension(self) -> str:
-        """The name's ending, which only breaks ties that the content leaves."""
+        """Return the name's ending, which only breaks ties that the content leaves."""
         return PurePath(self.name.lower().removesuffix(".gz")).suffix
 
     @cached_property
     def tag_names(self) -> dict[str, str]:
-        """The user's name for each integer tag."""
+        """Return the user's name for each integer tag."""
         return self.options.names_by_number()
 
     def binary_file(self) -> IO[bytes]:
-        """The content as a file that can seek. That of a pipe or of a gzip file is held whole."""
+        """Return the content as a file that can seek.
+
+        That of a pipe or of a gzip file is held whole.
+        """
         if Path(self.name).is_file():
             file = Path(self.name).open("rb")  # noqa: SIM115
             if file.peek(len(self.magic)).startswith(self.magic):
@@ -145,12 +148,12 @@ class Source:
 
     @property
     def head(self) -> str:
-        """The start of the text."""
+        """Return the start of the text."""
         return self._text[0]
 
     @property
     def pieces(self) -> Iterator[str]:
-        """The text, with its line ends as they are."""
+        """Return the text, with its line ends as they are."""
         return self._text[1]
 
     @property
@@ -170,7 +173,7 @@ class Source:
         return (lines[:-1] if self.is_head_cut and len(lines) > 1 else lines)[:1000]
 
     def normalised(self) -> Iterator[str]:
-        """The text in pieces, with LF for every line end and no marks left by joining files."""
+        """Yield the text in pieces, with LF as line end and no marks left by joining files."""
         held = ""
         for piece in self.pieces:
             text = held + piece
@@ -182,7 +185,7 @@ class Source:
         yield "\n" * len(held)
 
     def whole(self) -> str:
-        """All of the normalised text, for formats in which a file is one record."""
+        """Return all of the normalised text, for formats in which a file is one record."""
         text = io.StringIO(newline="")
         for piece in self.normalised():
             text.write(piece)
@@ -191,14 +194,14 @@ class Source:
         return text.getvalue()
 
     def lines(self, *, verbatim: bool = False) -> Iterator[str]:
-        """Each line without its end, or, if `verbatim`, with the end that it has."""
+        """Return each line without its end, or, if `verbatim`, with the end that it has."""
         if verbatim:
             blocks = self._whole_lines(self.pieces)
             return chain.from_iterable(_VERBATIM_LINE.findall(text) for _, text in blocks)
         return chain.from_iterable(text[:-1].split("\n") for _, text in self.blocks())
 
     def blocks(self) -> Iterator[tuple[int, str]]:
-        """The normalised text in blocks of whole lines, each with the number of its first."""
+        """Yield the normalised text in blocks of whole lines, each with the number of its first."""
         for number, text in self._whole_lines(self.normalised()):
             yield number, text if text.endswith("\n") else text + "\n"
 
@@ -222,21 +225,21 @@ class Source:
             yield number, "".join(unfinished)
 
     def error(self, cause: str, remedy: str, line: int | None = None) -> DataError:
-        """An error that names this input."""
+        """Return an error that names this input."""
         return DataError(cause, remedy, self.name, line)
 
     def too_long(self, what: str, line: int | None) -> DataError:
-        """The error for a line or record past the limit."""
+        """Return the error for a line or record past the limit."""
         cause = f"this {what} is longer than the limit of {MAX_RECORD:,} characters"
         return self.error(cause, "Split it into smaller ones", line)
 
     def too_deep(self, line: int) -> DataError:
-        """The error for nesting past the limit."""
+        """Return the error for nesting past the limit."""
         cause = f"this record is nested deeper than the limit of {MAX_DEPTH} levels"
         return self.error(cause, "Flatten it", line)
 
     def too_large_unpacked(self) -> DataError:
-        """The error for a compressed file past the limit."""
+        """Return the error for a compressed file past the limit."""
         cause = f"it unpacks to more than the limit of {MAX_UNPACKED:,} bytes"
         return self.error(cause, "Split it, or save it as JSONL")
 
@@ -252,7 +255,7 @@ class Source:
             self._rejected.first = fault
 
     def attempt(self, read: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T | None:
-        """What a function makes of one record, or None if the record is rejected."""
+        """Return what a function makes of one record, or None if the record is rejected."""
         try:
             return read(*args, **kwargs)
         except DataError as fault:

@@ -15,7 +15,7 @@ from chaintag.formats.source import Source
 def span_documents(
     records: Sequence[SpanRecord], source: Source, usual_unit: str = "codepoints"
 ) -> list[Document | None]:
-    """The records of one file as documents, with None for each that is rejected."""
+    """Return the records of one file as documents, with None for each that is rejected."""
     placement = place_spans(records, source, usual_unit)
     return [
         source.attempt(_document, record, edges, placement.counts_tokens, source)
@@ -24,7 +24,7 @@ def span_documents(
 
 
 def exact_document(record: SpanRecord, source: Source) -> Document:
-    """A record whose spans were found in its text, so that their unit is not in question."""
+    """Return a record whose spans were found in its text, so that their unit is not in question."""
     return _document(record, [span[:2] for span in record.spans], False, source)
 
 
@@ -45,7 +45,7 @@ def _document(
 
 
 def _outermost(entities: list[Entity], source: Source, line: int | None) -> list[Entity]:
-    """Of entities that overlap, the longest. A type that the user drops hides no other."""
+    """Return the longest of entities that overlap. A type that the user drops hides no other."""
     kept = without_overlaps(entities)
     if len(kept) < len(entities):
         new_types = source.options.new_types()
@@ -60,7 +60,7 @@ def _outermost(entities: list[Entity], source: Source, line: int | None) -> list
 
 
 def nested_entities(entities: list[Entity], source: Source, line: int | None) -> list[Entity]:
-    """All but those that cross a longer one, or repeat another."""
+    """Return the entities but for those that cross a longer one, or repeat another."""
     kept = without_crossings(entities)
     if len(kept) < len(entities):
         new_types = source.options.new_types()  # a type that the user drops hides no other

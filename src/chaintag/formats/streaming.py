@@ -40,11 +40,16 @@ def open_input(
     rewrites: bool = False,
     fields: Sequence[str] = (),
 ) -> Input:
-    """Open a file or standard input ("-"). With `lines`, each line of text is a document.
+    """Open an input for tagging.
 
-    With `labels`, documents keep their entities, and the input is read whole. With `rewrites`,
-    each string is a document, and the input can be written again with others. `fields` limits
-    that to the strings of some fields.
+    Args:
+        path: A file, or "-" for standard input.
+        options: What the user has said about the input.
+        lines: Whether each line of text is a document.
+        labels: Whether documents keep their entities, for which the input is read whole.
+        rewrites: Whether each string is a document, so that the input can be written again with
+            other strings in their place.
+        fields: With `rewrites`, the only fields whose strings are documents.
     """
     live = lines and path == "-" and os.name == "posix"  # elsewhere a pipe cannot be polled
     purpose = Purpose.LABELS if labels else Purpose.TEXT

@@ -26,7 +26,7 @@ OTHER_OUTSIDES = ("o", "_", "0", "-", "OUT", "OTHER")
 
 @lru_cache(maxsize=8192)
 def _respell(value: str) -> str | None:
-    """A prefixed tag as `schemes` knows it, also from b-PER, B:PER or PER-B; else None."""
+    """Return a prefixed tag as `schemes` knows it, also from b-PER, B:PER or PER-B; else None."""
     if match := _PREFIX_FIRST.fullmatch(value):
         return (
             value
@@ -39,17 +39,17 @@ def _respell(value: str) -> str | None:
 
 
 def is_tag(value: str) -> bool:
-    """Whether a value is O or a prefix with a type, which words and POS tags seldom are."""
+    """Return whether a value is O or a prefix with a type, which words and POS tags seldom are."""
     return value == OUTSIDE or (2 < len(value) < 200 and _respell(value) is not None)
 
 
 def is_sure_tag(value: str) -> bool:
-    """Whether a value is a tag that could hardly be a word."""
+    """Return whether a value is a tag that could hardly be a word."""
     return bool(_SURE.fullmatch(value))
 
 
 def are_prefixed(counts: Counter[str]) -> bool:
-    """Whether a column's values are prefixed tags, allowing for mistyped ones."""
+    """Return whether a column's values are prefixed tags, allowing for mistyped ones."""
     values = counts.keys() - {"", *OTHER_OUTSIDES, OUTSIDE}
     if "B" in values and values <= set("BIESLUM"):
         return True
@@ -62,7 +62,7 @@ def are_prefixed(counts: Counter[str]) -> bool:
 
 
 def are_integers(counts: Counter[str]) -> bool:
-    """Whether a column's values are whole numbers."""
+    """Return whether a column's values are whole numbers."""
     return all(map(_INTEGER.fullmatch, counts))
 
 
@@ -107,7 +107,7 @@ def with_phrases_apart(
 def read_tags(
     values: Sequence[str], source: Source, line_of: Callable[[int], int | None]
 ) -> tuple[Sequence[str | None], dict[int, DataError]]:
-    """All the tags of a file as `schemes` reads them, with None for those that are unknown.
+    """Return all the tags of a file as `schemes` reads them, with None for those that are unknown.
 
     With them comes the fault of each value that is no tag, by its position.
     """
@@ -145,7 +145,7 @@ def read_tags(
 
 
 def _continued(previous: str | None, tag: str | None) -> str | None:
-    """Some corpora give the type only at an entity's start, and go on with a lone I."""
+    """Give a lone I the previous tag's type, as some corpora state it only at the start."""
     label = split_tag(previous)[1] if tag == "I" != previous else ""
     return f"I-{label}" if label else tag
 

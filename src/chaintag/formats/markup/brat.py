@@ -17,14 +17,14 @@ _OTHER_ANNOTATION = re.compile(r"[REAMN#*]\S*\s")
 
 
 def sniff(path: Path) -> bool:
-    """Whether a file is one of a pair."""
+    """Return whether a file is one of a pair."""
     if path.suffix == ".txt":
         return os.path.isfile(path.with_suffix(".ann"))  # noqa: PTH113  (Path.is_file can raise)
     return path.suffix == ".ann"
 
 
 def read(paths: Sequence[Path], source: Source) -> Reading:
-    """The documents of the pairs that these files belong to."""
+    """Read the documents of the pairs that these files belong to."""
     records = []
     for path in dict.fromkeys(path.with_suffix(".txt") for path in paths):
         text = "".join(Source.open(str(path), source.options).pieces)

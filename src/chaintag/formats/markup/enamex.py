@@ -24,7 +24,7 @@ _TYPE = re.compile(r"\bTYPE=(?:\"([^\"]+)|'([^']+)|([^\s\"']+))", re.IGNORECASE)
 
 
 def sniff(source: Source) -> bool:
-    """Whether MUC's marks occur, or, in labelled data, marks in capitals on many lines."""
+    """Return whether MUC's marks occur, or, in labelled data, many marks in capitals."""
     if _MUC_MARK.search(source.head):
         return True
     is_markup = re.match(r"\s*(<[?!]|<[^<>]+>\s*<[^/])", source.head)
@@ -33,7 +33,7 @@ def sniff(source: Source) -> bool:
 
 
 def read(source: Source) -> Reading:
-    """A document for each DOC element if there are any; else for each line, or a mark's lines."""
+    """Read a document from each DOC element, or else from each line or each mark's lines."""
     # Other elements, such as paragraphs, are only taken out.
     names = _MUC_NAME if _MUC_MARK.search(source.head) else _CAPITAL_NAME
     stretches = _stretches(names, source)
@@ -47,7 +47,7 @@ def read(source: Source) -> Reading:
 
 
 def _stretches(names: re.Pattern[str], source: Source) -> Iterator[tuple[int, str]]:
-    """The markup of each document, with its first line."""
+    """Yield the markup of each document, with its first line."""
     has_documents = re.search(r"(?i)<DOC\b", source.head)
     held: list[str] = []
     first, size, depth = 1, 0, 0

@@ -22,7 +22,10 @@ _LINE = " line"  # an attribute of ours, which no XML can have
 
 
 def sniff(source: Source) -> bool:
-    """Whether it opens as a known corpus does. Labelled data may be any XML but a web page."""
+    """Return whether it opens as a known corpus does.
+
+    Labelled data may be any XML but a web page.
+    """
     if not (opening := _OPENING.match(source.head)):
         return False
     root, child = opening.groups()
@@ -33,7 +36,7 @@ def sniff(source: Source) -> bool:
 
 
 def read(source: Source) -> Reading:
-    """A document for each text. With an element a word, a run of one type is one entity."""
+    """Read a document from each text. With an element a word, a run of one type is one entity."""
     root = _parse(source)
     if source.reads_labels:
         _refuse_stand_off(root, source)
@@ -83,7 +86,10 @@ def _parse(source: Source) -> "Element":
 
 
 def _refuse_stand_off(root: "Element", source: Source) -> None:
-    """Elements that only point into a text would be read as marks of their own."""
+    """Refuse XML whose elements give offsets.
+
+    Elements that only point into a text would be read as marks of their own.
+    """
     leaves = (element for element in root.iter() if not len(element))
     pointer = next((e for e in leaves if _OFFSETS & {*map(str.lower, e.attrib)}), None)
     between = (text for e in root.iter() for text in (e.tail, len(e) and e.text) if text)
@@ -96,13 +102,16 @@ def _refuse_stand_off(root: "Element", source: Source) -> None:
 
 
 def _has_own_words(element: "Element") -> bool:
-    """Punctuation may stand between the fields of a string."""
+    """Return whether words stand between an element's children.
+
+    Punctuation may stand between the fields of a string.
+    """
     between = [element.text, *(child.tail for child in element)]
     return any(letter.isalnum() for text in between for letter in text or "")
 
 
 def _texts(root: "Element", source: Source) -> list["Element"]:
-    """The outermost elements that hold words, or marks with nothing below them."""
+    """Return the outermost elements that hold words, or marks with nothing below them."""
     given = source.options.text_field
     level = list(root.iter(given)) if given else [root]
     while not given and _only_wrap(level, root):
@@ -120,14 +129,14 @@ def _texts(root: "Element", source: Source) -> list["Element"]:
 
 
 def _only_wrap(level: list["Element"], root: "Element") -> bool:
-    """Whether elements have no words of their own, and hold texts rather than marks."""
+    """Return whether elements have no words of their own, and hold texts rather than marks."""
     children = [child for element in level for child in element]
     is_list = level == [root] and len({child.tag for child in children}) == 1
     return not any(map(_has_own_words, level)) and (is_list or any(map(len, children)))
 
 
 def _flattened(element: "Element") -> tuple[str, list[RawSpan]]:
-    """An element's text and its marks. Space around fields is the file's layout, not the text's."""
+    """Return an element's text and its marks, without the space that only lays out fields."""
     are_fields = len(element) > 0 and not _has_own_words(element)
 
     def between(text: str | None) -> str:

@@ -15,12 +15,12 @@ _RELATION = re.compile(r"\S+\t[^\t0-9][^\t]*\t.*")
 
 
 def sniff(source: Source) -> bool:
-    """Whether the first line is a title, as in 101|t|Aspirin and gout."""
+    """Return whether the first line is a title, as in 101|t|Aspirin and gout."""
     return bool(re.match(r"\s*[^\s|]+\|t\|", source.head))
 
 
 def read(source: Source) -> Reading:
-    """A document for each article, whose title and abstract have one character between them."""
+    """Read a document from each article, with one character between title and abstract."""
     lines = ((number, line) for number, line in enumerate(source.lines(), 1) if line.strip())
     articles = groupby(lines, lambda numbered: re.split("[|\t]", numbered[1], maxsplit=1)[0])
     found = (source.attempt(_record, name, list(lines), source) for name, lines in articles)

@@ -48,7 +48,10 @@ def annotated(
 
 
 def _with_verdicts(entries: list[Entry], columns: set[str], are_rows: bool) -> list[Entry]:
-    """Label Studio numbers each annotation, Prodigy has an answer, and a table a filled cell."""
+    """Return the records, each marked as annotated or not where its tool shows that.
+
+    Label Studio numbers each annotation, Prodigy has an answer, and a table a filled cell.
+    """
     is_numbered = any(entry.fields.get("annotation_id") for entry in entries)
 
     def verdict(fields: Fields) -> bool | None:
@@ -65,14 +68,14 @@ def _with_verdicts(entries: list[Entry], columns: set[str], are_rows: bool) -> l
 
 
 def _label_columns(entries: Sequence[Entry], source: Source) -> set[str]:
-    """The keys in which a blank means that nobody labelled the record."""
+    """Return the keys in which a blank means that nobody labelled the record."""
     keys = _label_keys(entries)
     are_old = all(_are_ours(entry.fields.get(_OURS) or []) for entry in entries)
     return keys - {_OURS} or keys if are_old and not source.holds_predictions else keys
 
 
 def _label_keys(entries: Sequence[Entry]) -> set[str]:
-    """The keys that hold spans or tags in some record."""
+    """Return the keys that hold spans or tags in some record."""
     keys = set()
     for fields, _, _ in entries:
         lists = [key for key, value in fields.items() if value and isinstance(value, list)]
@@ -83,7 +86,10 @@ def _label_keys(entries: Sequence[Entry]) -> set[str]:
 
 
 def _drop_old_entities(entries: list[Entry], source: Source) -> None:
-    """A tool exports the fields that it imported, so our own may stand beside the corrections."""
+    """Take out chaintag's own entities where people have labelled a record.
+
+    A tool exports the fields that it imported, so our own may stand beside the corrections.
+    """
     with_ours = [entry for entry in entries if _are_ours(entry.fields.get(_OURS))]
     if len(with_ours) < sum(_OURS in entry.fields for entry in entries):
         with_ours = [entry for entry in with_ours if entry.fields[_OURS]]  # the empty may be theirs

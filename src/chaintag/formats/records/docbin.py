@@ -18,12 +18,12 @@ _ENTS = "ents"  # what --spans-field calls doc.ents
 
 
 def sniff(source: Source) -> bool:
-    """Whether a file starts as zlib's output does, which no UTF-8 text can."""
+    """Return whether a file starts as zlib's output does, which no UTF-8 text can."""
     return source.magic.startswith(b"x\x9c")
 
 
 def read(source: Source) -> Reading:
-    """A document for each Doc, with its entities, or else the spans of one group."""
+    """Read a document from each Doc, with its entities, or else the spans of one group."""
     try:
         from spacy.tokens import DocBin
         from spacy.vocab import Vocab
@@ -52,7 +52,7 @@ def read(source: Source) -> Reading:
 
 
 def _unpacked_size(content: bytes) -> int:
-    """The size, counted only a little past the limit."""
+    """Return the size, counted only a little past the limit."""
     unpacker, size = zlib.decompressobj(), 0
     with suppress(zlib.error):  # spaCy will say so
         for start in range(0, len(content), _STEP):

@@ -20,12 +20,12 @@ _UNANNOTATED = "unknown.jsonl"  # where doccano before 1.7 puts the texts that n
 
 
 def sniff(source: Source) -> bool:
-    """Whether a file starts as a zip does."""
+    """Return whether a file starts as a zip does."""
     return source.magic.startswith(b"PK\x03\x04")
 
 
 def read(source: Source) -> Reading:
-    """Each text once, with the labels of the first annotator, by name, who gave it any."""
+    """Read each text once, with the labels of the first annotator, by name, who gave it any."""
     return read_records(_one_copy_each(_members(source), source), source)
 
 
@@ -81,7 +81,10 @@ def _one_copy_each(members: dict[str, list[Value]], source: Source) -> Iterator[
 
 
 def _has_spans(record: Any) -> bool:
-    """A project has one of these fields. The other, if it is there, came with the import."""
+    """Return whether a record has spans in its project's field.
+
+    A project has one of these fields. The other, if it is there, came with the import.
+    """
     if not isinstance(record, dict):
         return False
     return holds_spans(record.get("entities" if "relations" in record else "label"))

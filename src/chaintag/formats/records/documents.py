@@ -103,7 +103,7 @@ def _bare_document(entry: Entry, source: Source, description: str) -> tuple[Docu
 
 
 def _stand_for(tokens: TokenRecord, text: str, source: Source) -> bool:
-    """Whether tokens spell a text or have tags, unlike a model's ids or a list of keywords."""
+    """Return whether tokens spell a text or have tags, unlike a model's ids or keywords."""
     if "".join("".join(map("".join, tokens.sentences())).split()) == "".join(text.split()):
         return True
     are_tags = (role_of(key) == "tag" or holds_tags(tokens.fields[key]) for key in tokens.lists)
@@ -211,7 +211,10 @@ def _refuse_rival_spans(entries: list[Entry], source: Source) -> None:
 
 
 def _as_in_others(fields: Fields, keys: set[str]) -> str | None:
-    """Where other records have spans, an empty list is none, and any other value is damaged."""
+    """Return the key under which other records have spans, if this one has a value there.
+
+    Where other records have spans, an empty list is none, and any other value is damaged.
+    """
     return next((key for key in sorted(keys) if fields.get(key) == [] or fields.get(key)), None)
 
 
@@ -236,7 +239,7 @@ def _span_record(entry: Entry, key: str, source: Source, others_have_text: bool)
 
 
 def _usual_unit(record: SpanRecord, key: str, spans: Any) -> str:
-    """What the offsets count in files of this shape: GLiNER's, SpERT's, doccano's, or others."""
+    """Return what offsets count in files of this shape: GLiNER's, SpERT's, doccano's or others."""
     # Where words have no edges, nothing else would show that GLiNER's spans count tokens.
     is_gliner = key == "ner" and record.sentences and any(map(is_unspaced, record.text[:20]))
     if is_gliner or (record.keeps_tokens and not record.unknown):

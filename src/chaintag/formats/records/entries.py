@@ -36,7 +36,7 @@ class Entry(NamedTuple):
 
 
 def entries_in(value: Any, source: Source, line: int | None) -> Iterator[Entry]:
-    """The records in a value."""
+    """Yield the records in a value."""
     match value:
         case [str(text), dict(annotations)]:  # spaCy's training lists
             yield Entry(unpacked({**annotations, "text": text}, source), line)
@@ -62,7 +62,7 @@ def entries_in(value: Any, source: Source, line: int | None) -> Iterator[Entry]:
 
 
 def unpacked(record: Fields, source: Source) -> dict[str, Any]:
-    """The record with lists for the strings that spell them, and the user's paths as keys."""
+    """Return the record with its spelled-out lists parsed, and the user's paths as keys."""
     options, fields = source.options, dict(record)
     labels = options.spans_field if source.reads_labels else None
     for path in filter(None, (options.text_field, labels)):
@@ -106,7 +106,7 @@ def _are_texts(key: str, fields: Fields) -> bool:
 
 
 def _as_labels(string: str, is_named: bool) -> Any:
-    """The spans or tags that a string spells, or else the string."""
+    """Return the spans or tags that a string spells, or else the string."""
     value = parsed(string)
     if value is not string:
         return value if is_named or not value or holds_spans(value) or holds_tags(value) else string
@@ -117,7 +117,7 @@ def _as_labels(string: str, is_named: bool) -> Any:
 
 
 def wrapped_records(fields: Fields, source: Source) -> list[Any] | None:
-    """The one list of records in an object that is no record itself."""
+    """Return the one list of records in an object that is no record itself."""
     if _is_record(fields, source):
         return None
     lists = (items for _, items in paths_in(fields) if isinstance(items, list))

@@ -43,7 +43,10 @@ _WORD = re.compile(r"[^\W\d_]{2}")
 
 
 def at_path(value: Any, path: str) -> Any:
-    """The value at a dotted path, or None. A list is indexed, or gives the values of its items."""
+    """Return the value at a dotted path, or None.
+
+    A list is indexed, or gives the values of its items.
+    """
     if isinstance(value, Mapping) and path in value:
         return value[path]
     name, _, rest = path.partition(".")
@@ -57,7 +60,7 @@ def at_path(value: Any, path: str) -> Any:
 
 
 def paths_in(fields: Fields, prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Each value with its dotted path, through nested objects."""
+    """Yield each value with its dotted path, through nested objects."""
     for key, value in fields.items():
         yield prefix + key, value
         if isinstance(value, Mapping):
@@ -65,7 +68,7 @@ def paths_in(fields: Fields, prefix: str = "") -> Iterator[tuple[str, Any]]:
 
 
 def parsed(value: Any) -> Any:
-    """The list or object that a table's cell spells out, as JSON or as Python; else the value."""
+    """Return the list or object that a cell spells out as JSON or Python, or else the value."""
     if not isinstance(value, str) or not value.lstrip().startswith(("[", "{")):
         return value
     for parse in (json.loads, _from_python):
@@ -82,7 +85,7 @@ def _from_python(code: str) -> Any:
 
 
 def is_too_deep(value: Any) -> bool:
-    """Whether lists and objects are nested past the limit."""
+    """Return whether lists and objects are nested past the limit."""
     level = [value]
     for _ in range(MAX_DEPTH + 1):
         if not (level := [item for item in level if isinstance(item, list | dict)]):
@@ -92,12 +95,15 @@ def is_too_deep(value: Any) -> bool:
 
 
 def is_null(value: Any) -> bool:
-    """pandas writes NaN for a missing text."""
+    """Return whether a value is None or NaN.
+
+    pandas writes NaN for a missing text.
+    """
     return value is None or (isinstance(value, float) and math.isnan(value))
 
 
 def null_text_field(fields: Fields, source: Source) -> str | None:
-    """The path at which a record would have its text, if that is null."""
+    """Return the path at which a record would have its text, if that is null."""
     given = source.options.text_field
     nulls = [path for path, value in paths_in(fields) if is_null(value)]
     if given:
@@ -106,7 +112,7 @@ def null_text_field(fields: Fields, source: Source) -> str | None:
 
 
 def text_field(fields: Fields, source: Source) -> str | None:
-    """The key of the record's text."""
+    """Return the key of the record's text."""
     given = source.options.text_field
     keys = [given] if given else spelled_like(TEXT_FIELDS, fields)
     strings = (key for key in keys if isinstance(fields.get(key), str))
@@ -114,7 +120,10 @@ def text_field(fields: Fields, source: Source) -> str | None:
 
 
 def _is_other_data(key: str, fields: Fields) -> bool:
-    """doccano once called the text "data", which is also a date in several languages."""
+    """Return whether a field called "data" holds something other than the text.
+
+    doccano once called the text "data", which is also a date in several languages.
+    """
     if plain(key) != "data" or _WORD.search(fields[key]):
         return False
     others = (value for name, value in fields.items() if name != key and isinstance(value, str))
@@ -122,7 +131,7 @@ def _is_other_data(key: str, fields: Fields) -> bool:
 
 
 def token_field(fields: Fields, source: Source) -> str | None:
-    """The key of a list of tokens, or of sentences of tokens."""
+    """Return the key of a list of tokens, or of sentences of tokens."""
     given = source.options.text_field
     for key in [given] * bool(given) + spelled_like(TOKEN_FIELDS, fields):
         if key and isinstance(tokens := fields.get(key), list):
@@ -141,7 +150,7 @@ def joined_texts(value: Any) -> str | None:
 
 
 def holds_tags(value: Any) -> bool:
-    """Whether a list, or a string of them, is surely a tag for each token."""
+    """Return whether a list, or a string of them, is surely a tag for each token."""
     items = tags_in(value) if isinstance(value, str) else value
     tags = list(map(str, flat(items))) if isinstance(items, list) else []
     if tags.count(OUTSIDE) * 3 > len(tags) > 1 and isinstance(value, list):
@@ -150,12 +159,12 @@ def holds_tags(value: Any) -> bool:
 
 
 def tags_in(text: str) -> list[str]:
-    """The tags that a string holds between spaces or commas."""
+    """Return the tags that a string holds between spaces or commas."""
     return text.replace(",", " ").split()
 
 
 def span_fields(fields: Fields) -> list[str]:
-    """The keys of the record's lists of spans: those with a usual name first, even if empty."""
+    """Return the keys of the lists of spans. Those with a usual name come first, even if empty."""
     usual = spelled_like(SPAN_FIELDS, fields)
     others = [
         key for key in fields if key not in (*usual, "tokens") and "predict" not in plain(key)
@@ -167,5 +176,8 @@ def span_fields(fields: Fields) -> list[str]:
 
 
 def _are_boxes(items: Iterable[Any]) -> bool:
-    """Lists of numbers alone could as well be places on a page."""
+    """Return whether items hold only numbers.
+
+    Lists of numbers alone could as well be places on a page.
+    """
     return all(isinstance(number, int | float) for number in flat(list(items)))

@@ -28,12 +28,12 @@ _BATCH = 32
 
 
 def sniff(source: Source) -> bool:
-    """Whether a file starts as Parquet does."""
+    """Return whether a file starts as Parquet does."""
     return source.magic.startswith(b"PAR1\x15")
 
 
 def read(source: Source) -> Reading:
-    """The documents of a Parquet file, with the names that Hugging Face gave its labels."""
+    """Read the documents of a Parquet file, with the names that Hugging Face gave its labels."""
     schema, batches = open_parquet(source)
     with _as_damage(source):
         details = json.loads((schema.metadata or {}).get(b"huggingface", "{}"))
@@ -103,7 +103,7 @@ def _as_damage(source: Source) -> Iterator[None]:
 
 
 def is_frame(data: Any) -> bool:
-    """Whether an object is a Dataset, or a table of pandas, Polars or PyArrow."""
+    """Return whether an object is a Dataset, or a table of pandas, Polars or PyArrow."""
     kind = type(data)
     is_dataset = hasattr(kind, "features") and hasattr(kind, "with_format")
     return is_dataset or any(
@@ -157,7 +157,7 @@ def _read(
 
 
 def _holds_tokens(names: list[str], rows: list[Fields], source: Source) -> bool:
-    """Whether a table has a token a row, as its columns' names say."""
+    """Return whether a table has a token a row, as its columns' names say."""
     options = source.options
     cells = [[row.get(name) for name in names] for row in rows]
     has_lists = any(isinstance(cell, list | dict) for row in cells for cell in row)
@@ -174,7 +174,7 @@ def _checked(row: Fields, line: int, source: Source) -> Fields:
 
 
 def _plain(value: Any, feature: Any) -> Any:
-    """A value in Python's own types, with the name of each class that a feature describes."""
+    """Return a value in Python's types, with the name of each class that a feature describes."""
     while isinstance(feature, list) or (
         isinstance(feature, dict) and "feature" in feature and "_type" in feature
     ):

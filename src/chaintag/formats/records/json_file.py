@@ -28,14 +28,14 @@ _PLAIN_DECODER = json.JSONDecoder()
 
 
 def sniff(source: Source) -> bool:
-    """Whether the text opens as records do, and not as prose in brackets."""
+    """Return whether the text opens as records do, and not as prose in brackets."""
     if source.extension in (".json", ".jsonl", ".ndjson"):
         return _opening(source)[:1] in "{["
     return bool(_JSON_START.match(source.head) or _PYTHON_LIST.match(source.head))
 
 
 def read(source: Source) -> Reading:
-    """A document for each record of a file."""
+    """Read a document from each record of a file."""
     return with_partitions(read_records(read_values(source), source), source)
 
 
@@ -44,7 +44,7 @@ def _opening(source: Source) -> str:
 
 
 def is_list(source: Source) -> bool:
-    """Whether the file is a list of records, and not one record after another."""
+    """Return whether the file is a list of records, and not one record after another."""
     return bool(_LIST_OF_RECORDS.match(_opening(source)))
 
 
@@ -60,7 +60,10 @@ def read_values(source: Source, decoder: json.JSONDecoder = _PLAIN_DECODER) -> I
 
 
 def _python_list(text: str, source: Source) -> Any:
-    """spaCy's manual writes training lists in Python."""
+    """Parse a list of records that is written in Python.
+
+    spaCy's manual writes training lists in Python.
+    """
     try:
         return json.loads(json.dumps(ast.literal_eval(text)))
     except (SyntaxError, ValueError, TypeError, MemoryError, RecursionError) as error:

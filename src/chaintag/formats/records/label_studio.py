@@ -14,7 +14,7 @@ _MARKUP = re.compile(r"<(?:(br\b)|[/!a-z])[^<>]*>", re.IGNORECASE)
 
 
 def is_task(record: Fields, source: Source) -> bool:
-    """Whether a record is a task, with its text in an object called data, and no path into it."""
+    """Return whether a record is a task: its text is in `data`, and no path leads into it."""
     if not isinstance(record.get("data"), dict) or text_field(record, source):
         return False
     has_own_spans = any(record[key] for key in span_fields(record))
@@ -23,7 +23,7 @@ def is_task(record: Fields, source: Source) -> bool:
 
 
 def as_record(task: Fields, source: Source, line: int | None) -> tuple[Fields, bool]:
-    """A task's data with the spans of its surest annotation, and whether it has one."""
+    """Return a task's data with the spans of its surest annotation, and whether it has one."""
     record = {"id": task["id"], **task["data"]} if "id" in task else dict(task["data"])
     annotations = [
         annotation
@@ -65,7 +65,10 @@ def as_record(task: Fields, source: Source, line: int | None) -> tuple[Fields, b
 
 
 def _spans(regions: list[Fields], source: Source, line: int | None) -> list[Fields]:
-    """A region has a result for each control, of which only some give it a type."""
+    """Return the typed spans of an annotation's regions.
+
+    A region has a result for each control, of which only some give it a type.
+    """
     control = source.options.spans_field
     spans: dict[str, list[Fields]] = {}
     for region in regions:
@@ -89,14 +92,17 @@ def _spans(regions: list[Fields], source: Source, line: int | None) -> list[Fiel
 
 
 def _shown_text(markup: Any) -> Any:
-    """The offsets of spans in HTML count the characters that are shown."""
+    """Return the text that HTML shows.
+
+    The offsets of spans in HTML count the characters that are shown.
+    """
     if not isinstance(markup, str):
         return markup
     return html.unescape(_MARKUP.sub(lambda match: "\n" * bool(match[1]), markup))
 
 
 def superseded(records: Sequence[Fields]) -> set[int]:
-    """The places of all but each task's surest row: CSV and JSON-MIN have one an annotation."""
+    """Return the places of all but each task's surest row; CSV has a row an annotation."""
     tasks: dict[str, list[int]] = {}
     for place, record in enumerate(records):
         if "annotation_id" in record and "id" in record:
@@ -110,7 +116,10 @@ def _objects(value: Any) -> list[Fields]:
 
 
 def _rank(annotation: Fields) -> tuple[bool, str, int, str]:
-    """The ground truth, then the latest. ISO times sort as text; ids grow with time."""
+    """Rank the ground truth highest, then the latest.
+
+    ISO times sort as text; ids grow with time.
+    """
     number = str(annotation.get("annotation_id", annotation.get("id")))
     time = annotation.get("updated_at") or annotation.get("created_at") or ""
     return str(annotation.get("ground_truth")).lower() == "true", str(time), len(number), number

@@ -14,21 +14,21 @@ _WORD = re.compile(r"[^\s!-/:-@\[-`{-~]+|\S")  # between spaces and ASCII's punc
 
 
 def accepted(items: list[Any], source: Source, line: int | None) -> list[Any]:
-    """The spans that Prodigy's user did not turn down."""
+    """Return the spans that Prodigy's user did not turn down."""
     kept = [s for s in items if not isinstance(s, dict) or s.get("answer", "accept") == "accept"]
     source.count("spans left out as rejected or ignored", line, len(items) - len(kept))
     return kept
 
 
 def is_binary(fields: Fields, items: list[Any]) -> bool:
-    """Whether a record's user was asked only about these spans."""
+    """Return whether a record's user was asked only about these spans."""
     has_answers = any(isinstance(span, dict) and "answer" in span for span in items)
     is_asked = has_answers or fields.get("_view_id") == _BINARY_VIEW
     return bool(items) and is_asked and not fields.get("no_missing")
 
 
 def partly_labelled(record: SpanRecord, source: Source) -> SpanRecord:
-    """The record with tokens, whose labels are unknown outside its spans."""
+    """Return the record with tokens, whose labels are unknown outside its spans."""
     source.count("binary answers read as partial labels, the other tokens unknown", record.line)
     tokens: list[Edges] = []
     for match in _WORD.finditer(record.text):
@@ -40,7 +40,7 @@ def partly_labelled(record: SpanRecord, source: Source) -> SpanRecord:
 
 
 def joined(records: dict[int, SpanRecord]) -> dict[int, SpanRecord]:
-    """The records by their places, with all the binary answers on one text in the first."""
+    """Return the records by their places, with all the binary answers on one text in the first."""
     firsts: dict[str, int] = {}
     kept: dict[int, SpanRecord] = {}
     for place, record in records.items():

@@ -19,12 +19,12 @@ _MENTIONS = ("mention", "surface", "span", "word", "entity", "value", "name")
 
 
 def flat(values: list[Any]) -> list[Any]:
-    """The items of a list, and in place of each inner list its items."""
+    """Return the items of a list, and in place of each inner list its items."""
     return [item for inner in values for item in (inner if isinstance(inner, list) else [inner])]
 
 
 def span_items(value: Any) -> list[Any] | None:
-    """The items of a value that could be spans: a list, a list a sentence, or a list a part."""
+    """Return the items of a value that could be spans: a list, or a list a sentence or part."""
     if isinstance(value, Mapping) and value and all(isinstance(v, list) for v in value.values()):
         is_even = len({len(column) for column in value.values()}) == 1
         rows = zip(*value.values(), strict=False)
@@ -37,7 +37,7 @@ def span_items(value: Any) -> list[Any] | None:
 
 
 def holds_spans(value: Any) -> bool:
-    """Whether a value is a list whose first item has a start, an end and a label."""
+    """Return whether a value is a list whose first item has a start, an end and a label."""
     items = span_items(value)
     return bool(items and None not in _parts(items[0])[0][:3])
 
@@ -49,7 +49,7 @@ def outlines(value: Any) -> list[str]:
 
 
 def read_spans(items: list[Any], source: Source, line: int | None) -> Iterator[RawSpan]:
-    """Spans written as [start, end, label], or as objects."""
+    """Yield the spans that are written as [start, end, label], or as objects."""
     for item in items:
         details = item if isinstance(item, dict) else {}
         confidence = details.get("confidence")
@@ -75,7 +75,7 @@ def read_spans(items: list[Any], source: Source, line: int | None) -> Iterator[R
 
 
 def _parts(item: Any) -> list[tuple[int | None, int | None, Any, str | None]]:
-    """The start, end, label and quote of each stretch that a span covers."""
+    """Return the start, end, label and quote of each stretch that a span covers."""
     label, places = None, [item]
     if isinstance(item, dict):
         label, pair = _first(item, _LABELS), _first(item, _PAIRS)
@@ -102,7 +102,10 @@ def _first(item: Mapping[str, Any], names: tuple[str, ...]) -> Any:
 
 
 def _whole_number(value: Any) -> int | None:
-    """Spreadsheets and data frames turn 3 into "3" or 3.0."""
+    """Return a value as an integer, if it stands for one.
+
+    Spreadsheets and data frames turn 3 into "3" or 3.0.
+    """
     digits = str(value).removesuffix(".0") if isinstance(value, int | float | str) else ""
     return int(digits) if digits.removeprefix("-").isdecimal() and len(digits) < 20 else None
 

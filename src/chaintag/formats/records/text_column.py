@@ -55,7 +55,7 @@ def _unlabelled(
 
 
 def _is_structured(names: Sequence[str], rows: Sequence[Fields], source: Source) -> bool:
-    """Whether what is to be tagged is a list of tokens, or lies inside a cell."""
+    """Return whether what is to be tagged is a list of tokens, or lies inside a cell."""
     given = source.options.text_field
     if given and given not in names:
         return any(at_path(row, given) is not None for row in rows)
@@ -101,7 +101,10 @@ def _is_filled(cell: Any) -> bool:
 
 
 def _is_prose(cell: Any) -> bool:
-    """Dates, lists and tags have spaces too."""
+    """Return whether a cell holds running text.
+
+    Dates, lists and tags have spaces too.
+    """
     if not isinstance(cell, str) or not is_running_text(cell):
         return False
     has_words = sum(map(str.isalpha, cell)) * 3 > len(cell)
@@ -115,7 +118,10 @@ def row_document(fields: Fields, column: str, line: int | None, source: Source) 
 
 
 def cell_text(cell: Any, column: str, line: int | None, source: Source) -> str:
-    """A null is the empty text, and a number its digits, as both would be in CSV."""
+    """Return a cell as the text to tag.
+
+    A null is the empty text, and a number its digits, as both would be in CSV.
+    """
     if isinstance(cell, str):
         return cell
     if is_null(cell) or isinstance(cell, int | float):

@@ -52,7 +52,7 @@ class Sheet(NamedTuple):
 
     @property
     def keys(self) -> list[str]:
-        """The names, each made distinct as pandas does it: a, a.1."""
+        """Return the names, each made distinct as pandas does it: a, a.1."""
         keys: dict[str, None] = {}
         for name in map(str.strip, self.names):
             spellings = chain([name], (f"{name}.{number}" for number in count(1)))
@@ -82,7 +82,7 @@ def _quoted(cell: str) -> str:
 
 
 def sniff(source: Source) -> bool:
-    """Whether cells hold many labels each, or the file's name or header says that it has cells."""
+    """Return whether cells hold many labels each, or the name or header shows a table."""
     sheet, options = find_sheet(source), source.options
     given = {options.text_field, options.spans_field} - {None}
     if given & {*sheet.names}:
@@ -98,14 +98,14 @@ def sniff(source: Source) -> bool:
 
 
 def _has_column_names(sheet: Sheet) -> bool:
-    """Whether a header names several columns, as only a table's would: "id,Customer note"."""
+    """Return whether a header names several columns, as in "id,Customer note"."""
     names = list(filter(None, map(str.strip, sheet.names)))  # pandas' index has none
     are_names = all(re.fullmatch(r"[^\W\d]\w*(?:[ .-]\w+)?", name) for name in names)
     return sheet.top == 1 and len(names) > 1 and len(sheet.rows) > 1 and are_names
 
 
 def is_named_as_table(source: Source) -> bool:
-    """Whether a file that fits no other format is still a table: by its ending and its header."""
+    """Return whether a file that fits no format is still a table, by its ending and header."""
     if source.extension not in (".csv", ".tsv"):
         return False
     sheet = find_sheet(source)
@@ -114,7 +114,7 @@ def is_named_as_table(source: Source) -> bool:
 
 
 def holds_texts(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> bool:
-    """Whether a table has a text a row, and not a token."""
+    """Return whether a table has a text a row, and not a token."""
     cells = zip(*rows, strict=True)
     columns = [[str(cell) for cell in column if cell not in (None, "")] for column in cells]
     words = named("word", names) if columns else []
@@ -136,7 +136,7 @@ def holds_texts(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> bool:
 
 
 def _has_label_cells(rows: Iterable[Sequence[Any]]) -> bool:
-    """Whether a cell beside another holds spans, or several tags."""
+    """Return whether a cell beside another holds spans, or several tags."""
     cells = (parsed(cell) for row in rows if len(row) > 1 for cell in row)
     return any(
         holds_spans(cell) or (holds_tags(cell) and (isinstance(cell, list) or tags_in(cell)[1:]))
@@ -145,7 +145,7 @@ def _has_label_cells(rows: Iterable[Sequence[Any]]) -> bool:
 
 
 def read(source: Source) -> Reading:
-    """A document for each row."""
+    """Read a document from each row."""
     sheet = find_sheet(source)
     rows = ((row.line, row.fields) for row in written_rows(sheet, source) if row.fields)
     return with_partitions(read_table(rows, sheet.keys, source, may_be_text=True), source)
@@ -186,7 +186,7 @@ def _sheet(rows: list[list[str]], dialect: Dialect, options: ReadOptions) -> She
 
 
 def _heads_numbers(first: list[str], rows: list[list[str]]) -> bool:
-    """Whether a row has a word above a column of numbers or dates."""
+    """Return whether a row has a word above a column of numbers or dates."""
     below = [row for row in rows[rows.index(first) + 1 :] if len(row) == len(first) and any(row)]
     return any(
         name and not re.search(r"\d", name) and all(cell[:1].isdecimal() for cell in cells)
@@ -196,7 +196,7 @@ def _heads_numbers(first: list[str], rows: list[list[str]]) -> bool:
 
 
 def written_rows(sheet: Sheet, source: Source) -> Iterator[WrittenRow]:
-    """All but the rejected rows. Cells are kept as they are, since offsets count their spaces."""
+    """Yield the rows that are not rejected. Cells keep their spaces, since offsets count them."""
     check_width(len(sheet.names), source)
     names, (lines, held) = sheet.keys, tee(source.lines(verbatim=True))
     reader = csv.reader(lines, **sheet.dialect)

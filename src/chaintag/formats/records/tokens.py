@@ -37,7 +37,7 @@ class TokenRecord:
     line: int | None
 
     def column(self, key: str) -> list[list[str]]:
-        """One value a token, by sentence: a flat list is one sentence."""
+        """Return one value a token, by sentence: a flat list is one sentence."""
         values = self.fields[key]
         is_nested = all(isinstance(value, list) for value in values)
         return [
@@ -47,11 +47,11 @@ class TokenRecord:
 
     @property
     def is_text(self) -> bool:
-        """Whether the tokens are still to be cut from a text."""
+        """Return whether the tokens are still to be cut from a text."""
         return isinstance(self.fields[self.words], str)
 
     def sentences(self, tags: int | None = None) -> list[list[str]]:
-        """The tokens. Those of a text are its words, or its characters if each has a tag."""
+        """Return the tokens. Those of a text are its words, or its characters if each has a tag."""
         if not self.is_text:
             return self.column(self.words)
         text = self.fields[self.words]
@@ -61,7 +61,7 @@ class TokenRecord:
 
     @cached_property
     def lists(self) -> list[str]:
-        """The keys of the other lists. Sentences of integer tags only look like spans."""
+        """Return the keys of the other lists. Sentences of integer tags only look like spans."""
         is_nested = any(isinstance(item, list) for item in self.fields[self.words][:1])
         return [
             key
@@ -72,7 +72,7 @@ class TokenRecord:
         ]
 
     def with_list(self, key: str) -> "TokenRecord":
-        """The record with the tags of a string as a list."""
+        """Return the record with the tags of a string as a list."""
         value = self.fields.get(key)
         is_string = isinstance(value, str) and key != self.words
         return (
@@ -80,7 +80,7 @@ class TokenRecord:
         )
 
     def has_one_each(self, key: str) -> bool:
-        """Whether a list is as long as the tokens."""
+        """Return whether a list is as long as the tokens."""
         count = len(flat(self.fields[key]))
         return count == sum(map(len, self.sentences(count)))
 
@@ -92,7 +92,7 @@ def _as_text(value: Any) -> str:
 
 
 def tag_field(records: Sequence[TokenRecord], source: Source) -> str | None:
-    """The key of a file's tags: one that is named so, or else the last that shows it."""
+    """Return the key of a file's tags: one that is named so, or else the last that shows it."""
     holders: dict[str, list[TokenRecord]] = {}
     for record in records:
         for key in filter(record.fields.get, record.lists):
@@ -153,7 +153,7 @@ def _layer(records: Sequence[TokenRecord], key: str, source: Source) -> Layer:
 def tagged_documents(
     records: Sequence[TokenRecord], key: str, source: Source
 ) -> list[Document | None]:
-    """The records of one file as documents with the tags in a field; None for a rejected one."""
+    """Return a file's records as documents with the tags in a field, or None where rejected."""
     columns = [record.column(key) if key in record.lists else [] for record in records]
     values = [tag.strip() for column in columns for sentence in column for tag in sentence]
     places = [place for place, column in enumerate(columns) for _ in chain(*column)]
@@ -179,7 +179,7 @@ def tagged_documents(
 
 
 def inner_levels(records: Sequence[TokenRecord]) -> list[str]:
-    """The keys of the lists that say "nested" or "inner"."""
+    """Return the keys of the lists that say "nested" or "inner"."""
     lists = dict.fromkeys(name for record in records for name in record.lists)
     return [name for name in lists if "nested" in name.lower() or "inner" in name.lower()]
 
@@ -214,7 +214,7 @@ def nested_documents(
 def token_document(
     record: TokenRecord, source: Source, tags: list[list[str | None]] | None = None
 ) -> Document:
-    """A record's tokens, in its own text if it has one that they fit."""
+    """Return a record's tokens, in its own text if it has one that they fit."""
     sentences = record.sentences(None if tags is None else sum(map(len, tags)))
     shape, keys = list(map(len, sentences)), record.lists
     columns = {}

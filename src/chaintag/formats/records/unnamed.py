@@ -74,7 +74,7 @@ def _paths_of_labels(entries: Sequence[Entry]) -> list[str]:
 
 
 def advice_on_labels(entries: Sequence[Entry]) -> str:
-    """What to say of records in which no labels were found."""
+    """Return the advice for records in which no labels were found."""
     seen = f"The first record has the fields {', '.join(entries[0].fields)[:100]}"
     if paths := _paths_of_labels(entries):
         return f"{seen}. Name the labels' field, as in --spans-field {shlex.quote(paths[0])}"
@@ -123,7 +123,7 @@ def no_text(entry: Entry, source: Source, *, others_have_text: bool) -> DataErro
 
 
 def _size_as_text(value: Any) -> float:
-    """The number of words, with their length to break ties."""
+    """Return the number of words, with their length to break ties."""
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
         value = "" if holds_tags(value) else " ".join(value)
     return len(value.split()) + len(value) / 100 if isinstance(value, str) else 0

@@ -54,12 +54,12 @@ def _is_table(dialect: "ConllDialect", source: Source) -> bool:
 
 
 def read(source: Source) -> Reading:
-    """The documents of a column file."""
+    """Read the documents of a column file."""
     return read_rows(rows(source), source)
 
 
 def rows(source: Source, on_block: OnBlock | None = None) -> Rows:
-    """The rows of a column file."""
+    """Return the rows of a column file."""
     dialect = ConllDialect(source)
     if not source.options.format and not _is_table(dialect, source):
         raise unproven_table(source)
@@ -79,7 +79,7 @@ def _is_mark(line: str) -> bool:
 
 
 def _has_quoted_cells(lines: Iterable[str]) -> bool:
-    """Whether TSV comes from a spreadsheet, which writes the token " as four of them."""
+    """Return whether TSV comes from a spreadsheet, which writes the token " as four of them."""
     quoted = [cell for line in lines if '"' in line for cell in line.split("\t") if '"' in cell]
     is_telling = any('""' in cell[1:-1] or is_tag(cell[1:-1]) for cell in quoted)
     return is_telling and all(map(_QUOTED.fullmatch, quoted))
@@ -130,7 +130,7 @@ class ConllDialect:
         self._is_numbered = self.width > 2 and all(c[0][:1].isdecimal() for c in self.sample)
 
     def split(self, line: str) -> list[str]:
-        """A line's cells, however many."""
+        """Return a line's cells, however many."""
         if self.separator == " " and (match := _LABEL_STUDIO_ROW.fullmatch(line.strip(" "))):
             return list(match.groups())
         if self.separator == " " or "\t" not in line:
@@ -141,7 +141,7 @@ class ConllDialect:
         return cells
 
     def _as_heading(self, line: str) -> list[str]:
-        """A line's cells for `find_header`: none for a comment, and one for a title above TSV."""
+        """Return a line's cells for `find_header`: none for a comment, one for a TSV's title."""
         cells = [] if line[:1] == "#" and line[:2] != "#\t" else self.split(line)
         is_title = self.separator not in line and not any(is_tag(c) or role_of(c) for c in cells)
         return [line] if cells and is_title else cells
@@ -155,14 +155,17 @@ class ConllDialect:
         return [*cells[: width - 1], " ".join(cells[width - 1 :])]
 
     def names(self) -> list[str]:
-        """The columns' names, from a header or from a comment."""
+        """Return the columns' names, from a header or from a comment."""
         first = self._source.sample[0]
         if first.startswith(_COLUMNS_COMMENT):
             return first.removeprefix(_COLUMNS_COMMENT).split()
         return self.header.names
 
     def rows(self, on_block: OnBlock | None = None) -> Iterator[Row]:
-        """The file's rows. `on_block` is shown each block of lines before its rows are given."""
+        """Yield the file's rows.
+
+        `on_block` is shown each block of lines before its rows are given.
+        """
         in_sentence = False
         for block in self._blocks():
             if on_block:
@@ -223,7 +226,7 @@ class ConllDialect:
         return cause, f"Remove what is extra{hint}"
 
     def _fit(self, line: str, cells: list[str]) -> list[str] | None:
-        """The line's cells, if any way of splitting it gives as many as the other lines have."""
+        """Return the line's cells, if some way of splitting it gives the usual number."""
         by_tab = [cell for cell in (cell.strip(" ") for cell in line.split("\t")) if cell]
         if len(cells) >= self.width and not any(cells[self.width :]):
             return cells[: self.width]

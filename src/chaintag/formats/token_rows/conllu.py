@@ -20,18 +20,18 @@ _ENTITY = re.compile(
 
 
 def sniff(source: Source) -> bool:
-    """Whether the first word's line has CoNLL-U's ten columns."""
+    """Return whether the first word's line has CoNLL-U's ten columns."""
     lines = (line for line in source.sample if line.strip() and not line.startswith("#"))
     return bool(_WORD_LINE.match(next(lines, "")))
 
 
 def read(source: Source) -> Reading:
-    """The documents of a CoNLL-U file."""
+    """Read the documents of a CoNLL-U file."""
     return read_rows(rows(source), source)
 
 
 def rows(source: Source, on_block: OnBlock | None = None) -> Rows:
-    """The words' rows, with MISC reduced to its entity tag."""
+    """Return the words' rows, with MISC reduced to its entity tag."""
     dialect = ConllDialect(source)
     if dialect.width < len(_NAMES):
         cause = f"CoNLL-U has {len(_NAMES)} columns, but this file has {dialect.width}"

@@ -71,7 +71,7 @@ def read_rows(
 
 
 def read_two_taggings(rows: Rows, source: Source) -> tuple[list[Document], list[Document]]:
-    """The documents with the file's own tags, and again with the tags of its last column."""
+    """Return the documents with the file's own tags, and again with the tags of its last column."""
     held, last = _no_rows(rows, source), rows.width - 1
     held.extend(rows.rows)
     maker = _DocumentMaker(held, rows, last, source) if held.lines and last > 1 else None
@@ -113,7 +113,7 @@ class _DocumentMaker:
         self._levels: list[Tags] = []  # every column of tags, where nested entities are kept
 
     def sound_part(self, taggings: Sequence[list[int]]) -> tuple[list[Bounds], list[Tags | None]]:
-        """The documents without their bad sentences, and the tags in each group of columns."""
+        """Return the documents without bad sentences, and the tags in each group of columns."""
         held, source = self._held, self._source
         documents, faults = self._cut(), self._row_faults[:]
         self._row_faults.clear()
@@ -209,7 +209,7 @@ class _DocumentMaker:
         held.keep(words)
 
     def document(self, bounds: Bounds, tags: Tags | None) -> Document:
-        """The document in some of the held rows."""
+        """Return the document in some of the held rows."""
         held, rows = self._held, slice(bounds[0], bounds[-1])
         words = held.columns[self.roles.word][rows]
         if self._has_language:
@@ -237,6 +237,6 @@ class _DocumentMaker:
 
 
 def _changes(ids: list[str]) -> set[int]:
-    """The rows where an id changes; a blank cell repeats the one above."""
+    """Return the rows where an id changes; a blank cell repeats the one above."""
     filled = [(0, ""), *((row, value) for row, value in enumerate(ids) if value)]
     return {row for (_, before), (row, value) in pairwise(filled) if value != before}

@@ -18,14 +18,18 @@ class Header(NamedTuple):
     line: int
 
     def count_titles(self, source: Source) -> None:
-        """Without names below it, a title could be a token that lacks its tag."""
+        """Count the lines that were taken for a title, unless a header follows them.
+
+        Without names below it, a title could be a token that lacks its tag.
+        """
         if self.line and not self.names:
             source.count("lines passed over as a title", 1, self.line)
 
 
 def find_header(rows: Sequence[list[str]], *, any_names: bool = False) -> Header:
-    """The row among the first that names columns. With `any_names`, the names may be unknown.
+    """Return the row among the first that names columns.
 
+    With `any_names`, the names may be unknown.
     Comments must have been emptied.
     """
     for line, row in enumerate(rows[:_MAX_TITLE_ROWS], 1):

@@ -13,7 +13,7 @@ Tags = Sequence[str | None]
 
 
 def are_levels(earlier: Sequence[str], later: Sequence[str]) -> bool:
-    """Whether the later column's spans lie inside the earlier one's, or around them.
+    """Return whether the later column's spans lie inside the earlier one's, or around them.
 
     So do predictions and finer types, but those repeat the spans; and chunks, but those have other
     types.
@@ -34,7 +34,10 @@ def are_levels(earlier: Sequence[str], later: Sequence[str]) -> bool:
 
 
 def longest_spans(levels: Sequence[Tags], source: Source, lines: Sequence[int]) -> Tags:
-    """One column with the spans that lie inside no other. Of equals, the first level's stays."""
+    """Return one column with the spans that lie inside no other.
+
+    Of equals, the first level's stays.
+    """
     if len(levels) == 1:
         return levels[0]
     dropped = {old for old, new in source.options.new_types().items() if new == OUTSIDE}
@@ -59,7 +62,10 @@ def longest_spans(levels: Sequence[Tags], source: Source, lines: Sequence[int]) 
 
 
 def with_all_levels(document: Document, levels: Sequence[Tags], source: Source) -> Document:
-    """A document with the entities of every level. These hold the tags of its tokens alone."""
+    """Return a document with the entities of every level.
+
+    These hold the tags of its tokens alone.
+    """
     tokens = document.given_tokens()
     entities = [
         tokens.entity(Span(first + start, first + end, label), document.text)

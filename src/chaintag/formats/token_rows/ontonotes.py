@@ -20,13 +20,16 @@ def _brackets(cells: list[str]) -> re.Match[str] | None:
 
 
 def sniff(source: Source) -> bool:
-    """Whether the first token's line has two numbers, and brackets in the eleventh column."""
+    """Return whether the first token's line has two numbers, and brackets in column 11."""
     lines = (line for line in source.sample if line.strip() and not line.startswith("#"))
     return _brackets(next(lines, "").split(maxsplit=_ENTITY + 1)) is not None
 
 
 def read(source: Source) -> Reading:
-    """The documents of such a file. The later columns, whose number varies, are passed over."""
+    """Read the documents of such a file.
+
+    The later columns, whose number varies, are passed over.
+    """
     faults: list[DataError] = []
 
     def cut() -> Iterator[Row]:

@@ -19,7 +19,7 @@ def _tokens(source: Source) -> list[str]:
 
 
 def _joiner(source: Source) -> str | None:
-    """The sign that joins a tag, or in a blind file a part of speech, to nearly every token."""
+    """Return the sign that joins a tag, or else a part of speech, to nearly every token."""
     tokens = _tokens(source)
     for joiner in "|/":
         ends = [token.rpartition(joiner)[2] for token in tokens if joiner in token[1:-1]]
@@ -30,7 +30,7 @@ def _joiner(source: Source) -> str | None:
 
 
 def sniff(source: Source) -> bool:
-    """Whether lines hold several such tokens. With one a line, they are CSV."""
+    """Return whether lines hold several such tokens. With one a line, they are CSV."""
     lines = sum(bool(line.strip()) for line in source.sample)
     joiner = _joiner(source)
     return joiner is not None and (
@@ -39,7 +39,7 @@ def sniff(source: Source) -> bool:
 
 
 def read(source: Source) -> Reading:
-    """The documents of such a file."""
+    """Read the documents of such a file."""
     joiner = _joiner(source) or "|"
     joins = Counter(token.count(joiner) for token in _tokens(source))
     width = 1 + max(joins, key=joins.__getitem__, default=0)

@@ -28,11 +28,11 @@ class Block(NamedTuple):
     kinds: Bytes  # [lines]
 
     def text(self, start: int, stop: int) -> str:
-        """Some of the lines, with their ends."""
+        """Return some of the lines, with their ends."""
         return self.data[self.offsets[start] : self.offsets[stop]].decode("utf-8", "surrogatepass")
 
     def parts(self, separator: str) -> Iterator[PlainRun | tuple[int, str]]:
-        """In order, the runs of plain and blank lines, and each unusual line with its number."""
+        """Yield the runs of plain and blank lines, and each unusual line with its number."""
         done = 0
         for stop in [*np.flatnonzero(self.kinds == UNUSUAL).tolist(), len(self.kinds)]:
             while done < stop:
@@ -43,7 +43,7 @@ class Block(NamedTuple):
             done = stop + 1
 
     def _end_of_run(self, start: int, stop: int) -> int:
-        """Where it can, a run ends with a sentence."""
+        """Return where a run ends, which is with a sentence where it can be."""
         if stop - start <= _LONGEST_RUN:
             return stop
         blanks = np.flatnonzero(self.kinds[start : start + _LONGEST_RUN] == BLANK)

@@ -43,7 +43,7 @@ class ColumnRoles:
         return "--columns " + ",".join(names.get(at, "_") for at in range(max(names) + 1))
 
     def describe(self) -> str:
-        """The columns in use, for a person to check."""
+        """Return the columns in use, for a person to check."""
         roles: dict[str, Sequence[int | None]] = {
             "word": [self.word],
             "pos": [self.others.get("pos")],
@@ -62,7 +62,7 @@ class ColumnRoles:
 def find_roles(
     columns: Sequence[Column], header: Sequence[str], sentences: int, source: Source
 ) -> ColumnRoles:
-    """The roles that the user gave, or else those that the table shows.
+    """Return the roles that the user gave, or else those that the table shows.
 
     `sentences` is the number of stretches that blank rows cut the table into.
     """
@@ -171,18 +171,18 @@ def _given_roles(names: list[str], width: int, source: Source) -> ColumnRoles:
 
 
 def _runs(column: Column) -> int:
-    """How many times an id changes; a blank cell repeats the one above."""
+    """Return how many times an id changes; a blank cell repeats the one above."""
     return sum(a != b for a, b in pairwise(["", *filter(None, column)]))
 
 
 def _holds_ids(head: Column) -> bool:
-    """Numbers, or names that each stand on one run of rows."""
+    """Return whether a column holds numbers, or names that each stand on one run of rows."""
     distinct = set(head) - {""}
     return all(map(_NUMBER.fullmatch, distinct)) or len(distinct) == _runs(head) <= len(head) / 3
 
 
 def _word_column(heads: Sequence[Column], names: Sequence[str], source: Source) -> int:
-    """The one that the header names, or else the first that holds no ids, tags or codes."""
+    """Return the one that the header names, or else the first that holds no ids, tags or codes."""
     if titled := named("word", names):
         return titled[0]
     free = [at for at, name in enumerate(names) if not role_of(name)]
@@ -202,7 +202,7 @@ def _word_column(heads: Sequence[Column], names: Sequence[str], source: Source) 
 
 
 def _id_columns(leading: Sequence[Column], names: Sequence[str], sentences: int) -> dict[str, int]:
-    """Sentence and document ids by name; those and a token index before the word by content."""
+    """Return the columns of ids and the token index: by name, or before the word by content."""
     ids = {role: named(role, names)[0] for role in ("sentence", "document") if named(role, names)}
     for at, column in reversed(list(enumerate(leading))):
         values, runs = set(column), _runs(column)

@@ -44,7 +44,7 @@ class Rows:
 
 
 def fitted_to(width: int, cells: list[str]) -> list[str]:
-    """A row cut or padded to a width."""
+    """Return a row cut or padded to a width."""
     return cells[:width] + [""] * (width - len(cells))
 
 
@@ -89,7 +89,7 @@ class HeldRows:
         return False
 
     def rows_after(self, kind: Break) -> set[int]:
-        """The rows that follow a break."""
+        """Return the rows that follow a break."""
         return set(map(partial(bisect_left, self.lines), self.breaks[kind]))
 
     def keep(self, wanted: Sequence[object]) -> None:

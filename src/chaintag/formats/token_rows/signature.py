@@ -18,20 +18,20 @@ _PUNCTUATION = set(".,;:!?。，")
 
 
 def usual_width(rows: Sample) -> int:
-    """The commonest number of cells; of two, the greater."""
+    """Return the commonest number of cells; of two, the greater."""
     counts = Counter(map(len, rows))
     return max(counts, key=lambda width: (counts[width], width), default=1)
 
 
 def even_columns(rows: Sample, share: float) -> list[tuple[str, ...]]:
-    """The columns of the rows that have the usual width, if at least this share has it."""
+    """Return the columns of the rows that have the usual width, if at least this share has it."""
     width = usual_width(rows)
     even = [row for row in rows if len(row) == width]
     return list(zip(*even, strict=True)) if len(even) >= share * len(rows) else []
 
 
 def has_tags(rows: Sample, source: Source) -> bool:
-    """Whether half the rows have a tag in one column, or at their end."""
+    """Return whether half the rows have a tag in one column, or at their end."""
     last, columns = [row[-1] for row in rows if len(row) > 1], even_columns(rows, 0.5)
     # A few lines of prose may end in O, or even in a word like a tag.
     could_be_prose = len(rows) < 5 and usual_width(rows) > 3 and "\t" not in source.head
@@ -88,7 +88,7 @@ def _token_columns(rows: Sample) -> list[tuple[str, ...]]:
 
 
 def are_codes(values: Sequence[str]) -> bool:
-    """Whether most values are capitals or signs, as parts of speech are."""
+    """Return whether most values are capitals or signs, as parts of speech are."""
     return sum(bool(CODE.fullmatch(value)) for value in values) > 0.7 * len(values)
 
 
@@ -98,7 +98,10 @@ def are_parts_of_speech(values: Sequence[str]) -> bool:
 
 
 def _reads_as_sentences(words: Sequence[str]) -> bool:
-    """A list of names has no small words and no punctuation on lines of their own."""
+    """Return whether a column of words reads as sentences.
+
+    A list of names has no small words and no punctuation on lines of their own.
+    """
     return any(
         word in _PUNCTUATION or (word.isalnum() and word[0].isalpha() and not word[0].isupper())
         for word in words
@@ -106,7 +109,10 @@ def _reads_as_sentences(words: Sequence[str]) -> bool:
 
 
 def is_running_text(value: str) -> bool:
-    """Whether a cell is more than a token. Chinese has no spaces, but its sentences are long."""
+    """Return whether a cell is more than a token.
+
+    Chinese has no spaces, but its sentences are long.
+    """
     unspaced = sum(map(is_unspaced, value[:20]))
     is_sentence = unspaced > 5 or (unspaced > 1 and value[-1] in "。！？")
     return is_sentence or value.count(" ") > 1 or len(value) >= 200

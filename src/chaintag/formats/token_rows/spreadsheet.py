@@ -63,7 +63,7 @@ def _is_comment(cells: list[str]) -> bool:
 
 
 def sniff(source: Source) -> bool:
-    """Whether a delimiter cuts the lines evenly, into cells that are not prose."""
+    """Return whether a delimiter cuts the lines evenly, into cells that are not prose."""
     _, header, rows = _table(source)
     if not rows:
         return bool(header.names)
@@ -79,12 +79,12 @@ def sniff(source: Source) -> bool:
 
 
 def read(source: Source) -> Reading:
-    """The documents of a CSV file."""
+    """Read the documents of a CSV file."""
     return read_rows(rows(source), source)
 
 
 def rows(source: Source) -> Rows:
-    """The rows of a CSV file."""
+    """Return the rows of a CSV file."""
     dialect, header, sample = _table(source)
     is_told = source.options.format or source.options.columns or header.names
     if not (is_told or has_tags(sample, source) or is_blind_table(sample)):

@@ -31,12 +31,12 @@ class _Token(NamedTuple):
 
 
 def sniff(source: Source) -> bool:
-    """Whether the first line names the format."""
+    """Return whether the first line names the format."""
     return source.head.startswith(_SIGNATURE)
 
 
 def read(source: Source) -> Reading:
-    """The file's one document, with the spans of one layer."""
+    """Read the file's one document, with the spans of one layer."""
     features: dict[str, int] = {}
     tokens, width = [], 0
     for number, line in enumerate(source.whole().split("\n"), 1):
@@ -75,7 +75,7 @@ def _unescaped(value: str) -> str:
 
 
 def _text_of(tokens: list[_Token]) -> tuple[str, list[Edges], list[list[Edges]]]:
-    """A line for each sentence; where each row lies in that text; and the sentences' tokens."""
+    """Return a text with a line for each sentence, each row's place in it, and the tokens."""
     pieces, edges, length = [], [], 0
     sentences: list[list[Edges]] = []
     whole = None
@@ -99,7 +99,7 @@ def _text_of(tokens: list[_Token]) -> tuple[str, list[Edges], list[list[Edges]]]
 
 
 def _values(token: _Token, column: int) -> list[tuple[str, str]]:
-    """The token's annotations, each with the id that joins it to other tokens."""
+    """Return the token's annotations, each with the id that joins it to other tokens."""
     cell = token.cells[column] if column < len(token.cells) else "_"
     return [] if cell == "_" else _STACKED.findall(cell)
 

@@ -15,7 +15,7 @@ _BREAKS_COLUMNS = re.compile("[\x00-\x1f\x85\u2028\u2029]")
 
 
 def write_conll(documents: Iterable[Document], levels: int = 1) -> Iterator[str]:
-    """Token, POS if the first document has it, and an IOB2 tag for each level, the outer first.
+    """Yield lines of a token, its POS if the first document has any, and an IOB2 tag a level.
 
     The documents must have tokens.
     """
@@ -29,9 +29,10 @@ def write_conll(documents: Iterable[Document], levels: int = 1) -> Iterator[str]
         elif not (previous.artificial and document.artificial):
             yield DOCUMENT_MARK + "\t-X-" * has_pos + f"\t{OUTSIDE}" * levels + "\n\n"
         pos = tokens.columns.get("pos") or ["_"] * len(tokens.words)
-        own = levels_of(document.entities) if overlap(document.entities) else [document.entities]
-        tags = map(tokens.tags, [*own, *[[]] * levels][:levels])
-        deeper += sum(map(len, own[levels:]))
+        entities = document.entities
+        by_level = levels_of(entities) if overlap(entities) else [entities]
+        tags = map(tokens.tags, [*by_level, *[[]] * levels][:levels])
+        deeper += sum(map(len, by_level[levels:]))
         columns = [document.sentences, *[tokens.by_sentence(pos)] * has_pos, *tags]
         cells = {value: _cell(value) for column in columns for value in set(chain(*column))}
         changed += sum(cells[word] != word for word in tokens.words)
@@ -53,7 +54,10 @@ def write_conll(documents: Iterable[Document], levels: int = 1) -> Iterator[str]
 
 
 def warn_of_deeper(count: int, levels: int) -> None:
-    """Fixed spans and rules may lie deeper than the model's own entities do."""
+    """Warn of entities that are nested too deeply to be written.
+
+    Fixed spans and rules may lie deeper than the model's own entities do.
+    """
     if count:
         warn(f"entities deeper than {levels} levels left out (JSONL holds all): {count:,}")
 

@@ -113,7 +113,7 @@ class Echo:
         return "".join([*pieces, _with_endings(block.text(done, count), endings[done:])])
 
     def _unusual_line(self, line: str, number: int, ending: str) -> tuple[str, str]:
-        """The line with any cells that it lacks, and its ending."""
+        """Return the line with any cells that it lacks, and its ending."""
         dialect, filler = self._dialect, ""
         if not ending:
             if number == dialect.header.line:
@@ -133,5 +133,5 @@ def _unusual_lines(block: Block) -> list[int]:
 
 
 def _with_endings(lines: str, endings: list[str]) -> str:
-    """As a format, which spares making a string of each line."""
+    """Return lines with their endings. Formatting spares making a string of each line."""
     return lines.replace("%", "%%").replace("\n", "%s") % tuple(endings)

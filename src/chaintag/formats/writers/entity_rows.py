@@ -39,8 +39,9 @@ def write_entity_rows(
     keeps_all: bool = False,
     has_ids: bool = False,
 ) -> Iterator[str | bytes]:
-    """Each document's `meta` has its "row" and its other cells. `types` has any known types.
+    """Yield a table with a row for each entity, in the format `to`.
 
+    Each document's `meta` has its "row" and its other cells. `types` has any known types.
     With `keeps_all`, a document without entities has a row too.
     """
     last = entity_columns(has_ids)

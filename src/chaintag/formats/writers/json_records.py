@@ -23,7 +23,7 @@ _STALE_FIELDS = {"entities", "spans", "label", "labels", "ents", *_TOOLS_FIELDS}
 
 
 def to_json(value: Any) -> str:
-    """On one line, whatever a program takes for a line's end."""
+    """Return a value as JSON on one line, whatever a program takes for a line's end."""
     return _escaped(_ENCODER.encode(value))
 
 
@@ -58,7 +58,7 @@ def _is_outdated(value: Any, document: Document) -> bool:
 
 
 def write_jsonl(documents: Iterable[Document]) -> Iterator[str]:
-    """A document a line, with the other fields of the record that it came from."""
+    """Yield a line for each document, with the other fields of the record that it came from."""
     for document in documents:
         is_bare = not document.meta and document.first_page is None
         if is_bare:
@@ -68,7 +68,7 @@ def write_jsonl(documents: Iterable[Document]) -> Iterator[str]:
 
 
 def _bare_record(document: Document) -> str:
-    """The same as `to_json` gives where there are no other fields, in a third of the time."""
+    """Return what `to_json` gives where there are no other fields, in a third of the time."""
     spans = [
         f'{{"start": {e.start}, "end": {e.end}, "label": {_quoted(e.label)}, '
         f'"text": {_quoted(e.text)}, "confidence": {e.confidence!r}}}'
@@ -80,13 +80,13 @@ def _bare_record(document: Document) -> str:
 
 
 def write_doccano(documents: Iterable[Document]) -> Iterator[str]:
-    """doccano's JSONL for sequence labelling, whose offsets count UTF-16 units."""
+    """Yield doccano's JSONL for sequence labelling, whose offsets count UTF-16 units."""
     for document in documents:
         yield to_json(_record(document, _STALE_FIELDS, label=_utf16_spans(document))) + "\n"
 
 
 def write_doccano_relations(documents: Iterable[Document]) -> Iterator[str]:
-    """doccano's JSONL for a project with relations, which imports other fields."""
+    """Yield doccano's JSONL for a project with relations, which imports other fields."""
     for document in documents:
         entities = [
             {"id": number, "start_offset": start, "end_offset": end, "label": label}
@@ -96,7 +96,7 @@ def write_doccano_relations(documents: Iterable[Document]) -> Iterator[str]:
 
 
 def _utf16_spans(document: Document) -> list[tuple[int, int, str]]:
-    """A document's entities with offsets as JavaScript counts them."""
+    """Return a document's entities with offsets as JavaScript counts them."""
     wide = [match.start() for match in ASTRAL.finditer(document.text)]
     return [
         (e.start + bisect_left(wide, e.start), e.end + bisect_left(wide, e.end), e.label)
@@ -105,14 +105,14 @@ def _utf16_spans(document: Document) -> list[tuple[int, int, str]]:
 
 
 def write_prodigy(documents: Iterable[Document]) -> Iterator[str]:
-    """Tasks for Prodigy's ner.manual, which adds its own tokens."""
+    """Yield tasks for Prodigy's ner.manual, which adds its own tokens."""
     for document in documents:
         spans = [span_record(entity, "score") for entity in document.entities]
         yield to_json(_record(document, _STALE_FIELDS, spans=spans)) + "\n"
 
 
 def write_label_studio(documents: Iterable[Document]) -> Iterator[str]:
-    """A list of tasks for Label Studio's named-entity template.
+    """Yield a list of tasks for Label Studio's named-entity template.
 
     Entities with confidences are a model's, and go in as predictions; others as annotations.
     """
@@ -137,7 +137,7 @@ def write_label_studio(documents: Iterable[Document]) -> Iterator[str]:
 
 
 def label_studio_result(number: int, entity: Entity) -> dict[str, Any]:
-    """An entity as a region of Label Studio's named-entity template."""
+    """Return an entity as a region of Label Studio's named-entity template."""
     value = {"start": entity.start, "end": entity.end, "text": entity.text}
     result = {"id": f"e{number}", "from_name": "label", "to_name": "text", "type": "labels"}
     score = {} if entity.confidence is None else {"score": entity.confidence}

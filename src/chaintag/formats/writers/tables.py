@@ -69,7 +69,7 @@ def write_xlsx(rows: Iterable[Row], columns: Columns) -> Iterator[bytes]:
 
 
 def arrow() -> Any:
-    """PyArrow, with its Parquet module."""
+    """Return PyArrow, with its Parquet module."""
     try:
         import pyarrow.parquet
     except ImportError:
@@ -108,7 +108,10 @@ def parquet_file(schema: Any, batches: Iterable[Any]) -> Iterator[bytes]:
 
 
 def _type_of(cells: list[Any], known: Any) -> Any:
-    """Cells of mixed types are written as text, and so are JSON's lists and objects."""
+    """Return the Arrow type of a column's cells.
+
+    Cells of mixed types are written as text, and so are JSON's lists and objects.
+    """
     pyarrow = arrow()
     if known is None and any(isinstance(cell, list | dict) for cell in cells):
         return pyarrow.string()

@@ -67,7 +67,10 @@ def _as_text(cell: Any, column: str) -> str:
 
 
 def _write_text(sheet: Any, row: int, column: int, text: str, style: Any) -> None:
-    """`write` would make formulas and links, and even `write_string` takes <r>...</r> for XML."""
+    """Write a cell as plain text.
+
+    `write` would make formulas and links, and even `write_string` takes <r>...</r> for XML.
+    """
     if text.startswith("<r>") and text.endswith("</r>"):
         sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:])
     else:

@@ -86,9 +86,9 @@ class Component:
 
     @property
     def _model(self) -> "Model":
-        from chaintag.tagger.tagger import decoder_of
+        from chaintag.tagger import model_of
 
-        return decoder_of(self._tagger).model
+        return model_of(self._tagger)
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -148,7 +148,7 @@ class Component:
         from chaintag.text import align
 
         document, model = Document(doc.text, _settled(doc)), self._model
-        if "pos" not in model.space.input_columns or not document.text.strip():
+        if "pos" not in model.input_columns or not document.text.strip():
             return document
         if not doc.has_annotation("TAG"):
             raise DataError(

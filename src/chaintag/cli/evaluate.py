@@ -1,6 +1,7 @@
 """chaintag evaluate."""
 
 import sys
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, cast
@@ -9,6 +10,7 @@ from click import command, option
 
 from chaintag.cli.console import note
 from chaintag.cli.help import GroupedCommand
+from chaintag.cli.models import files_of, model_or_teacher_argument, open_tagger, teacher_options
 from chaintag.cli.options import (
     min_confidence_option,
     moved_encoder_option,
@@ -28,12 +30,12 @@ from chaintag.cli.score import (
     report,
     strict_option,
 )
-from chaintag.cli.tag import files_of, model_or_teacher_argument, open_tagger, teacher_options
 from chaintag.errors import UsageError, warn
-from chaintag.util.options import check_bias
 
 if TYPE_CHECKING:
+    from chaintag.document import Document
     from chaintag.formats import ReadOptions
+    from chaintag.tagger import Tagger
     from chaintag.training.teachers.tagger import TeacherTagger
 
 
@@ -72,45 +74,37 @@ def evaluate(
 ) -> None:
     """Tag labelled data with a model or a teacher, and score the result."""
     from chaintag.evaluation.findings import Findings
-    from chaintag.formats import read_corpus
-    from chaintag.jobs.evaluation import Evaluation
+    from chaintag.tagger import TagOptions
     from chaintag.tagger.model import source_kind
-    from chaintag.tagger.scoring import types_to_score
-    from chaintag.tagger.tagger import is_nested
+    from chaintag.tagger.scoring import Evaluation, read_gold, types_to_score
 
     if fail_if_worse and against is None:
         raise UsageError("--fail-if-worse needs a model to compare with. Add --against OLD_MODEL")
-    check_bias(recall_bias)
+    options = TagOptions(min_confidence, recall_bias)
     warned = keep_warnings()
     check_outputs(html, errors, [gold], reading, *files_of(model), *files_of(against))
     names = list(dict.fromkeys(name for name in (model, against) if name is not None))
     teachers = [name for name in names if source_kind(name) != "file"]
     opened = partial(open_tagger, reading=reading, encoder=encoder)
     taggers = {name: opened(name, expected_types=()) for name in names if name not in teachers}
-    nested = reading.nested or any(map(is_nested, taggers.values()))
-    documents = read_corpus(gold, replace(reading, nested=nested)).documents
+    documents = read_gold(gold, reading, taggers.values())
     in_gold = {entity.label for document in documents for entity in document.entities}
     taggers = {name: taggers.get(name) or opened(name, expected_types=in_gold) for name in names}
     for name in teachers:
         documents = cast("TeacherTagger", taggers[name]).answered(documents)
-    run = Evaluation(
-        gold=documents,
-        strict=strict,
-        threads=threads,
-        min_confidence=min_confidence,
-        types=types_to_score(types or None, taggers[model].types, documents),
-    )
-    trained_on_gold = [name for name, tagger in taggers.items() if run.was_learned_by(tagger)]
+    options = replace(options, types=types_to_score(types or None, taggers[model], documents))
+    run = Evaluation(documents, options, strict, threads)
+    trained_on_gold = [name for name in names if _was_trained_on(taggers[name], documents)]
     for name in trained_on_gold:
         warn(f"{name} was trained on this very data, which flatters it. Use held-out data")
     findings = Findings(
         subject=f"{model} on {gold}",
-        pairs=run.pairs(taggers[model], recall_bias),
+        pairs=run.pairs(taggers[model]),
         strict=strict,
         recall_bias=recall_bias,
-        curve={} if html is None or model in teachers else run.curve(taggers[model], recall_bias),
+        curve={} if html is None or model in teachers else run.curve(taggers[model]),
         old_name=against or "",
-        old_pairs=None if against is None else run.pairs(taggers[against], recall_bias),
+        old_pairs=None if against is None else run.pairs(taggers[against]),
         digests=[tagger.training.get("data_sha256") for tagger in taggers.values()],
         trained_on_gold=trained_on_gold,
         options=given_options(),
@@ -121,3 +115,13 @@ def evaluate(
         caveat = ", but this test is not fair" if trained_on_gold else ""
         note(f"error: {model} is worse than {against}, beyond chance{caveat}")
         sys.exit(1)
+
+
+def _was_trained_on(tagger: "Tagger", gold: "Sequence[Document]") -> bool:
+    """Return whether a model was trained on exactly this data."""
+    training = tagger.training
+    if training.get("entities") != sum(len(document.entities) for document in gold):
+        return False  # which spares the digest's time
+    from chaintag.training.data.digest import data_digest
+
+    return bool(training.get("data_sha256") == data_digest(gold))

@@ -22,7 +22,7 @@ _UNWRITTEN = (".pdf", ".docx", ".eml", ".mbox", ".xls", ".xml", ".spacy", ".conl
 
 
 def chosen_format(to: str | None, output: str | None) -> str | None:
-    """The format that `--to` names, or else the one that the output's name asks for, if any."""
+    """Return the format that `--to` names, or else any that the output's name asks for."""
     name = (output or "").lower().removesuffix(".gz")
     ending = PurePath(name).suffix
     if ending in _PACKED:
@@ -35,7 +35,7 @@ def chosen_format(to: str | None, output: str | None) -> str | None:
 
 
 def table_writer(output: str) -> TableWriter:
-    """By the name's ending; CSV unless that asks for another."""
+    """Return the writer that the name's ending asks for, or else that of CSV."""
     ending = PurePath(output.lower().removesuffix(".gz")).suffix
     if ending in (*_PACKED, *_UNWRITTEN, ".json"):
         raise UsageError(f"{output}: a table is written as .csv, .tsv, .jsonl, .parquet or .xlsx")
@@ -66,7 +66,7 @@ def tsv_format(inputs: "Iterable[Input]") -> "tuple[str, Iterator[Input]]":
 
 
 def redactable(inputs: "Iterable[Input]", count: int, output: str | None) -> "Iterator[Input]":
-    """The inputs, each of which must fit the output in its own form."""
+    """Yield the inputs, each of which must fit the output in its own form."""
     name = (output or "").lower().removesuffix(".gz")
     asked, ending = format_for_path(name), PurePath(name).suffix
     for opened in inputs:

@@ -2,18 +2,17 @@
 
 import os
 import sys
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
-from dataclasses import replace
-from itertools import chain
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from click import Choice, IntRange, argument, command, get_current_context, option
 
-from chaintag.cli.console import note, progress_bar, table_lines, write
+from chaintag.cli.console import note
 from chaintag.cli.help import GroupedCommand
+from chaintag.cli.models import files_of, model_or_teacher_argument, open_tagger, teacher_options
 from chaintag.cli.options import (
     min_confidence_option,
     moved_encoder_option,
@@ -28,94 +27,64 @@ from chaintag.cli.outputs import check_binary, chosen_format, protect_inputs, re
 from chaintag.errors import UsageError, warn
 from chaintag.formats.writers import OUTPUT_FORMATS, TABLE_WRITERS
 from chaintag.util.files import is_folder
-from chaintag.util.options import check_bias, chosen_types
+from chaintag.util.options import chosen_types
 
 if TYPE_CHECKING:
     from chaintag.formats import Input, ReadOptions
-    from chaintag.jobs.inputs import BadFiles
-    from chaintag.jobs.per_file import FileStatus
     from chaintag.jobs.pipeline import Job
     from chaintag.tagger import Tagger
 
-_NOT_FOR_TEACHERS = (
-    *("min_confidence", "recall_bias", "least_confident", "marginals", "nbest"),
-    "scheduler",
-)
 
+@dataclass(frozen=True)
+class _Flags:
+    """The command's arguments and flags, as Click gives them."""
 
-model_or_teacher_argument = argument(
-    "model",
-    help="en, the ready-made English model; a file that train wrote; or a teacher: "
-    "a chat model's URL, FILE.py:FUNCTION or a Hugging Face classifier.",
-)
-teacher_model_option = option(
-    "--teacher-model", metavar="NAME", help="The chat model to ask at the teacher's URL."
-)
-type_option = option(
-    "--type",
-    multiple=True,
-    metavar="NAME=MEANING",
-    help="A type for the chat model to find, and what it means. Repeatable.",
-)
+    model: str
+    inputs: tuple[str, ...]
+    text: str | None
+    to: str | None
+    output: str | None
+    counts: bool
+    lines: bool
+    min_confidence: float
+    recall_bias: float
+    types: tuple[str, ...]
+    rule: tuple[str, ...]
+    numbered: bool
+    pseudonyms: str | None
+    least_confident: int | None
+    already_labelled: tuple[str, ...]
+    marginals: bool
+    nbest: int | None
+    fixed: bool
+    threads: int | None
+    scheduler: str | None
+    encoder: str | None
+    text_fields: tuple[str, ...]
+    reading: "ReadOptions"
+    teacher_model: str | None
+    type: tuple[str, ...]
+    budget: int | None
 
+    @cached_property
+    def is_per_file(self) -> bool:
+        output = self.output
+        names_folder = output and (output.endswith(("/", os.sep)) or is_folder(output))
+        return self.scheduler is not None or bool(names_folder)
 
-def teacher_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the flags of a teacher in its model's place."""
-    budget_option = option(
-        "--budget",
-        type=IntRange(min=1),
-        metavar="N",
-        help="Stop before a teacher gets more tokens.  [default: 50,000 for a chat model]",
-    )
-    return teacher_model_option(type_option(budget_option(command)))
+    @property
+    def is_named_tsv(self) -> bool:
+        """Whether only the ending .tsv chooses the format, which may mean a table or CoNLL."""
+        is_tsv = str(self.output).lower().endswith((".tsv", ".tsv.gz"))
+        return is_tsv and not (self.to or self.is_per_file)
 
+    @property
+    def on_terminal(self) -> bool:
+        return self.output is None and sys.stdout.isatty()
 
-def files_of(name: str | None) -> list[str]:
-    """Return the paths that a model's or a teacher's name may stand for."""
-    return [name, name.rpartition(":")[0]] if name else []
-
-
-def open_tagger(
-    name: str,
-    reading: "ReadOptions",
-    *,
-    encoder: str | None,
-    expected_types: Iterable[str],
-    must_answer: bool = False,
-) -> "Tagger":
-    """Open a model or a teacher, as the running command's flags say."""
-    from chaintag.tagger.model import source_kind
-    from chaintag.tagger.tagger import load
-
-    context = get_current_context()
-    flags, kind = context.params, source_kind(name)
-    kinds = {source_kind(flags.get(own) or "") for own in ("model", "against")}
-    if (flags["teacher_model"] or flags["type"]) and "url" not in kinds:
-        raise UsageError("--teacher-model and --type describe a chat model. Give its URL as MODEL")
-    if flags["budget"] and kinds == {"file"}:
-        raise UsageError("--budget limits what a teacher labels, and this is a model")
-    if kind == "file":
-        return load(name, encoder=encoder, rule=flags.get("rule"))
-    for flag in _NOT_FOR_TEACHERS:
-        if flags.get(flag):
-            raise UsageError(
-                f"--{flag.replace('_', '-')} needs a trained model, and {name} is a teacher. "
-                "Leave it out, or train a student with 'chaintag train --teacher'"
-            )
-
-    from chaintag.training.teachers.tagger import teacher_as_tagger
-
-    opened = teacher_as_tagger(
-        name,
-        reading,
-        chat_model=flags["teacher_model"] if kind == "url" else None,
-        described_types=flags["type"] if kind == "url" else None,
-        budget=flags["budget"],
-        expected_types=expected_types,
-        rule=flags.get("rule"),
-        must_answer=must_answer,
-    )
-    return context.with_resource(opened)
+    @property
+    def wants_alternatives(self) -> bool:
+        return bool(self.marginals or self.nbest)
 
 
 @command(cls=GroupedCommand)
@@ -160,87 +129,88 @@ def open_tagger(
 @moved_encoder_option
 @teacher_options
 @reads_data
-def tag(
-    model: str,
-    inputs: tuple[str, ...],
-    text: str | None,
-    to: str | None,
-    output: str | None,
-    counts: bool,
-    lines: bool,
-    min_confidence: float,
-    recall_bias: float,
-    types: tuple[str, ...],
-    rule: tuple[str, ...],
-    numbered: bool,
-    pseudonyms: str | None,
-    least_confident: int | None,
-    already_labelled: tuple[str, ...],
-    marginals: bool,
-    nbest: int | None,
-    fixed: bool,
-    threads: int | None,
-    scheduler: str | None,
-    encoder: str | None,
-    text_fields: tuple[str, ...],
-    reading: "ReadOptions",
-    **_teacher_flags: Any,
-) -> None:
+def tag(**given: Any) -> None:
     """Find the entities in documents, raw text, tables or column files."""
     from chaintag import formats
 
-    if text is not None and (inputs or fixed):
+    flags = _Flags(**given)
+    if flags.output == "-":
+        flags = replace(flags, output=None)
+    _check_inputs(flags)
+    paths = formats.expand_inputs(flags.inputs or ["-"]) if flags.text is None else []
+    if not flags.is_per_file:
+        lists = [rule.partition("=")[2] for rule in flags.rule]
+        others = *files_of(flags.model), flags.pseudonyms, *lists
+        protect_inputs(flags.output, [*paths, *flags.already_labelled], flags.reading, *others)
+    form = _output_format(flags)
+    _check_combinations(flags, form)
+    tagger, job = _prepare(flags, form, paths)
+    if flags.is_per_file and flags.output:
+        from chaintag.cli.tag_output import write_folder
+
+        write_folder(tagger, job, paths, flags.output, flags.scheduler)
+    else:
+        _tag_into_one(tagger, job, flags, paths)
+
+
+def _check_inputs(flags: _Flags) -> None:
+    inputs = flags.inputs
+    if flags.text is not None and (inputs or flags.fixed):
         raise UsageError("--text takes the place of input files, and has no entities to keep fixed")
-    if text is None and not inputs and sys.stdin.isatty():
+    if flags.text is None and not inputs and sys.stdin.isatty():
         raise UsageError("there is nothing to tag. Name files, give --text, or pipe text in")
-    output = None if output == "-" else output
-    names_folder = output and (output.endswith(("/", os.sep)) or is_folder(output))
-    is_per_file = scheduler is not None or names_folder
-    if is_per_file and (not output or not inputs or "-" in inputs or to == "text"):
+    if flags.is_per_file and (
+        not flags.output or not inputs or "-" in inputs or flags.to == "text"
+    ):
         raise UsageError(
             "--scheduler and -o FOLDER/ write one file for each input file. "
             "Name the files and the folder, and any --to but text"
         )
-    paths = formats.expand_inputs(inputs or ["-"]) if text is None else []
-    if not is_per_file:
-        lists = [given.partition("=")[2] for given in rule]
-        protect_inputs(
-            output, [*paths, *already_labelled], reading, *files_of(model), pseudonyms, *lists
-        )
-    on_terminal = output is None and sys.stdout.isatty()
-    wants_more = marginals or nbest
-    form = chosen_format(to, None if is_per_file else output)
-    form = form or ("text" if on_terminal and not wants_more else "jsonl")
-    is_named_tsv = not (to or is_per_file) and str(output).lower().endswith((".tsv", ".tsv.gz"))
-    form = "tsv" if counts and is_named_tsv else form
-    if counts and (form not in (*TABLE_WRITERS, "text") or wants_more or least_confident):
+
+
+def _output_format(flags: _Flags) -> str:
+    form = chosen_format(flags.to, None if flags.is_per_file else flags.output)
+    if flags.counts and flags.is_named_tsv:
+        return "tsv"
+    return form or ("text" if flags.on_terminal and not flags.wants_alternatives else "jsonl")
+
+
+def _check_combinations(flags: _Flags, form: str) -> None:
+    fixed, least_confident, alternatives = (
+        flags.fixed,
+        flags.least_confident,
+        flags.wants_alternatives,
+    )
+    if flags.counts and (form not in (*TABLE_WRITERS, "text") or alternatives or least_confident):
         raise UsageError(f"--counts gives a table of its own: text, {', '.join(TABLE_WRITERS)}")
-    if reading.skip_unlabelled and not fixed:
+    if flags.reading.skip_unlabelled and not fixed:
         raise UsageError("tag reads labels only with --fixed, so --skip-unlabelled needs it")
-    if wants_more and (form != "jsonl" or fixed):
+    if alternatives and (form != "jsonl" or fixed):
         raise UsageError("--marginals and --nbest need --to jsonl, and do not go with --fixed")
-    if fixed and len(text_fields) > 1:
+    if fixed and len(flags.text_fields) > 1:
         raise UsageError("--fixed takes one --text-field, since entities belong to one text")
-    if (pseudonyms or numbered) and form != "redacted":
+    if (flags.pseudonyms or flags.numbered) and form != "redacted":
         raise UsageError("--numbered and --pseudonyms say how to redact. Add --to redacted")
     if form == "redacted" and (fixed or least_confident):
         raise UsageError("--to redacted does not go with --fixed or --least-confident")
-    if already_labelled and not least_confident:
+    if flags.already_labelled and not least_confident:
         raise UsageError("--already-labelled goes with --least-confident")
-    check_bias(recall_bias)
-    check_binary(form, output)
+    check_binary(form, flags.output)
 
-    from chaintag.document import Document
-    from chaintag.jobs.inputs import BadFiles
+
+def _prepare(flags: _Flags, form: str, paths: list[str]) -> "tuple[Tagger, Job]":
+    """Open the model, and turn the flags into a job for it."""
     from chaintag.jobs.pipeline import Job, identities_in
+    from chaintag.tagger import TagOptions, is_nested
     from chaintag.tagger.model import source_kind
-    from chaintag.tagger.tagger import is_nested
 
+    options = TagOptions(flags.min_confidence, flags.recall_bias, fixed=flags.fixed)
+    model, encoder, reading = flags.model, flags.encoder, flags.reading
     if encoder and Path(encoder).is_dir():
         encoder = str(Path(encoder).resolve())  # workers have their own working folder
-    expected = [name.strip() for names in types for name in names.split(",") if name.strip()]
+    expected = [name.strip() for names in flags.types for name in names.split(",") if name.strip()]
     # A redacted text would hide a missing answer, and a receipt would keep it from being retried.
-    must_answer = form == "redacted" or bool(is_per_file and source_kind(model) == "url")
+    must_answer = form == "redacted" or (flags.is_per_file and source_kind(model) == "url")
     tagger = open_tagger(
         model, reading, encoder=encoder, expected_types=expected, must_answer=must_answer
     )
@@ -253,53 +223,43 @@ def tag(
         from chaintag.rules.builtin import PERSONAL_TYPES
         from chaintag.rules.redaction import Redaction
 
-        chosen = chosen_types(types or None, [*tagger.types, *PERSONAL_TYPES])
-        redaction = Redaction.of(chosen, numbered, pseudonyms)
+        chosen = chosen_types(flags.types or None, [*tagger.types, *PERSONAL_TYPES])
+        redaction = Redaction.of(chosen, flags.numbered, flags.pseudonyms)
     else:
-        chosen = chosen_types(types or None, tagger.types)
-    job = Job(
+        chosen = chosen_types(flags.types or None, tagger.types)
+    labelled = flags.already_labelled
+    has_several = len(paths) > 1 or not set(paths) <= {*flags.inputs, "-"}
+    return tagger, Job(
         to=form,
         reading=reading,
-        lines=lines,
-        min_confidence=min_confidence,
-        recall_bias=recall_bias,
-        types=chosen,
-        text_fields=text_fields,
+        lines=flags.lines,
+        options=replace(options, types=chosen),
+        text_fields=flags.text_fields,
         redaction=redaction,
-        counts=counts,
-        least_confident=least_confident,
-        already_labelled=identities_in(already_labelled, reading) if already_labelled else (),
-        marginals=marginals,
-        nbest=nbest,
-        fixed=fixed,
-        names_files=not is_per_file and (len(paths) > 1 or not set(paths) <= {*inputs, "-"}),
-        threads=threads or (1 if scheduler else None),  # a worker has a task for each of its cores
+        counts=flags.counts,
+        least_confident=flags.least_confident,
+        already_labelled=identities_in(labelled, reading) if labelled else (),
+        marginals=flags.marginals,
+        nbest=flags.nbest,
+        names_files=has_several and not flags.is_per_file,
+        # A worker has a task for each of its cores.
+        threads=flags.threads or (1 if flags.scheduler else None),
     )
-    if is_per_file and output:
-        from chaintag.jobs.per_file import tag_files
 
-        with closing(tag_files(tagger, job, paths, output, scheduler)) as statuses:
-            _report(statuses, len(paths), bool(redaction))
-        return
-    bad_files = BadFiles(set(paths) - {*inputs, "-"}, note)
-    opened = bad_files.opened(paths, job.open)
-    if text is not None:
-        texts = text.splitlines() if lines else [text]
-        opened = iter([formats.Input("text", map(Document, texts))])
-        if redaction:
-            from chaintag.jobs.redaction import typed_input
 
-            opened = iter([typed_input(texts)])
-    if is_named_tsv and not counts:
+def _tag_into_one(tagger: "Tagger", job: "Job", flags: _Flags, paths: list[str]) -> None:
+    from chaintag.cli.tag_output import write_tagged
+    from chaintag.jobs.inputs import BadFiles
+
+    bad_files = BadFiles(set(paths) - {*flags.inputs, "-"}, note)
+    opened = bad_files.opened(paths, job.open) if flags.text is None else _typed(flags.text, job)
+    if flags.is_named_tsv and not flags.counts:
         form, opened = tsv_format(opened)
         job = replace(job, to=form)
-    live = on_terminal or (lines and "-" in paths)
-    if redaction:
-        _redact(tagger, job, redactable(opened, len(paths), output), bad_files, output, live)
-    elif form == "text":
-        write(_for_people(tagger, job, opened, on_terminal), output, live=live)
-    else:
-        write(job.output(tagger, opened), output, live=live)
+    if job.redaction:
+        opened = redactable(opened, len(paths), flags.output)
+    live = flags.on_terminal or (flags.lines and "-" in paths)
+    write_tagged(tagger, job, opened, bad_files, flags.output, live=live)
     if bad_files.count:
         note(f"Files: {len(paths) - bad_files.count:,} tagged, {bad_files.count:,} failed")
     if bad_files.count or getattr(tagger, "has_failed", False):
@@ -307,55 +267,14 @@ def tag(
         sys.exit(1)
 
 
-def _for_people(
-    tagger: "Tagger", job: "Job", inputs: "Iterable[Input]", on_terminal: bool
-) -> Iterator[str]:
-    from chaintag.cli.terminal import highlighted
+def _typed(text: str, job: "Job") -> "Iterator[Input]":
+    """Return the text of --text as the only input."""
+    from chaintag.document import Document
+    from chaintag.formats import Input
 
-    if job.counts:
-        rows, columns = job.counted(tagger, inputs)
-        cells = ([str(row.get(name, "")) for name in columns] for row in rows)
-        return table_lines(list(columns), cells, left=2)
-    coloured = tagger.types if on_terminal and not os.environ.get("NO_COLOR") else []
-    return highlighted(job.tagged(tagger, inputs), coloured, bool(job.least_confident))
+    texts = text.splitlines() if job.lines else [text]
+    if job.redaction:
+        from chaintag.jobs.redaction import typed_input
 
-
-def _redact(
-    tagger: "Tagger",
-    job: "Job",
-    inputs: "Iterable[Input]",
-    bad_files: "BadFiles",
-    output: str | None,
-    live: bool,
-) -> None:
-    from chaintag.jobs.redaction import InputRedactor, summary
-    from chaintag.rules.redaction import Redactor
-
-    assert job.redaction
-    redactor = Redactor(job.redaction)
-    work = InputRedactor(tagger, job, redactor)
-    files = (
-        bad_files.until_fault(i.source.name if i.source else "", work.pieces(i)) for i in inputs
-    )
-    write(chain.from_iterable(files), output, live=live)
-    for line in summary(redactor.counts):
-        note(line)
-
-
-def _report(statuses: "Iterable[FileStatus]", total: int, redacts: bool) -> None:
-    """Name each bad file as it fails, and count all at the end."""
-    from chaintag.jobs.redaction import summary
-
-    counts, replaced = Counter({"tagged": 0}), Counter[tuple[str, str]]()
-    with progress_bar("Tagging") as progress:
-        for status in statuses:
-            if status.failure:
-                note(f"error: {status.failure}")
-            counts[status.state] += 1
-            replaced += status.replaced
-            progress(counts.total() / total)
-    note("Files: " + ", ".join(f"{count:,} {state}" for state, count in counts.items()))
-    for line in summary(replaced) if redacts and counts["tagged"] else ():
-        note(line)
-    if counts["failed"]:
-        sys.exit(1)
+        return iter([typed_input(texts)])
+    return iter([Input("text", map(Document, texts))])

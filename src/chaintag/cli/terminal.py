@@ -13,7 +13,7 @@ _COLOURS = ("cyan", "yellow", "magenta", "green", "blue", "red")
 
 
 def highlighted(
-    documents: Iterable[Document], coloured_types: Iterable[str], shows_doubt: bool
+    documents: Iterable[Document], coloured_types: Iterable[str], shows_certainty: bool
 ) -> Iterator[str]:
     """Yield each text with its entities in brackets, as in [University of [Oslo LOC] ORG]."""
     colours = dict(zip(coloured_types, cycle(_COLOURS), strict=False))
@@ -25,13 +25,13 @@ def highlighted(
         return printable(text.replace("\r\n", "\n"))
 
     for document in documents:
-        if shows_doubt:
+        if shows_certainty:
             score, sentence = document.meta["score"], document.meta["doubtful_sentence"]
             yield plain(f"# score {score:.3f}, least sure of: {' '.join(sentence.split())}\n")
         shown, around, bracket = [], [""], ""  # `around` has the types of the open entities
         for text, opens, closes in pieces(document.text, document.entities, 0, len(document.text)):
-            own = bracket + text + (f" {closes.label}]" if closes else "")
-            shown.append(coloured(plain(own), around.pop() if closes else around[-1]))
+            part = bracket + text + (f" {closes.label}]" if closes else "")
+            shown.append(coloured(plain(part), around.pop() if closes else around[-1]))
             bracket = "[" if opens else ""
             around += [opens.label] if opens else []
         yield "".join(shown).removesuffix("\n") + "\n"

@@ -25,7 +25,7 @@ from chaintag.jobs.pipeline import Job
 from chaintag.jobs.receipts import RECEIPTS, Receipts, is_finished, receipt_of, users_secret
 from chaintag.jobs.redaction import InputRedactor
 from chaintag.rules.redaction import Redactor
-from chaintag.tagger.tagger import Tagger, decoder_of, load
+from chaintag.tagger import Tagger, load, model_of
 from chaintag.util.files import (
     allowed_modes,
     atomic_write,
@@ -60,7 +60,7 @@ def tag_files(
     # Workers have their own working folder, so they get no relative path.
     reading = replace(job.reading, tag_names=job.reading.names_by_number() or None)
     # A teacher has no model file, so it runs only here, and its receipts name its identity.
-    model = getattr(tagger, "identity", None) or decoder_of(tagger).model.to_record().to_bytes()
+    model = getattr(tagger, "identity", None) or model_of(tagger).to_record().to_bytes()
     worker = _FileTagger(model, replace(job, reading=reading), receipts)
     try:
         if scheduler is None:
@@ -104,7 +104,7 @@ class _FileTagger:
         if source.exists() and not source.is_file():
             raise DataError("this is not an ordinary file", "Save it as one", str(source))
         # Taken first, so that an input that changes meanwhile is not finished.
-        parts = files_read(source) if self.job.fixed else [source]
+        parts = files_read(source) if self.job.options.fixed else [source]
         facts = self.receipts.facts(source, parts, self.recipe)
         if is_finished(output, facts):
             return FileStatus("already finished")

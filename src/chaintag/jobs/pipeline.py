@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain, groupby
 from typing import TYPE_CHECKING, Any
 
@@ -19,10 +19,8 @@ from chaintag.formats.writers.entity_rows import (
     write_entity_rows,
 )
 from chaintag.jobs.inputs import each_field
-from chaintag.tagger.alternatives import best_labellings, marginals
-from chaintag.tagger.batches import of_types
-from chaintag.tagger.tagger import Tagger, decoder_of, has_ids
-from chaintag.tagger.uncertainty import Doubt, identity, least_confident
+from chaintag.tagger import Tagger, TagOptions, has_ids, model_of, tag_documents
+from chaintag.tagger.uncertainty import LeastCertain, identity, least_confident
 from chaintag.text import align
 
 if TYPE_CHECKING:
@@ -39,9 +37,7 @@ class Job:
     to: str = "jsonl"
     reading: ReadOptions = field(default_factory=ReadOptions)
     lines: bool = False
-    min_confidence: float = 0
-    recall_bias: float = 0
-    types: tuple[str, ...] | None = None
+    options: TagOptions = field(default_factory=TagOptions)
     text_fields: tuple[str, ...] = ()  # of which `reading` has the first
     redaction: "Redaction | None" = None
     counts: bool = False
@@ -49,19 +45,19 @@ class Job:
     already_labelled: tuple[str, ...] = ()  # the texts' identities
     marginals: bool = False
     nbest: int | None = None
-    fixed: bool = False
     names_files: bool = False  # whether rows, and raw text's records, say which file they come from
     threads: int | None = None
 
     def open(self, path: str) -> Input:
-        if self.fixed and len(formats.files_read(path)) > 1:  # a brat pair
+        """Open an input file as these flags ask."""
+        if self.options.fixed and len(formats.files_read(path)) > 1:  # a brat pair
             corpus = formats.read_corpus(path, self.reading, labelled=False)
             return Input(corpus.format, iter(corpus.documents))
         opened = formats.open_input(
             path,
             self.reading,
             lines=self.lines,
-            labels=self.fixed,
+            labels=self.options.fixed,
             rewrites=bool(self.redaction),
             fields=self.text_fields,
         )
@@ -77,7 +73,7 @@ class Job:
         return opened
 
     def output(self, tagger: Tagger, inputs: Iterable[Input]) -> Iterator[str | bytes]:
-        """The tagged inputs in the format `to`, a piece at a time."""
+        """Yield the tagged inputs in the format `to`, a piece at a time."""
         if self.counts:
             yield from TABLE_WRITERS[self.to](*self.counted(tagger, inputs))
         elif self.to in _ROWS_OF_ENTITIES:
@@ -94,7 +90,7 @@ class Job:
             for number, (echo, run) in enumerate(groupby(inputs, lambda opened: opened.echo)):
                 yield "\n" * bool(number)
                 if echo:
-                    yield from echo(self.tagged(tagger, run), decoder_of(tagger).model.levels)
+                    yield from echo(self.tagged(tagger, run), model_of(tagger).levels)
                 else:
                     yield from self._written(tagger, run)
 
@@ -108,32 +104,20 @@ class Job:
         return count_names(self.tagged(tagger, inputs)), columns
 
     def tagged(self, tagger: Tagger, inputs: Iterable[Input]) -> Iterator[Document]:
-        """The inputs' documents with their entities. Nothing is read until one is asked for."""
-        decoder = decoder_of(tagger)
+        """Yield the inputs' documents with their entities, reading only as they are asked for."""
         bursts: Iterator[Iterable[Document]] = in_bursts(inputs)
         if count := self.least_confident:
             everything, known = chain.from_iterable(bursts), set(self.already_labelled)
-            doubts = least_confident(decoder, everything, count, known, self.threads)
-            bursts = iter([map(_with_doubt, doubts)])
-        documents = chain.from_iterable(
-            decoder.tag_stream(
-                burst,
-                self.threads,
-                self.min_confidence,
-                recall_bias=self.recall_bias,
-                fixed=self.fixed,
-                needs_confidence=self.to != "conll" and not self.counts,
-            )
-            for burst in bursts
+            chosen = least_confident(tagger, everything, count, known, self.threads)
+            bursts = iter([map(_with_certainty, chosen)])
+        is_conll = self.to == "conll"
+        options = replace(
+            self.options, needs_confidence=not (is_conll or self.counts), needs_tokens=is_conll
         )
-        for document in documents:
-            if self.marginals:
-                document = _with_field(document, marginals=marginals(decoder, document))
-            if self.nbest:
-                document = _with_field(
-                    document, nbest=best_labellings(decoder, document, self.nbest)
-                )
-            yield of_types(self.types, document)
+        for burst in bursts:
+            yield from tag_documents(
+                tagger, burst, options, self.threads, marginals=self.marginals, nbest=self.nbest
+            )
 
     def _written(self, tagger: Tagger, inputs: Iterable[Input]) -> Iterator[str]:
         documents = self.tagged(tagger, inputs)
@@ -142,31 +126,26 @@ class Job:
 
             return highlighted_page(documents, shows_uncertainty=bool(self.least_confident))
         if self.to == "conll":
-            model = decoder_of(tagger).model
+            model = model_of(tagger)
+            # Only a teacher's text, or a batch with constraints, still lacks its tokens.
             aligned = align(documents, model.tokenizer, nested=bool(model.inner))
             return write_conll(aligned, model.levels)
         return WRITERS[self.to](documents)
 
     def _as_rows(self, opened: Input, types: dict[str, Any], linked: bool) -> Iterator[Document]:
-        """The documents with their cells as `meta`. `types` is told those that the file states."""
-        source, own = (
-            opened.source,
-            {
-                *entity_columns(linked),
-                *["page"] * (opened.format == "pdf"),
-                *["file"] * self.names_files,
-            },
-        )
+        """Yield the documents with their cells as `meta`, and add the file's column `types`."""
+        source, taken = opened.source, set(entity_columns(linked))
+        taken.update(["page"] * (opened.format == "pdf"), ["file"] * self.names_files)
         names: dict[str, str] = {}
         for number, document in enumerate(opened.documents):
             if not document.meta.keys() <= names.keys():
-                names = _renamed(document.meta, own, names)
+                names = _renamed(document.meta, taken, names)
                 stated = opened.column_types
                 types |= {new: stated[old] for old, new in names.items() if old in stated}
             cells = {"file": document.source} if self.names_files else {}
             cells |= {names[name]: cell for name, cell in document.meta.items()}
             # A bad record that was left out keeps its number.
-            skipped = source.fault_lines if source and not self.fixed else []
+            skipped = source.fault_lines if source and not self.options.fixed else []
             row = number // max(len(self.text_fields), 1) + bisect_right(
                 skipped, document.line or math.inf
             )
@@ -174,7 +153,7 @@ class Job:
 
 
 def identities_in(paths: Iterable[str], reading: ReadOptions) -> tuple[str, ...]:
-    """Those of the texts in some files, and of the lines and sentences that may be texts."""
+    """Return the identities of the texts in some files, and of their lines, which may be texts."""
     found = set()
     for path in formats.expand_inputs(paths):
         for text in _texts_in(path, reading):
@@ -185,25 +164,25 @@ def identities_in(paths: Iterable[str], reading: ReadOptions) -> tuple[str, ...]
 def _texts_in(path: str, reading: ReadOptions) -> list[str]:
     """The reader flags describe the text to be tagged, so they may not fit a tool's export."""
     try:
-        own = ReadOptions(text_field=reading.text_field, encoding=reading.encoding)
-        return [document.text for document in formats.open_input(path, own).documents]
+        plain = ReadOptions(text_field=reading.text_field, encoding=reading.encoding)
+        return [document.text for document in formats.open_input(path, plain).documents]
     except DataError:
         return [document.text for document in formats.open_input(path, ReadOptions()).documents]
 
 
-def _renamed(meta: Mapping[str, Any], own: set[str], known: dict[str, str]) -> dict[str, str]:
-    return known | {name: free_name(name, own, meta) for name in meta if name not in known}
+def _renamed(meta: Mapping[str, Any], taken: set[str], known: dict[str, str]) -> dict[str, str]:
+    return known | {name: free_name(name, taken, meta) for name in meta if name not in known}
 
 
-def _with_doubt(doubt: Doubt) -> Document:
-    own = {"score": doubt.certainty, "doubtful_sentence": doubt.sentence}
-    meta = doubt.document.meta
-    others = {free_name(name, own, meta): value for name, value in meta.items()}
-    return replace(doubt.document, meta=others | own)
+def _with_certainty(rated: LeastCertain) -> Document:
+    added = {"score": rated.certainty, "doubtful_sentence": rated.sentence}
+    meta = rated.document.meta
+    others = {free_name(name, added, meta): value for name, value in meta.items()}
+    return replace(rated.document, meta=others | added)
 
 
 def in_bursts(inputs: Iterable[Input]) -> Iterator[Iterator[Document]]:
-    """The documents, cut wherever the input may pause. Use up each burst before the next."""
+    """Yield the documents in runs that end where the input may pause. Use up each in turn."""
     marked = ((d, opened.is_latest(d)) for opened in inputs for d in opened.documents)
 
     def burst(first: tuple[Document, bool]) -> Iterator[Document]:
@@ -213,8 +192,3 @@ def in_bursts(inputs: Iterable[Input]) -> Iterator[Iterator[Document]]:
                 return
 
     return map(burst, marked)
-
-
-def _with_field(document: Document, **records: Iterable[Any]) -> Document:
-    fields = {name: list(map(asdict, values)) for name, values in records.items()}
-    return replace(document, meta={**document.meta, **fields})

@@ -5,17 +5,17 @@ from dataclasses import replace
 from itertools import chain
 
 from chaintag.core.token_batch import TokenBatch
-from chaintag.document import Document, Entity, unchecked_document
+from chaintag.document import Document, Entity, Tokens, unchecked_document
 from chaintag.errors import DataError, UsageError
 from chaintag.features.reading import Columns
-from chaintag.formats.batches import BATCH_BYTES, size_of
 from chaintag.tagger.given_tokens import batch_of_documents
 from chaintag.text import TokenizerSettings, align, segment
 from chaintag.text.markup import markup_in
+from chaintag.util.batches import BATCH_BYTES, in_batches, size_of
 
 
 def as_document(text: str | Document, position: int | None = None) -> Document:
-    """`position` is that of the text among several, for the message."""
+    """Return a text as a Document. `position` is its place among several, for the message."""
     if isinstance(text, str):
         return unchecked_document(text, [], None, False, {}, "", None)
     if not isinstance(text, Document):
@@ -27,32 +27,18 @@ def as_document(text: str | Document, position: int | None = None) -> Document:
     return text
 
 
-def in_batches(documents: Iterable[Document], characters: int) -> Iterator[list[Document]]:
-    """Batches grow from one document, so that a slow source gets its first answers at once.
+def document_batches(documents: Iterable[Document], characters: int) -> Iterator[list[Document]]:
+    """Cut a stream of documents into batches that grow to about this many characters."""
 
-    If the source fails, the documents before the failure still come first.
-    """
-    batch: list[Document] = []
-    size = limit = 0
-    try:
-        for document in documents:
-            batch.append(document)
-            size += len(document.text) + 1
-            if document.meta:  # a row's other cells are held too
-                size += size_of(document.meta) * characters // BATCH_BYTES
-            if size > limit:
-                yield batch
-                batch, size, limit = [], 0, min(2 * size, characters)
-    except Exception:
-        if batch:
-            yield batch
-        raise
-    if batch:
-        yield batch
+    def size(document: Document) -> int:
+        cells = size_of(document.meta) if document.meta else 0  # a row's other cells are held too
+        return len(document.text) + 1 + cells * characters // BATCH_BYTES
+
+    return in_batches(documents, size=size, limit=characters, is_stream=True)
 
 
 def tokens_of(documents: Sequence[Document], settings: TokenizerSettings) -> TokenBatch:
-    """The given tokens, or else the tokeniser's, which the documents' entities never sway."""
+    """Return the given tokens, or else the tokeniser's, which entities never influence."""
     if all(document.tokens is None for document in documents):
         return segment([document.text for document in documents], settings)
     bare = (document if document.tokens else Document(document.text) for document in documents)
@@ -69,7 +55,7 @@ def tokens_with_markup(
 
 
 def columns_of(documents: Sequence[Document], names: Iterable[str]) -> Columns:
-    """The values of the named columns, end to end."""
+    """Return the values of the named columns, with the documents end to end."""
 
     def column(document: Document, name: str) -> Sequence[str]:
         if document.tokens and name in document.tokens.columns:
@@ -82,6 +68,7 @@ def columns_of(documents: Sequence[Document], names: Iterable[str]) -> Columns:
 
 
 def missing_column(name: str, source: str = "", line: int | None = None) -> DataError:
+    """Return the error for an input that lacks a column which the model needs."""
     title = "POS column ('pos')" if name == "pos" else f"column '{name}'"
     return DataError(
         f"the model needs the {title}, which this input lacks",
@@ -93,7 +80,7 @@ def missing_column(name: str, source: str = "", line: int | None = None) -> Data
 
 
 def with_entities(document: Document, entities: list[Entity]) -> Document:
-    """The same text, tokens and fields, with predictions in place of any labels that it had."""
+    """Return a document with these entities in place of any labels that it had."""
     tokens = document.tokens
     if tokens and tokens.source_tags is not None:
         tokens = replace(tokens, source_tags=None)
@@ -101,6 +88,23 @@ def with_entities(document: Document, entities: list[Entity]) -> Document:
     return unchecked_document(
         document.text, entities, tokens, *fields, first_page=document.first_page
     )
+
+
+def with_tokens(documents: Sequence[Document], batch: TokenBatch) -> list[Document]:
+    """Return the documents, giving those that are raw text the tokens of their batch."""
+    starts, ends = batch.starts.tolist(), batch.ends.tolist()
+    offsets, sentences = batch.sentence_offsets.tolist(), batch.document_offsets.tolist()
+
+    def tokenised(document: Document, origin: int, first: int, stop: int) -> Document:
+        if document.tokens:
+            return document
+        low, high, text = offsets[first], offsets[stop], document.text
+        places = [start - origin for start in starts[low:high]]
+        words = [text[a : b - origin] for a, b in zip(places, ends[low:high], strict=True)]
+        bounds = [offset - low for offset in offsets[first : stop + 1]]
+        return replace(document, tokens=Tokens(words, places, bounds))
+
+    return list(map(tokenised, documents, batch.text_offsets.tolist(), sentences, sentences[1:]))
 
 
 def of_types(types: Collection[str] | None, document: Document) -> Document:

@@ -1,28 +1,27 @@
-"""Pins: spans whose labels are settled before decoding, by the caller or by a rule."""
+"""Constraints: spans whose labels are settled before decoding, by the caller or by a rule."""
 
-from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from chaintag.core.arrays import Flags, Floats, Ids, Offsets
 from chaintag.core.labels import Labels
-from chaintag.core.nesting import in_order
 from chaintag.core.schemes import OUTSIDE, Span
 from chaintag.core.token_batch import TokenBatch
 from chaintag.document import Document, Entity, LinkedEntity
 from chaintag.errors import UsageError
 from chaintag.features.patterns import touched_tokens
+from chaintag.jit import python_kernel
 from chaintag.rules import Rules
 from chaintag.rules.terms import NO_ID
+from chaintag.tagger.spans import Spans, merged
 from chaintag.text import TokenizerSettings
 from chaintag.text.alignment import fit_to_spans, trimmed
 
 
-class Pin(NamedTuple):
-    """In the tokens of a batch."""
+class Constraint(NamedTuple):
+    """A span of a batch's tokens that must have a label."""
 
     start: int
     end: int
@@ -32,7 +31,7 @@ class Pin(NamedTuple):
 
 
 class Match(NamedTuple):
-    """The same as a Pin, but in the characters of a batch."""
+    """A span of a batch's characters that a rule matched or the caller fixed."""
 
     start: int
     end: int
@@ -44,7 +43,7 @@ class Match(NamedTuple):
 def fixed_spans(
     documents: Sequence[Document], settings: TokenizerSettings, may_nest: bool
 ) -> list[list[Entity]]:
-    """Each document's own entities, checked as spans to keep."""
+    """Return the entities of each document, after checking that they can be kept fixed."""
     kept = [sorted(trimmed(d, settings), key=lambda e: (e.start, -e.end)) for d in documents]
     for document, entities in zip(documents, kept, strict=True):
         _check_overlaps(entities, may_nest)
@@ -72,18 +71,18 @@ def _check_overlaps(entities: list[Entity], may_nest: bool) -> None:
         around.append(entity)
 
 
-def pin(
+def find_constraints(
     batch: TokenBatch,
     is_raw: Flags,
     rules: Rules,
     fixed: Sequence[Sequence[Entity]],
     with_markup: TokenBatch | None = None,
-) -> tuple[TokenBatch, list[Pin], list[Match]]:
-    """Pin the fixed spans, then the rules' matches that are clear of them, the longest first.
+) -> tuple[TokenBatch, list[Constraint], list[Match]]:
+    """Choose the fixed spans, then the rules' matches that are clear of them, the longest first.
 
-    The tokens of raw documents are fitted to the pins. Given ones stay, and a match is widened.
+    The tokens of raw documents are cut to fit them. Given tokens stay, and a match is widened.
     `with_markup` has the same texts with their markup as tokens too, since rules see all the text.
-    Return the new batch, the pins, and all matches, those that lost too.
+    Return the new batch, the constraints, and all matches, including those that lost.
     """
     origins, matches = batch.text_offsets.tolist(), list[Match]()
     spans = [
@@ -107,11 +106,12 @@ def pin(
     starts, ends, *details = zip(*sorted(spans, key=lambda s: (s.start, -s.end)), strict=True)
     edges = np.array([starts, ends])
     batch = fit_to_spans(batch, *edges).batch
-    return batch, list(map(Pin, *batch.starts.searchsorted(edges).tolist(), *details)), matches
+    firsts, stops = batch.starts.searchsorted(edges).tolist()
+    return batch, list(map(Constraint, firsts, stops, *details)), matches
 
 
 def _usable(matches: Offsets, batch: TokenBatch, is_raw: Flags) -> Offsets:
-    """The matches without white space at their edges, on whole given tokens, the longest first."""
+    """Return the matches trimmed of white space and on whole given tokens, the longest first."""
     firsts, stops = touched_tokens(batch, matches[:, 0], matches[:, 1])
     matches, firsts, stops = (array[firsts < stops] for array in (matches, firsts, stops))
     starts, ends, numbers, ids = matches.T
@@ -124,82 +124,120 @@ def _usable(matches: Offsets, batch: TokenBatch, is_raw: Flags) -> Offsets:
     return np.stack([column[order] for column in (starts, ends, numbers, ids)], axis=1)
 
 
-def pinned_tokens(pins: Sequence[Pin]) -> Offsets:
-    return np.array([token for pin in pins for token in range(pin.start, pin.end)], np.int64)
+def constrained_tokens(constraints: Sequence[Constraint]) -> Offsets:
+    """Return the numbers of all tokens that lie in a constraint."""
+    return np.array([token for c in constraints for token in range(c.start, c.end)], np.int64)
+
+
+def constrained_tags(constraints: Sequence[Constraint]) -> dict[int, str]:
+    """Return the IOB2 tag of each token in a constraint that is an entity."""
+    return {
+        token: f"{'B' if token == start else 'I'}-{label}"
+        for start, end, label, *_ in constraints
+        for token in range(start, end if label != OUTSIDE else start)
+    }
 
 
 def enclose(
-    emissions: Floats, pins: Sequence[Pin], labels: Labels, path: Ids
-) -> tuple[list[Pin], list[Pin]]:
-    """For a nested model: the outer pins, and those inside another or inside an entity of `path`.
+    emissions: Floats, constraints: Sequence[Constraint], labels: Labels, path: Ids
+) -> tuple[list[Constraint], list[Constraint]]:
+    """Split a nested model's constraints into outer ones, and those in another or in an entity.
 
-    A rule for towns must not break up "University of Oslo". Such a pin only has to stay in one
-    entity, which the emissions are made to ensure.
+    A rule for towns must not break up "University of Oslo" on `path`. Such a constraint only has
+    to stay in one entity, which the emissions are made to ensure.
     """
     continues = np.append(labels.continues[path], False)
-    outer, inner, reach = list[Pin](), list[Pin](), 0
-    for pin in pins:
-        start, end, label = pin[:3]
+    outer, inner, reach = list[Constraint](), list[Constraint](), 0
+    for constraint in constraints:
+        start, end, label = constraint[:3]
         if start < reach:
-            inner.append(pin)
+            inner.append(constraint)
             continue
         reach, is_part = end, continues[start] or continues[end]
         if label != OUTSIDE and is_part and path[start] > 0 and continues[start + 1 : end].all():
             emissions[start, 0] = -np.inf
             emissions[start + 1 : end, np.flatnonzero(~labels.continues)] = -np.inf
-            inner.append(pin)
+            inner.append(constraint)
         else:
-            outer.append(pin)
+            outer.append(constraint)
     return outer, inner
 
 
-def constrain(emissions: Floats, pins: Sequence[Pin], labels: Labels) -> None:
-    """Leave each pin's tokens one label. A type that the model lacks counts as O."""
+def constrain(emissions: Floats, constraints: Sequence[Constraint], labels: Labels) -> None:
+    """Leave one label for each constrained token. A type that the model lacks counts as O."""
     known = set(labels.types)
-    path = labels.path(len(emissions), [Span(*pin[:3]) for pin in pins if pin.label in known])
-    following = np.array([pin.end for pin in pins if pin.end < len(emissions)], np.int64)
+    path = labels.path(len(emissions), [Span(*c[:3]) for c in constraints if c.label in known])
+    following = np.array([c.end for c in constraints if c.end < len(emissions)], np.int64)
     emissions[following[:, None], np.flatnonzero(labels.continues)] = -np.inf
-    tokens = pinned_tokens(pins)
+    tokens = constrained_tokens(constraints)
     emissions[tokens] = -np.inf
     emissions[tokens, path[tokens]] = 0
 
 
-def with_pinned(
-    found: list[list[Entity]], pins: Sequence[Pin], documents: Sequence[Document], batch: TokenBatch
-) -> list[list[Entity]]:
-    """Add the pins to each document's entities, in place of those that contradict them."""
-    by_document = defaultdict[int, list[Entity]](list)
-    for number, entity in pinned_entities(pins, documents, batch) if pins else ():
-        by_document[number].append(entity)
-    for number, pinned in by_document.items():
-        kept = _clear_of(in_order(pinned), found[number])
-        found[number] = in_order([*(e for e in pinned if e.label != OUTSIDE), *kept])
-    return found
+def with_constraints(found: Spans, constraints: Sequence[Constraint], batch: TokenBatch) -> Spans:
+    """Add the constraints to the spans that were found, in place of those that contradict them."""
+    if not constraints:
+        return found
+    firsts, stops, names, _, ids = zip(
+        *sorted(constraints, key=lambda c: (c.start, -c.end)), strict=True
+    )
+    first, last = np.array(firsts), np.array(stops) - 1
+    starts, ends, count = batch.starts[first], batch.ends[last], len(first)
+    documents = batch.text_offsets.searchsorted(starts, "right") - 1
+    given = Spans(
+        documents, first, last, starts, ends, np.arange(count), np.ones(count), list(names), ids
+    )
+    is_outside, is_clear = given.has_type([OUTSIDE]), np.ones(len(found.starts), np.bool_)
+    near = np.empty(count, np.int64)
+    if _find_conflicts(found.starts, found.ends, starts, ends, is_outside, near, is_clear):
+        found = found.take(is_clear)
+    return merged([given.take(~is_outside) if OUTSIDE in names else given, found])
 
 
-def _clear_of(pinned: list[Entity], entities: list[Entity]) -> Iterator[Entity]:
-    """Yield the entities that cross no pin, have no pin's span, and touch none that is O."""
-    around, passed = list[Entity](), 0  # the pins that are open where an entity starts
-    starts = [pin.start for pin in pinned]
-    for e in sorted(entities, key=lambda entity: entity.start):
-        reached = bisect_left(starts, e.start)
-        around = [p for p in around + pinned[passed:reached] if p.end > e.start]
-        passed = reached
-        if not any(
-            p.label == OUTSIDE
-            or (p.start <= e.start and e.end <= p.end) == (e.start <= p.start and p.end <= e.end)
-            for p in around + pinned[reached : bisect_left(starts, e.end)]
-        ):
-            yield e
+@python_kernel
+def _find_conflicts(
+    starts: Offsets,
+    ends: Offsets,
+    given_starts: Offsets,
+    given_ends: Offsets,
+    is_outside: Flags,
+    near: Offsets,
+    is_clear: Flags,
+) -> bool:
+    """Mark the spans that cross a constraint, have its edges, or touch one that is O.
+
+    Both are in order of their starts. Return whether there is any such span.
+    """
+    has_conflict, still_open, reached = False, 0, 0
+    for span in range(len(starts)):
+        start, end, count = starts[span], ends[span], 0
+        while reached < len(given_starts) and given_starts[reached] < start:
+            near[still_open] = reached
+            still_open, reached = still_open + 1, reached + 1
+        for k in range(still_open):
+            if given_ends[near[k]] > start:
+                near[count] = near[k]
+                count += 1
+        still_open, following = count, reached
+        while following < len(given_starts) and given_starts[following] < end:
+            near[count] = following
+            count, following = count + 1, following + 1
+        for k in range(count):
+            low, high = given_starts[near[k]], given_ends[near[k]]
+            is_inside, is_around = low <= start and end <= high, start <= low and high <= end
+            if is_outside[near[k]] or is_inside == is_around:
+                is_clear[span], has_conflict = False, True
+    return has_conflict
 
 
-def pinned_entities(
-    pins: Sequence[Pin], documents: Sequence[Document], batch: TokenBatch
+def constrained_entities(
+    constraints: Sequence[Constraint], documents: Sequence[Document], batch: TokenBatch
 ) -> list[tuple[int, Entity]]:
-    """Return the pins as entities, those of O too, each with its document's number."""
-    starts, ends = batch.starts[[p.start for p in pins]], batch.ends[[p.end - 1 for p in pins]]
-    rows = zip(starts.tolist(), ends.tolist(), pins, strict=True)
-    return entities_at([Match(start, end, *pin[2:]) for start, end, pin in rows], documents, batch)
+    """Return the constraints as entities, including those of O, each with its document's number."""
+    starts = batch.starts[[c.start for c in constraints]].tolist()
+    ends = batch.ends[[c.end - 1 for c in constraints]].tolist()
+    rows = zip(starts, ends, constraints, strict=True)
+    return entities_at([Match(start, end, *c[2:]) for start, end, c in rows], documents, batch)
 
 
 def entities_at(
@@ -214,12 +252,3 @@ def entities_at(
         entity = Entity(*fields) if match.id is None else LinkedEntity(*fields, id=match.id)
         entities.append((number, entity))
     return entities
-
-
-def pinned_tags(pins: Sequence[Pin]) -> dict[int, str]:
-    """The IOB2 tag of each token in a pin that is an entity."""
-    return {
-        token: f"{'B' if token == start else 'I'}-{label}"
-        for start, end, label, *_ in pins
-        for token in range(start, end if label != OUTSIDE else start)
-    }

@@ -1,9 +1,12 @@
-"""A model at work: documents to scores, paths and probabilities."""
+"""The decoder: tokens → emissions → best path → spans, all as arrays.
 
-from bisect import bisect_right
+`score_tokens` and `spans` are the core. The methods that take documents are its edge.
+"""
+
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain
+from itertools import chain, pairwise
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -11,9 +14,8 @@ import numpy as np
 from chaintag.chain.inference import LinearChain
 from chaintag.chain.posterior import Posterior
 from chaintag.chain.votes import Votes
-from chaintag.core.arrays import Floats, Ids, Offsets, gather_ranges
+from chaintag.core.arrays import Doubles, Floats, Ids, Offsets, gather_ranges
 from chaintag.core.labels import Labels
-from chaintag.core.nesting import in_order
 from chaintag.core.token_batch import TokenBatch
 from chaintag.document import Document, Entity
 from chaintag.errors import DataError, warn
@@ -21,28 +23,30 @@ from chaintag.features.reading import Coded, Columns
 from chaintag.features.scoring.scorer import Scorer
 from chaintag.tagger.batches import (
     columns_of,
-    in_batches,
+    document_batches,
     tokens_of,
     tokens_with_markup,
     with_entities,
+    with_tokens,
 )
 from chaintag.tagger.constraints import (
+    Constraint,
     Match,
-    Pin,
     constrain,
+    constrained_tags,
+    constrained_tokens,
     enclose,
+    find_constraints,
     fixed_spans,
-    pin,
-    pinned_tags,
-    pinned_tokens,
-    with_pinned,
+    with_constraints,
 )
-from chaintag.tagger.entities import NO_CONFIDENCES, entities_on, spans_on
+from chaintag.tagger.entities import entities_of
 from chaintag.tagger.interiors import interiors
 from chaintag.tagger.model import Model
-from chaintag.tagger.recall import doubtful_tokens
+from chaintag.tagger.options import DEFAULT_OPTIONS, TagOptions
+from chaintag.tagger.recall import uncertain_tokens
+from chaintag.tagger.spans import NO_CONFIDENCES, Spans, merged, spans_on
 from chaintag.tagger.word_lists import tag_lists
-from chaintag.util.options import check_bias, check_confidence
 from chaintag.util.parallel import ordered_map, thread_count
 
 T = TypeVar("T")
@@ -57,31 +61,53 @@ class Scored(NamedTuple):
     batch: TokenBatch
     emissions: Floats
     path: Ids
-    pins: Sequence[Pin]
-    inner_pins: Sequence[Pin] = ()  # those inside other entities, with a nested model
-    matches: Sequence[Match] = ()  # of the rules, also those that lost to another
+    constraints: Sequence[Constraint]
+    inner_constraints: Sequence[Constraint] = ()  # inside other entities, with a nested model
+    matches: Sequence[Match] = ()  # of the rules, including those that lost to another
 
     @property
     def free_path(self) -> Ids:
-        """The path with O at the pins: what the model itself has found."""
-        if not self.pins:
+        """The path with O at the constraints, which leaves what the model itself has found."""
+        if not self.constraints:
             return self.path
         path = self.path.copy()
-        path[pinned_tokens(self.pins)] = 0
+        path[constrained_tokens(self.constraints)] = 0
         return path
+
+    def by_document(self) -> Iterator["Scored"]:
+        """Yield the outer level of each document, as if it had been scored alone."""
+        batch, starts = self.batch, [constraint.start for constraint in self.constraints]
+        for number, (first, stop) in enumerate(pairwise(batch.document_offsets.tolist())):
+            offsets = batch.sentence_offsets[first : stop + 1]
+            low, high = int(offsets[0]), int(offsets[-1])
+            origin, end = batch.text_offsets[number : number + 2]
+            alone = TokenBatch(
+                batch.characters[origin:end],
+                np.array([0, end - origin]),
+                batch.starts[low:high] - origin,
+                batch.ends[low:high] - origin,
+                offsets - low,
+                np.array([0, stop - first]),
+            )
+            inside = self.constraints[bisect_left(starts, low) : bisect_left(starts, high)]
+            moved = [c._replace(start=c.start - low, end=c.end - low) for c in inside]
+            yield Scored(alone, self.emissions[low:high], self.path[low:high], moved)
 
 
 class Level(NamedTuple):
-    """One chain's pass, and the entities that the model itself found there in each document."""
+    """One chain's pass over a batch, and the spans that the model itself found there."""
 
     decoder: "Decoder"
     scored: Scored
-    columns: Columns | None  # None: the documents' own
-    entities: list[list[Entity]]
+    columns: Columns | None  # None stands for those of the documents
+    spans: Spans
 
 
 class Decoder:
-    """Runs a model on documents. Safe to share between threads."""
+    """Runs a model. It is safe to share between threads.
+
+    With `cached`, a method keeps an encoder's vectors on disk, for text that will be seen again.
+    """
 
     def __init__(self, model: Model) -> None:
         self.model = model
@@ -93,43 +119,36 @@ class Decoder:
     def without_votes(
         self, batch: TokenBatch, columns: Columns, *, cached: bool = False
     ) -> tuple[Floats, Ids]:
+        """Return the emissions before votes, and the number of the name at each token."""
         return self._scorer.scores(batch, columns, cached=cached)
 
     def score_tokens(
-        self, batch: TokenBatch, columns: Columns, pins: Sequence[Pin] = (), *, cached: bool = False
+        self,
+        batch: TokenBatch,
+        columns: Columns,
+        constraints: Sequence[Constraint] = (),
+        *,
+        cached: bool = False,
     ) -> Scored:
+        """Return the emissions of a batch, and its best path under the constraints."""
         emissions, names = self.without_votes(batch, columns, cached=cached)
         model, offsets = self.model, batch.sentence_offsets
         path = voted_path(self.chain, model.labels, model.vote_weight, emissions, offsets, names)
-        inner_pins = list[Pin]()
-        if pins:
-            sentences = np.unique(offsets.searchsorted([pin.start for pin in pins], "right") - 1)
+        inner = list[Constraint]()
+        if constraints:
+            starts = [constraint.start for constraint in constraints]
+            sentences = np.unique(offsets.searchsorted(starts, "right") - 1)
             if self._inner:
-                pins, inner_pins = enclose(emissions, pins, self.model.labels, path)
-            constrain(emissions, pins, self.model.labels)
-            tokens, own_offsets = gather_ranges(offsets, sentences)
-            path[tokens] = self.chain.best_paths(emissions[tokens], own_offsets)
+                constraints, inner = enclose(emissions, constraints, self.model.labels, path)
+            constrain(emissions, constraints, self.model.labels)
+            tokens, their_offsets = gather_ranges(offsets, sentences)
+            path[tokens] = self.chain.best_paths(emissions[tokens], their_offsets)
         if len(path) and path[path.argmin()] < 0:
             raise DataError("the model's scores are not finite", "Train it with a smaller step")
-        return Scored(batch, emissions, path, pins, inner_pins)
-
-    def score(
-        self, documents: Sequence[Document], *, fixed: bool = False, cached: bool = False
-    ) -> Scored:
-        """With `fixed`, the documents' own entities are kept, and the rest tagged around them."""
-        model = self.model
-        columns = columns_of(documents, model.space.input_columns)
-        batch = tokens_of(documents, model.tokenizer)
-        if not (fixed or model.rules):
-            return self.score_tokens(batch, columns, cached=cached)
-        is_raw = np.array([document.tokens is None for document in documents])
-        spans = fixed_spans(documents, model.tokenizer, bool(model.inner)) if fixed else []
-        with_markup = tokens_with_markup(documents, model.tokenizer) if model.rules else None
-        batch, pins, matches = pin(batch, is_raw, model.rules, spans, with_markup)
-        return self.score_tokens(batch, columns, pins, cached=cached)._replace(matches=matches)
+        return Scored(batch, emissions, path, constraints, inner)
 
     def biased(self, scored: Scored, recall_bias: float) -> Scored:
-        """With the best path when O is less likely, or for a negative bias more.
+        """Return the scores with the best path when O is less likely, or more if below 0.
 
         The emissions stay as they were, and so do the confidences that come from them.
         """
@@ -141,123 +160,123 @@ class Decoder:
         else:
             marginals = self.posterior(scored).marginals
             in_entity = marginals[:, 1 : len(self.model.labels)].sum(axis=1, dtype=np.float64)
-            is_doubtful = doubtful_tokens(batch, in_entity, float(recall_bias))
-            emissions[(scored.path > 0) | is_doubtful, 0] = -np.inf
+            is_uncertain = uncertain_tokens(batch, in_entity, float(recall_bias))
+            emissions[(scored.path > 0) | is_uncertain, 0] = -np.inf
         return scored._replace(path=self.chain.best_paths(emissions, batch.sentence_offsets))
 
     def posterior(self, scored: Scored, path: Ids | None = None) -> Posterior:
-        """Marginals, or with a path the probabilities of its entities alone."""
+        """Return the marginals or, given a path, only the probabilities of its entities."""
         offsets, continues = scored.batch.sentence_offsets, self.model.labels.continues
         return self.chain.posterior(scored.emissions, offsets, path, continues)
 
-    def entities(
-        self, documents: Sequence[Document], scored: Scored, needs_confidence: bool = True
-    ) -> list[list[Entity]]:
-        """Each document's at the outer level: those on the path, and the pinned ones."""
-        labels, confidences = self.model.labels, NO_CONFIDENCES
-        if needs_confidence:
-            confidences = self.posterior(scored, scored.path).span_probabilities
-        found = entities_on(scored.free_path, labels, documents, scored.batch, confidences)
-        return with_pinned(found, scored.pins, documents, scored.batch)
+    def spans(self, scored: Scored, options: TagOptions = DEFAULT_OPTIONS) -> Spans:
+        """Return the spans of every level and the constraints, by start and the longer first."""
+        if self._inner:
+            levels = [level.spans for level in self.levels(scored, options.recall_bias)]
+            has_inner = any(len(spans.starts) for spans in levels[1:])
+            found = merged(levels) if has_inner else levels[0]
+        else:
+            needs_confidence = options.needs_confidence or options.min_confidence > 0
+            found = self._outer_spans(self.biased(scored, options.recall_bias), needs_confidence)
+        constraints = [*scored.constraints, *scored.inner_constraints]
+        found = with_constraints(found, constraints, scored.batch)
+        return found.filtered(options.min_confidence, options.types)
 
-    def all_entities(
-        self,
-        documents: Sequence[Document],
-        scored: Scored,
-        recall_bias: float = 0,
-        needs_confidence: bool = True,
-    ) -> list[list[Entity]]:
-        """Each document's at every level, by start and the longer first."""
-        if not self._inner:
-            return self.entities(documents, scored, needs_confidence)
-        levels = [level.entities for level in self.levels(documents, scored, recall_bias)]
-        found = [
-            in_order(chain(*own)) if any(own[1:]) else own[0] for own in zip(*levels, strict=True)
-        ]
-        return with_pinned(found, [*scored.pins, *scored.inner_pins], documents, scored.batch)
+    def _outer_spans(self, scored: Scored, needs_confidence: bool = True) -> Spans:
+        confidences = self._confidences(scored) if needs_confidence else NO_CONFIDENCES
+        return spans_on(scored.free_path, self.model.labels, scored.batch, confidences)
 
-    def levels(
-        self, documents: Sequence[Document], scored: Scored, recall_bias: float = 0
-    ) -> Iterator[Level]:
-        """The outer chain's pass, then the inner chain's inside the entities of each pass before.
+    def _confidences(self, scored: Scored) -> Doubles:
+        return self.posterior(scored, scored.path).span_probabilities
+
+    def levels(self, scored: Scored, recall_bias: float = 0) -> Iterator[Level]:
+        """Yield the outer chain's pass, then the inner chain's inside the entities of each before.
 
         P(inner entity) = P(outer entity) P(inner entity | outer entity)
         """
-        labels = self.model.labels
-        confidences = self.posterior(scored, scored.path).span_probabilities
-        found = entities_on(scored.free_path, labels, documents, scored.batch, confidences)
-        yield Level(self, scored, None, found)
-        for inner in [self._inner] * (self.model.levels - 1) if self._inner else ():
-            _, firsts, lasts, _, _, types = spans_on(scored.path, labels, scored.batch)
-            if not len(firsts):
+        scored, labels = self.biased(scored, recall_bias), self.model.labels
+        confidences = self._confidences(scored)
+        yield Level(
+            self, scored, None, spans_on(scored.free_path, labels, scored.batch, confidences)
+        )
+        if not (inner := self._inner):
+            return
+        outer = spans_on(scored.path, labels, scored.batch, confidences)  # constraints too
+        for _ in range(self.model.levels - 1):
+            if not len(outer.firsts):
                 return
-            batch, columns = interiors(scored.batch, firsts, lasts + 1, Coded(labels.types, types))
+            stops, types = outer.lasts + 1, Coded(outer.names, outer.types)
+            batch, columns = interiors(scored.batch, outer.firsts, stops, types)
             scored = inner.biased(inner.score_tokens(batch, columns), recall_bias)
-            labels, around = inner.model.labels, np.repeat(confidences[lasts], lasts + 1 - firsts)
-            confidences = around * inner.posterior(scored, scored.path).span_probabilities
-            found = entities_on(scored.path, labels, documents, batch, confidences)
-            yield Level(inner, scored, columns, found)
+            around = np.repeat(outer.confidences, stops - outer.firsts)
+            confidences = around * inner._confidences(scored)
+            outer = spans_on(scored.path, inner.model.labels, batch, confidences)
+            yield Level(inner, scored, columns, outer)
 
     def tags(self, scored: Scored) -> list[list[str]]:
-        """The IOB2 tags of each sentence."""
+        """Return the IOB2 tags of each sentence, at the outer level."""
         offsets = scored.batch.sentence_offsets
         tags = tag_lists(scored.path, offsets, self.model.labels.iob2)
-        if scored.pins:
+        if scored.constraints:
             bounds = offsets.tolist()
-            for token, tag in pinned_tags(scored.pins).items():
+            for token, tag in constrained_tags(scored.constraints).items():
                 sentence = bisect_right(bounds, token) - 1
                 tags[sentence][token - bounds[sentence]] = tag
         return tags
 
+    def score(
+        self, documents: Sequence[Document], *, fixed: bool = False, cached: bool = False
+    ) -> Scored:
+        """Tokenise and score documents. With `fixed`, their entities are constraints."""
+        model = self.model
+        columns = columns_of(documents, model.input_columns)
+        batch = tokens_of(documents, model.tokenizer)
+        if not (fixed or model.rules):
+            return self.score_tokens(batch, columns, cached=cached)
+        is_raw = np.array([document.tokens is None for document in documents])
+        spans = fixed_spans(documents, model.tokenizer, bool(model.inner)) if fixed else []
+        with_markup = tokens_with_markup(documents, model.tokenizer) if model.rules else None
+        batch, constraints, matches = find_constraints(
+            batch, is_raw, model.rules, spans, with_markup
+        )
+        scored = self.score_tokens(batch, columns, constraints, cached=cached)
+        return scored._replace(matches=matches)
+
+    def entities(self, documents: Sequence[Document], scored: Scored) -> list[list[Entity]]:
+        """Return the entities of each document at the outer level, constraints included."""
+        spans = with_constraints(self._outer_spans(scored), scored.constraints, scored.batch)
+        return entities_of(spans, documents, scored.batch)
+
+    def documents(
+        self, documents: Sequence[Document], scored: Scored, options: TagOptions = DEFAULT_OPTIONS
+    ) -> list[Document]:
+        """Return the documents that were scored, with the entities that the options ask for."""
+        found = entities_of(self.spans(scored, options), documents, scored.batch)
+        if options.needs_tokens and not (scored.constraints or scored.inner_constraints):
+            documents = with_tokens(documents, scored.batch)
+        return list(map(with_entities, documents, found))
+
     def tag_batch(
         self,
         documents: Sequence[Document],
-        min_confidence: float = 0,
+        options: TagOptions = DEFAULT_OPTIONS,
         *,
-        recall_bias: float = 0,
-        fixed: bool = False,
         cached: bool = False,
-        needs_confidence: bool = True,
     ) -> list[Document]:
-        scored = self.biased(self.score(documents, fixed=fixed, cached=cached), recall_bias)
-        return self.documents(documents, scored, min_confidence, recall_bias, needs_confidence)
-
-    def documents(
-        self,
-        documents: Sequence[Document],
-        scored: Scored,
-        min_confidence: float = 0,
-        recall_bias: float = 0,
-        needs_confidence: bool = True,
-    ) -> list[Document]:
-        """Return the documents with the entities that are confident enough, at every level."""
-        found = self.all_entities(documents, scored, recall_bias, needs_confidence)
-        return [
-            with_entities(document, _confident(entities, min_confidence))
-            for document, entities in zip(documents, found, strict=True)
-        ]
+        """Return the documents with their entities, decoding them all at once."""
+        scored = self.score(documents, fixed=options.fixed, cached=cached)
+        return self.documents(documents, scored, options)
 
     def tag_stream(
         self,
         documents: Iterable[Document],
+        options: TagOptions = DEFAULT_OPTIONS,
         threads: int | None = 1,
-        min_confidence: float = 0,
         *,
-        recall_bias: float = 0,
-        fixed: bool = False,
         cached: bool = False,
-        needs_confidence: bool = True,
     ) -> Iterator[Document]:
-        check_confidence(min_confidence)
-        check_bias(recall_bias)
-        tag = partial(
-            self.tag_batch,
-            min_confidence=min_confidence,
-            recall_bias=recall_bias,
-            fixed=fixed,
-            cached=cached,
-            needs_confidence=needs_confidence or min_confidence > 0,
-        )
+        """Yield the documents with their entities, lazily and in order."""
+        tag = partial(self.tag_batch, options=options, cached=cached)
         return chain.from_iterable(self.map_batches(tag, documents, threads))
 
     def map_batches(
@@ -266,7 +285,8 @@ class Decoder:
         documents: Iterable[Document],
         threads: int | None,
     ) -> Iterator[T]:
-        batches = in_batches(documents, self._batch_characters)
+        """Cut the documents into batches, and yield the result of `work` on each, in order."""
+        batches = document_batches(documents, self._batch_characters)
         return ordered_map(work, batches, thread_count(threads))
 
 
@@ -287,6 +307,7 @@ def voted_path(
 
 
 def warn_of_unknown_types(gold: Iterable[Document], known: Sequence[str]) -> None:
+    """Warn of the types in gold data that a model cannot find."""
     types = {entity.label for document in gold for entity in document.entities}
     if types and types.isdisjoint(known):
         warn(
@@ -295,7 +316,3 @@ def warn_of_unknown_types(gold: Iterable[Document], known: Sequence[str]) -> Non
         )
     elif unknown := sorted(types.difference(known)):
         warn(f"types unseen in training count as missed: {', '.join(unknown)}")
-
-
-def _confident(entities: list[Entity], least: float) -> list[Entity]:
-    return [e for e in entities if (e.confidence or 0) >= least] if least else entities

@@ -12,7 +12,7 @@ from chaintag.jit import objects, python_kernel
 
 
 def batch_of_documents(documents: Sequence[Document]) -> TokenBatch:
-    """A document's lists can be changed after it is made, and then it is refused."""
+    """Return the batch of given tokens. Refuse a document whose lists were changed since."""
     if batch := _sound_batch(documents):
         return batch
     broken = next(document for document in documents if not _sound_batch([document]))
@@ -23,7 +23,7 @@ def batch_of_documents(documents: Sequence[Document]) -> TokenBatch:
 
 
 def _sound_batch(documents: Sequence[Document]) -> TokenBatch | None:
-    """None unless each document's sentences cover its words, which stand in order in its text."""
+    """Return None unless the sentences cover the words, and these stand in order in the text."""
     tokens = [document.given_tokens() for document in documents]
     words, starts, counts = list[str](), list[int](), list[int]()
     try:

@@ -17,22 +17,23 @@ from chaintag.evaluation.matching import Key, key
 from chaintag.features.extraction import extract
 from chaintag.features.naming import name_feature
 from chaintag.tagger.batches import columns_of
-from chaintag.tagger.constraints import pinned_entities
+from chaintag.tagger.constraints import constrained_entities
 from chaintag.tagger.decoder import Level
-from chaintag.tagger.entities import spans_on
+from chaintag.tagger.entities import entities_of
 from chaintag.tagger.model import Model
-from chaintag.tagger.tagger import Tagger, decoder_of
-from chaintag.tagger.uncertainty import doubts
+from chaintag.tagger.options import TagOptions
+from chaintag.tagger.tagger import Tagger, model_of
+from chaintag.tagger.uncertainty import least_certain_sentences
 
 
 def describe(tagger: Tagger, top: int) -> dict[str, Any]:
-    """How it was trained, its legal transitions, and the `top` strongest features of each label.
+    """Return how a model was trained, its transitions, and each label's `top` strongest features.
 
     A nested model has the same of its inner chain under "inner".
     """
-    model = decoder_of(tagger).model
+    model = model_of(tagger)
     space = model.space
-    knowledge = {
+    resources = {
         "columns": space.input_columns,
         "lexicons": list(space.lexicons),
         "patterns": [f"{name}={pattern.source}" for name, pattern in space.patterns.items()],
@@ -44,7 +45,7 @@ def describe(tagger: Tagger, top: int) -> dict[str, Any]:
         "training": dict(model.training),
         "types": model.types,
         "tokenizer": asdict(model.tokenizer),
-        "knowledge": knowledge,
+        "knowledge": resources,
         **_chain(model, top),
         **({"inner": _chain(model.inner, top)} if model.inner else {}),
     }
@@ -80,8 +81,8 @@ def _chain(model: Model, top: int) -> dict[str, Any]:
 
 
 def fingerprint(tagger: Tagger) -> str:
-    """The SHA-256 of the file that it would save."""
-    return hashlib.sha256(decoder_of(tagger).model.to_record().to_bytes()).hexdigest()
+    """Return the SHA-256 of the file that a tagger would save."""
+    return hashlib.sha256(model_of(tagger).to_record().to_bytes()).hexdigest()
 
 
 def certainties(tagger: Tagger, documents: Sequence[Document]) -> list[float]:
@@ -89,11 +90,11 @@ def certainties(tagger: Tagger, documents: Sequence[Document]) -> list[float]:
 
     A model without weights has no other labelling to choose, yet knows nothing, so it has 0.
     """
-    decoder = decoder_of(tagger)
+    decoder = tagger._decoder
     if not decoder.model.labels.types:
         return [0.0] * len(documents)
-    rated = decoder.map_batches(partial(doubts, decoder), documents, 1)
-    return [doubt.certainty for doubt in chain.from_iterable(rated)]
+    rated = decoder.map_batches(partial(least_certain_sentences, decoder), documents, 1)
+    return [sentence.certainty for sentence in chain.from_iterable(rated)]
 
 
 def explain(
@@ -110,41 +111,42 @@ def explain(
     def is_wanted(entity: Entity) -> bool:
         return span in (None, (entity.start, entity.end))
 
-    decoder = decoder_of(tagger)
-    unbiased = decoder.score([document])
-    scored = decoder.biased(unbiased, recall_bias)
+    decoder = tagger._decoder
+    scored = decoder.score([document])
+
+    def entities(bias: float) -> list[Entity]:
+        return decoder.documents([document], scored, TagOptions(recall_bias=bias))[0].entities
+
     reasons: dict[Key, dict[str, Any]] = {}
-    for level in decoder.levels([document], scored, recall_bias):
+    for level in decoder.levels(scored, recall_bias):
         reasons = dict(_reasons(level, document, is_wanted)) | reasons
     if recall_bias:
-        [plain] = decoder.all_entities([document], unbiased, needs_confidence=False)
-        for added in reasons.keys() - map(key, plain):
+        for added in reasons.keys() - map(key, entities(0)):
             reasons[added]["needs_bias"] = True
-    pins = [*scored.pins, *scored.inner_pins]
-    for pin, (_, entity) in zip(pins, pinned_entities(pins, [document], scored.batch), strict=True):
-        reasons[key(entity)] = {"rule": pin.rule, "score": None, "contributions": []}
-    [found] = decoder.all_entities([document], scored, recall_bias)
-    return [asdict(entity) | reasons[key(entity)] for entity in filter(is_wanted, found)]
+    constraints = [*scored.constraints, *scored.inner_constraints]
+    given = constrained_entities(constraints, [document], scored.batch)
+    for constraint, (_, entity) in zip(constraints, given, strict=True):
+        reasons[key(entity)] = {"rule": constraint.rule, "score": None, "contributions": []}
+    return [asdict(e) | reasons[key(e)] for e in filter(is_wanted, entities(recall_bias))]
 
 
 def _reasons(
     level: Level, document: Document, is_wanted: Callable[[Entity], bool]
 ) -> Iterator[tuple[Key, dict[str, Any]]]:
-    decoder, scored, columns, [entities] = level
+    decoder, scored, columns, spans = level
     model, batch, path = decoder.model, scored.batch, scored.path
-    columns = columns or columns_of([document], model.space.input_columns)
+    columns = columns or columns_of([document], model.input_columns)
     features, _ = extract(model.space, batch, columns, cached=False)
     votes = scored.emissions - decoder.without_votes(batch, columns)[0]
-    spans = spans_on(scored.free_path, model.labels, batch)
+    [entities] = entities_of(spans, [document], batch)
     for entity, first, last in zip(entities, spans.firsts, spans.lasts, strict=True):
         if not is_wanted(entity):
             continue
         is_first, is_last = np.isin([first, last + 1], batch.sentence_offsets)
         before, after = None if is_first else path[first - 1], None if is_last else path[last + 1]
-        own = path[first : last + 1]
-        score = _transitions(model, before, own, after) - _transitions(
-            model, before, 0 * own, after
-        )
+        inside = path[first : last + 1]
+        score = _transitions(model, before, inside, after)
+        score -= _transitions(model, before, 0 * inside, after)
         parts = [(entity.text, "transitions between labels", score)]
         for token in range(first, last + 1):
             score += float(scored.emissions[token, path[token]] - scored.emissions[token, 0])
@@ -160,7 +162,7 @@ def _reasons(
 
 
 def _transitions(model: Model, before: int | None, path: Ids, after: int | None) -> float:
-    """The transitions into, within and out of a stretch; None is the sentence's edge."""
+    """Sum the transitions into, within and out of a stretch; None is the sentence's edge."""
     _, _, between, start, end = blocks(model.weights, len(model.labels))
     entering = start[path[0]] if before is None else between[before, path[0]]
     leaving = end[path[-1]] if after is None else between[path[-1], after]

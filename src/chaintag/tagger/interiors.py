@@ -14,7 +14,7 @@ _DISTANCES = ("0", "1", "2", "3", "more")
 def interiors(
     batch: TokenBatch, firsts: Offsets, stops: Offsets, types: Coded
 ) -> tuple[TokenBatch, dict[str, Coded]]:
-    """A batch with a sentence for each span of tokens, and its columns. The spans are in order."""
+    """Return a batch with a sentence for each of these ordered spans, and its columns."""
     lengths = stops - firsts
     offsets = offsets_of(lengths)
     from_start = np.arange(offsets[-1]) - np.repeat(offsets[:-1], lengths)

@@ -59,6 +59,11 @@ class Model:
         inner = self.inner.types if self.inner else []
         return list(dict.fromkeys([*self.labels.types, *inner, *from_rules]))
 
+    @property
+    def input_columns(self) -> Sequence[str]:
+        """The columns that its input must have beside the words, such as "pos"."""
+        return self.space.input_columns
+
     def with_rules(self, rules: Sequence[Rule]) -> "Model":
         """Return the model with more rules. On the same span, they win over its own."""
         every = [*rules, *self.rules.rules]

@@ -1,7 +1,7 @@
 """Which tokens a recall bias takes O away from.
 
-Lowering O's score alike everywhere covers less of the entities for as much of the other text: a
-doubtful name's probability is spread over many labels, and the best path sees only one of them.
+Lowering O's score alike everywhere covers less of the entities for as much of the other text: an
+uncertain name's probability is spread over many labels, and the best path sees only one of them.
 """
 
 import math
@@ -15,8 +15,8 @@ from chaintag.core.token_batch import TokenBatch
 _SCALE = 0.7  # so that a bias of 1 is a small step
 
 
-def doubtful_tokens(batch: TokenBatch, probabilities: Doubles, recall_bias: float) -> Flags:
-    """Those whose probability of being in an entity, p, is worth the cost of being wrong:
+def uncertain_tokens(batch: TokenBatch, probabilities: Doubles, recall_bias: float) -> Flags:
+    """Return which tokens are in an entity with a probability p that is worth the risk:
 
     p / (1 - p) * exp(could be a name) / sqrt(length) * scale * (exp(bias / 2) - 1) > 1
     """
@@ -26,7 +26,7 @@ def doubtful_tokens(batch: TokenBatch, probabilities: Doubles, recall_bias: floa
 
 
 def _could_be_names(batch: TokenBatch) -> Flags:
-    """Every word but one in lower case, in a sentence that has capitalised ones."""
+    """Return which tokens are words, except those in lower case in a sentence with capitals."""
     is_filled, initials = batch.ends > batch.starts, np.full(len(batch.starts), ord(" "))
     initials[is_filled] = batch.characters[batch.starts[is_filled]]
     kinds, offsets = characters().kinds[initials], batch.sentence_offsets

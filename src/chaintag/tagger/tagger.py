@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import count, zip_longest
+from itertools import chain, count, zip_longest
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
@@ -14,21 +14,22 @@ from chaintag.rules import Rule
 from chaintag.rules.builtin import PERSONAL_TYPES
 from chaintag.tagger import alternatives
 from chaintag.tagger.alternatives import Labelling, TokenMarginals
-from chaintag.tagger.batches import as_document, missing_column, of_types, with_entities
-from chaintag.tagger.constraints import pin
+from chaintag.tagger.batches import as_document, missing_column, with_entities
+from chaintag.tagger.constraints import find_constraints
 from chaintag.tagger.decoder import Decoder
 from chaintag.tagger.model import Model, open_model
+from chaintag.tagger.options import TagOptions
 from chaintag.tagger.word_lists import batch_of_sentences
 from chaintag.util.containers import is_series
 from chaintag.util.files import ANY_MODE, StrPath
-from chaintag.util.options import Named, check_bias, check_confidence, chosen_types
+from chaintag.util.options import Named, check_bias, chosen_types
 
 if TYPE_CHECKING:
     from chaintag.evaluation import Scores
 
 Frame = TypeVar("Frame")
 
-_GIVEN = np.zeros(1, np.bool_)  # for `pin`: one document, which is not raw
+_GIVEN = np.zeros(1, np.bool_)  # says of one document that it is not raw text
 
 
 class Tagger:
@@ -50,16 +51,20 @@ class Tagger:
 
     @property
     def types(self) -> list[str]:
-        """The entity types that it finds, by its weights or by its rules."""
+        """The entity types that the tagger finds, by its weights or by its rules."""
         return self._model.types
 
     @property
     def training(self) -> dict[str, Any]:
-        """How it was trained."""
+        """A record of how the model was trained: its settings, its data and its scores."""
         return copy.deepcopy(dict(self._model.training))
 
     def save(self, path: StrPath) -> None:
-        """Write the model file, whole or not at all."""
+        """Write the model file, whole or not at all.
+
+        Args:
+            path: The file to write, which is replaced if it exists.
+        """
         self._model.to_record().save(path, self._modes)
 
     def tag(
@@ -71,20 +76,20 @@ class Tagger:
         recall_bias: float = 0,
         types: Iterable[str] | None = None,
     ) -> Document:
-        """Find a text's entities, around `fixed` ones of any type. One labelled O holds none.
+        """Return a Document with the entities of a text.
 
-        A `recall_bias` above 0 makes O less likely, so that more is found. `types` leaves out
-        the entities of all other types.
+        Args:
+            text: A string, or a Document, whose tokens are kept if it has any.
+            fixed: Spans of any type to keep, and to tag around. One labelled O holds no entity.
+            min_confidence: Leave out the entities that are less probable than this, from 0 to 1.
+            recall_bias: Above 0, O is less likely and more is found; below 0, less is found.
+            types: Keep only the entities of these types.
         """
-        check_confidence(min_confidence)
-        check_bias(recall_bias)
         document, spans = as_document(text), _span_list(fixed)
+        options = TagOptions(min_confidence, recall_bias, self._chosen(types), bool(spans))
         if spans:
             document = _with_fixed(document, spans)
-        [tagged] = self._decoder.tag_batch(
-            [document], min_confidence, recall_bias=recall_bias, fixed=bool(spans)
-        )
-        return tagged if types is None else of_types(chosen_types(types, self.types), tagged)
+        return self._decoder.tag_batch([document], options)[0]
 
     def redact(
         self,
@@ -99,8 +104,15 @@ class Tagger:
     ) -> str:
         """Return the text with `[LABEL]` for each name and contact detail. Some will be missed.
 
-        `types` limits what is replaced. With `numbered`, each name has its own placeholder, as in
-        `[PER_2]`. With `pseudonyms`, the path of a key file, it has the same one in every text.
+        Args:
+            text: A string, or a Document, whose tokens are kept if it has any.
+            types: Replace only these types.
+            numbered: Give each name its own placeholder, as in `[PER_2]`.
+            pseudonyms: The path of a key file, with which a name has the same placeholder in
+                every text.
+            fixed: Spans to keep, as `tag` takes them.
+            min_confidence: Leave out the entities that are less probable than this, from 0 to 1.
+            recall_bias: Above 0, O is less likely and more is found; below 0, less is found.
         """
         from chaintag.rules.redaction import Redaction, Redactor
         from chaintag.tagger.hits import find_hits
@@ -109,9 +121,8 @@ class Tagger:
         document = _with_fixed(document, spans)
         known = [*self.types, *PERSONAL_TYPES, *(entity.label for entity in document.entities)]
         redaction = Redaction.of(chosen_types(types, known), numbered, pseudonyms)
-        [hits] = find_hits(
-            self._decoder, [document], 1, min_confidence, recall_bias, fixed=bool(spans)
-        )
+        options = TagOptions(min_confidence, recall_bias, fixed=bool(spans))
+        [hits] = find_hits(self, [document], options)
         return Redactor(redaction).replace_all([document.text], redaction.spans([hits]), [""])[0]
 
     def tag_many(
@@ -124,9 +135,15 @@ class Tagger:
         fixed: Iterable[Iterable[Entity]] | None = None,
         types: Iterable[str] | None = None,
     ) -> Iterator[Document]:
-        """Tag texts lazily and in order. `threads=None` uses every core.
+        """Yield a Document with the entities of each text, lazily and in order.
 
-        `fixed` has a list of spans for each text, as `tag` takes them.
+        Args:
+            texts: Strings or Documents, in a list, a column or a stream.
+            threads: The number of threads, or None for every core. It never changes a result.
+            min_confidence: Leave out the entities that are less probable than this, from 0 to 1.
+            recall_bias: Above 0, O is less likely and more is found; below 0, less is found.
+            fixed: A list of spans for each text, as `tag` takes them.
+            types: Keep only the entities of these types.
         """
         if not is_series(texts):
             raise UsageError(
@@ -136,11 +153,8 @@ class Tagger:
         documents: Iterator[Document] = map(as_document, texts, count())
         if fixed is not None:
             documents = _each_with_fixed(documents, fixed)
-        chosen = chosen_types(types, self.types)
-        tagged = self._decoder.tag_stream(
-            documents, threads, min_confidence, recall_bias=recall_bias, fixed=fixed is not None
-        )
-        return map(partial(of_types, chosen), tagged) if chosen else tagged
+        options = TagOptions(min_confidence, recall_bias, self._chosen(types), fixed is not None)
+        return self._decoder.tag_stream(documents, options, threads)
 
     def tag_frame(
         self,
@@ -152,10 +166,18 @@ class Tagger:
         recall_bias: float = 0,
         types: Iterable[str] | None = None,
     ) -> Frame:
-        """A row for each entity in a pandas, Polars or Arrow table of texts, as the same kind.
+        """Return a table with a row for each entity in a table of texts.
 
         It has the other columns, then `row` (the text's position, from 0), `start`, `end`, `label`,
-        `entity` and `confidence`. Without `text_field`, the one column of running text is tagged.
+        `entity` and `confidence`.
+
+        Args:
+            frame: A pandas, Polars or Arrow table. The result is of the same kind.
+            text_field: The column to tag. By default it is the one column of running text.
+            threads: The number of threads, or None for every core. It never changes a result.
+            min_confidence: Leave out the entities that are less probable than this, from 0 to 1.
+            recall_bias: Above 0, O is less likely and more is found; below 0, less is found.
+            types: Keep only the entities of these types.
         """
         from chaintag.tagger.frames import entity_frame
 
@@ -175,30 +197,46 @@ class Tagger:
         columns: Mapping[str, Sequence[Sequence[str]]] | None = None,
         recall_bias: float = 0,
     ) -> list[list[str]]:
-        """IOB2 tags for the tokenised sentences of one document, at the outer level.
+        """Return IOB2 tags for the tokenised sentences of one document, at the outer level.
 
-        `columns` has the other columns that the model needs, as in `{"pos": [["NNP", "VBZ"]]}`.
+        Args:
+            sentences: A list of tokens for each sentence, as in `[["Ada", "lives"]]`.
+            columns: The other columns that the model needs, as in `{"pos": [["NNP", "VBZ"]]}`.
+            recall_bias: Above 0, O is less likely and more is found; below 0, less is found.
         """
         check_bias(recall_bias)
         batch, values = batch_of_sentences(sentences), {}
-        for name in self._model.space.input_columns:
+        for name in self._model.input_columns:
             if not isinstance(columns, Mapping | None):
                 raise UsageError(f'columns is a dict: columns={{"{name}": [[...], [...]]}}')
             if columns is None or name not in columns:
                 raise missing_column(name)
             lengths = np.diff(batch.sentence_offsets).tolist()
             values[name] = flatten(columns[name], lengths, f"{name} value")
-        pins = pin(batch, _GIVEN, self._model.rules, ())[1] if self._model.rules else []
-        scored = self._decoder.score_tokens(batch, values, pins)
+        rules = self._model.rules
+        constraints = find_constraints(batch, _GIVEN, rules, ())[1] if rules else []
+        scored = self._decoder.score_tokens(batch, values, constraints)
         return self._decoder.tags(self._decoder.biased(scored, recall_bias))
 
     def marginals(self, text: str | Document) -> list[TokenMarginals]:
-        """Each token, with the probability of each IOB2 tag at the outer level."""
-        return alternatives.marginals(self._decoder, as_document(text))
+        """Return each token, with the probability of each IOB2 tag at the outer level.
+
+        Args:
+            text: A string, or a Document, whose tokens are kept if it has any.
+        """
+        document = as_document(text)
+        return alternatives.marginals(self._decoder, document, self._decoder.score([document]))
 
     def nbest(self, text: str | Document, n: int = 5) -> list[Labelling]:
-        """The n most probable labellings of the whole text's outer level, best first."""
-        return alternatives.best_labellings(self._decoder, as_document(text), n)
+        """Return the most probable labellings of the whole text's outer level, the best first.
+
+        Args:
+            text: A string, or a Document, whose tokens are kept if it has any.
+            n: How many to return, if the text has so many.
+        """
+        document = as_document(text)
+        scored = self._decoder.score([document])
+        return alternatives.best_labellings(self._decoder, document, scored, n)
 
     def evaluate(
         self,
@@ -212,22 +250,31 @@ class Tagger:
         types: Iterable[str] | None = None,
         **reading: Any,
     ) -> "Scores":
-        """Tag labelled data and score the result. It takes what `chaintag.read` takes.
+        """Tag labelled data, and return the scores of the result.
 
-        `against` is an old model, or its file, to compare with. If either model is nested, the
-        gold is read with its inner entities. `types` limits the gold and the predictions alike.
+        Args:
+            gold: The labelled data, in any form that `chaintag.read` takes.
+            strict: Give no credit to a predicted entity whose tags are ill-formed.
+            threads: The number of threads, or None for every core. It never changes a result.
+            min_confidence: Leave out the entities that are less probable than this, from 0 to 1.
+            recall_bias: Above 0, O is less likely and more is found; below 0, less is found.
+            against: An old model, or its file, to compare with. If either model is nested, the
+                gold is read with its inner entities.
+            types: Score only these types, in the gold and the predictions alike.
+            **reading: The keywords of `chaintag.read`, for the gold.
         """
         from chaintag.evaluation.scores import all_scores
-        from chaintag.formats import ReadOptions, read_corpus
-        from chaintag.tagger.scoring import pairs_for, types_to_score
+        from chaintag.formats import ReadOptions
+        from chaintag.tagger.scoring import Evaluation, read_gold, types_to_score
 
         old = [] if against is None else [against if isinstance(against, Tagger) else load(against)]
-        decoders = [tagger._decoder for tagger in (self, *old)]
-        if any(decoder.model.inner for decoder in decoders):
-            reading["nested"] = True
-        documents = read_corpus(gold, ReadOptions(**reading)).documents
-        options = threads, min_confidence, recall_bias, types_to_score(types, self.types, documents)
-        return all_scores(*(pairs_for(d, documents, *options, strict=strict) for d in decoders))
+        taggers = [self, *old]
+        documents = read_gold(gold, ReadOptions(**reading), taggers)
+        options = TagOptions(min_confidence, recall_bias, types_to_score(types, self, documents))
+        return all_scores(*map(Evaluation(documents, options, strict, threads).pairs, taggers))
+
+    def _chosen(self, types: Iterable[str] | None) -> tuple[str, ...] | None:
+        return None if types is None else chosen_types(types, self.types)
 
 
 def _span_list(fixed: Any) -> list[Any]:
@@ -258,9 +305,12 @@ def _each_with_fixed(documents: Iterable[Document], fixed: Any) -> Iterator[Docu
 def load(
     path: StrPath | bytes, *, encoder: StrPath | None = None, rule: Named | None = None
 ) -> Tagger:
-    """Open a model file.
+    """Open a model file, and return its tagger.
 
-    `encoder` names the model's encoder, if that has moved. `rule` adds rules, as in `train`.
+    Args:
+        path: The file, its content as bytes, or "en" for the ready-made English model.
+        encoder: Where the model's encoder is now, if it has one and that has moved.
+        rule: More rules, as `train` takes them. They win over those of the model.
     """
     model = open_model(path, encoder=encoder)
     if rule:
@@ -274,7 +324,7 @@ load.__module__ = "chaintag.tagger"  # the name that pickles keep
 
 
 def is_nested(tagger: Tagger) -> bool:
-    """Whether it finds entities inside entities."""
+    """Return whether a tagger finds entities inside entities."""
     return tagger._model.inner is not None
 
 
@@ -284,10 +334,27 @@ def with_rules(tagger: Tagger, rules: Sequence[Rule]) -> Tagger:
 
 
 def has_ids(tagger: Tagger) -> bool:
-    """Return whether any of its rules' terms has an id."""
+    """Return whether any term of a tagger's rules has an id."""
     return bool(tagger._model.rules.ids)
 
 
-def decoder_of(tagger: Tagger) -> Decoder:
-    """What lies behind a tagger, for the package's own jobs."""
-    return tagger._decoder
+def model_of(tagger: Tagger) -> Model:
+    """Return the model that a tagger runs."""
+    return tagger._model
+
+
+def tag_documents(
+    tagger: Tagger,
+    documents: Iterable[Document],
+    options: TagOptions,
+    threads: int | None,
+    *,
+    marginals: bool = False,
+    nbest: int | None = None,
+) -> Iterator[Document]:
+    """Tag documents lazily and in order. `marginals` and `nbest` add those to each `meta`."""
+    decoder = tagger._decoder
+    if not (marginals or nbest):
+        return decoder.tag_stream(documents, options, threads)
+    work = partial(alternatives.tag_with_alternatives, decoder, options, marginals, nbest)
+    return chain.from_iterable(decoder.map_batches(work, documents, threads))

@@ -12,10 +12,11 @@ from chaintag.core.arrays import Doubles, Flags, text_of
 from chaintag.core.token_batch import TokenBatch
 from chaintag.document import Document
 from chaintag.tagger.decoder import Decoder
+from chaintag.tagger.tagger import Tagger
 
 _EXTRA_TOKENS = 5  # added to each sentence's length, or lone words would always come first
-_SURE = 0.8  # the probability of its best label, below which a word is doubtful
-_MOST_SHARED = 0.4  # of a sentence's doubtful words, that earlier choices may hold
+_SURE = 0.8  # the probability of its best label, below which a word is uncertain
+_MOST_SHARED = 0.4  # of a sentence's uncertain words, that earlier choices may hold
 _CANDIDATES_EACH, _SPARE = 5, 1000  # held for each document that is wanted, and between prunings
 
 
@@ -24,32 +25,32 @@ class Uncertainties(NamedTuple):
 
     batch: TokenBatch
     of_sentences: Doubles  # from 0 to 1
-    is_doubtful: Flags  # [tokens]
+    is_uncertain: Flags  # [tokens]
 
-    def doubtful_words(self, sentence: int) -> set[str]:
+    def uncertain_words(self, sentence: int) -> set[str]:
         """Return the words of a sentence that the model is unsure of, in lower case."""
         batch, (first, stop) = self.batch, self.batch.sentence_offsets[sentence : sentence + 2]
-        tokens = first + np.flatnonzero(self.is_doubtful[first:stop])
+        tokens = first + np.flatnonzero(self.is_uncertain[first:stop])
         return {text_of(batch.characters[batch.starts[t] : batch.ends[t]]).lower() for t in tokens}
 
 
-class Doubt(NamedTuple):
-    """A document's least certain sentence."""
+class LeastCertain(NamedTuple):
+    """A document with its least certain sentence."""
 
     document: Document
     sentence: str
     certainty: float  # 1 less the sentence's uncertainty
-    words: Set[str]  # the doubtful ones
+    words: Set[str]  # the uncertain ones
 
 
 class Novelty:
-    """Passes over a sentence whose doubtful words are largely in those that were chosen already."""
+    """Passes over a sentence whose uncertain words are largely in those that were chosen already."""
 
     def __init__(self) -> None:
         self._chosen: set[str] = set()
 
     def admits(self, words: Set[str]) -> bool:
-        """Return whether a sentence with these doubtful words is worth choosing, and note it."""
+        """Return whether a sentence with these uncertain words is worth choosing, and note it."""
         is_new = len(words & self._chosen) <= _MOST_SHARED * len(words)
         if is_new:
             self._chosen |= words
@@ -69,7 +70,7 @@ def uncertainties(decoder: Decoder, documents: Sequence[Document]) -> Uncertaint
     return Uncertainties(scored.batch, expected / (lengths + _EXTRA_TOKENS), best < _SURE)
 
 
-def doubts(decoder: Decoder, documents: list[Document]) -> list[Doubt]:
+def least_certain_sentences(decoder: Decoder, documents: list[Document]) -> list[LeastCertain]:
     """Return each document's least certain sentence. A document without tokens is certain."""
     rated, found = uncertainties(decoder, documents), []
     batch, offsets = rated.batch, rated.batch.sentence_offsets
@@ -77,14 +78,16 @@ def doubts(decoder: Decoder, documents: list[Document]) -> list[Doubt]:
         document, origin = documents[number], batch.text_offsets[number]
         worst = first + rated.of_sentences[first:stop].argmax() if first < stop else None
         if worst is None or offsets[worst] == offsets[worst + 1]:
-            found.append(Doubt(document, "", 1.0, set()))
+            found.append(LeastCertain(document, "", 1.0, set()))
             continue
         start, end = batch.starts[offsets[worst]], batch.ends[offsets[worst + 1] - 1]
         sentence, certainty = (
             document.text[start - origin : end - origin],
             1 - rated.of_sentences[worst],
         )
-        found.append(Doubt(document, sentence, float(certainty), rated.doubtful_words(worst)))
+        found.append(
+            LeastCertain(document, sentence, float(certainty), rated.uncertain_words(worst))
+        )
     return found
 
 
@@ -94,34 +97,36 @@ def identity(text: str) -> str:
 
 
 def least_confident(
-    decoder: Decoder,
+    tagger: Tagger,
     documents: Iterable[Document],
     count: int,
     known: Set[str],
     threads: int | None,
-) -> list[Doubt]:
+) -> list[LeastCertain]:
     """Return the least certain first, each text once, and none whose `identity` is known."""
-    held = _CANDIDATES_EACH * count
+    decoder, held = tagger._decoder, _CANDIDATES_EACH * count
 
-    def lowest(candidates: dict[str, Doubt]) -> dict[str, Doubt]:
+    def lowest(candidates: dict[str, LeastCertain]) -> dict[str, LeastCertain]:
         return dict(heapq.nsmallest(held, candidates.items(), lambda pair: pair[1].certainty))
 
     new = (document for document in documents if identity(document.text) not in known)
-    candidates: dict[str, Doubt] = {}
-    for doubt in chain.from_iterable(decoder.map_batches(partial(doubts, decoder), new, threads)):
-        if doubt.sentence:
-            candidates.setdefault(identity(doubt.document.text), doubt)
+    candidates: dict[str, LeastCertain] = {}
+    for rated in chain.from_iterable(
+        decoder.map_batches(partial(least_certain_sentences, decoder), new, threads)
+    ):
+        if rated.sentence:
+            candidates.setdefault(identity(rated.document.text), rated)
         if len(candidates) > 2 * held + _SPARE:
             candidates = lowest(candidates)
     chosen = islice(_novel_first(lowest(candidates).values()), count)
-    return sorted(chosen, key=lambda doubt: doubt.certainty)
+    return sorted(chosen, key=lambda rated: rated.certainty)
 
 
-def _novel_first(ranked: Iterable[Doubt]) -> Iterator[Doubt]:
+def _novel_first(ranked: Iterable[LeastCertain]) -> Iterator[LeastCertain]:
     novelty, passed_over = Novelty(), []
-    for doubt in ranked:
-        if novelty.admits(doubt.words):
-            yield doubt
+    for rated in ranked:
+        if novelty.admits(rated.words):
+            yield rated
         else:
-            passed_over.append(doubt)
+            passed_over.append(rated)
     yield from passed_over

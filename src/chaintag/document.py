@@ -21,7 +21,15 @@ PAGE_BREAK = "\f"
 
 @dataclass(frozen=True, slots=True)
 class Entity:
-    """A labelled stretch of text. Offsets count code points; the end is exclusive."""
+    """A labelled stretch of text.
+
+    Attributes:
+        start: The offset of its first character, in code points from 0.
+        end: The offset after its last character.
+        label: Its type, such as "PER".
+        text: The characters that it covers. A Document fills this in.
+        confidence: The probability that it is right, if a model found it.
+    """
 
     start: int
     end: int
@@ -59,27 +67,27 @@ class Tokens:
             object.__setattr__(self, name, value)
 
     def by_sentence(self, values: Sequence[T]) -> list[list[T]]:
-        """Cut one value a token into sentences."""
+        """Cut a flat list, which has a value for each token, into sentences."""
         return [list(values[start:end]) for start, end in pairwise(self.sentence_offsets)]
 
     def entity(self, span: Span, text: str) -> Entity:
-        """The entity that covers a span of these tokens."""
+        """Return the entity that covers a span of these tokens."""
         start = self.starts[span.start]
         end = self.starts[span.end - 1] + len(self.words[span.end - 1])
         return Entity(start, end, span.label, text[start:end])
 
     def span(self, entity: Entity) -> Span:
-        """The tokens that start inside an entity."""
+        """Return the tokens that start inside an entity."""
         first, last = (bisect_left(self.starts, edge) for edge in (entity.start, entity.end))
         return Span(first, last, entity.label)
 
     def tags(self, entities: Iterable[Entity]) -> list[list[str]]:
-        """Entities that do not overlap, as IOB2 tags for each sentence."""
+        """Return entities that do not overlap as IOB2 tags for each sentence."""
         spans = (span for span in map(self.span, entities) if span.start < span.end)
         return self.by_sentence(tags_from_spans(spans, len(self.words)))
 
     def holds(self, entity: Entity) -> bool:
-        """Whether an entity is whole tokens of one sentence."""
+        """Return whether an entity is whole tokens of one sentence."""
         first, stop, _ = self.span(entity)
         bounds = self.sentence_offsets
         return (
@@ -92,7 +100,13 @@ class Tokens:
 
 @dataclass(frozen=True, slots=True)
 class Document:
-    """A text and its entities, with tokens where its source gave them."""
+    """A text and its entities, with tokens where its source gave them.
+
+    Attributes:
+        text: The whole text.
+        entities: Its entities. Each may be given as an Entity or as `(start, end, label)`.
+        tokens: The given tokens, or None for raw text. `from_tokens` makes them.
+    """
 
     text: str
     entities: list[Entity] = field(default_factory=list, hash=False)
@@ -158,7 +172,7 @@ class Document:
         return replace(entity, text=text)
 
     def to_dict(self) -> dict[str, Any]:
-        """The JSONL record: `text`, `entities`, and the other fields that it was read with."""
+        """Return the JSONL record: `text`, `entities`, and the other fields that were read."""
         spans = list(map(span_record, self.entities))
         for span, page in zip(spans, self.pages(), strict=False):
             span["page"] = page
@@ -178,7 +192,7 @@ class Document:
         return notebook_view(self)
 
     def error(self, cause: str, remedy: str) -> DataError:
-        """An error that names where this document came from."""
+        """Return an error that names where this document came from."""
         return DataError(cause, remedy, self.source, self.line)
 
     @property
@@ -193,7 +207,7 @@ class Document:
         return self.given_tokens().tags(without_overlaps(self.entities))
 
     def given_tokens(self) -> Tokens:
-        """The tokens, or an error if this is raw text."""
+        """Return the tokens, or raise an error if this is raw text."""
         if self.tokens is None:
             raise UsageError("this Document is raw text without tokens. Use its text and entities")
         return self.tokens
@@ -207,9 +221,15 @@ class Document:
         columns: Mapping[str, Sequence[Sequence[str]]] | None = None,
         **others: Any,
     ) -> Document:
-        """Build a document from sentences of tokens, with tags in any scheme (None: unknown).
+        """Build a document from sentences of tokens.
 
         Its text has a space between tokens and a line break between sentences.
+
+        Args:
+            sentences: A list of tokens for each sentence.
+            tags: A list of tags for each sentence, in any scheme. None is an unknown tag.
+            columns: More values for each token, by name, as in `{"pos": [["NNP", "VBZ"]]}`.
+            **others: Other fields of the document, such as `meta`.
         """
         lengths = sentence_lengths(sentences, "Document.from_tokens")
         place = others.get("source", ""), others.get("line")
@@ -230,7 +250,7 @@ class _Unfrozen:
 
 
 def unchecked_document(*fields: Any, first_page: int | None = None) -> Document:
-    """From all the fields in order. Filled in and then frozen, it takes a third of the time."""
+    """Make a Document from all its fields in order. Filling and then freezing is thrice as fast."""
     new: Any = _Unfrozen()
     new.text, new.entities, new.tokens, new.artificial, new.meta, new.source, new.line = fields
     new.first_page = first_page
@@ -246,7 +266,7 @@ def document_of_words(
     lines: Sequence[int] = (),
     **others: Any,
 ) -> Document:
-    """`Document.from_tokens` for values that are already flat and checked."""
+    """Do the work of `Document.from_tokens`, for values that are already flat and checked."""
     sentences = [(start, stop) for start, stop in pairwise(sentence_offsets) if start < stop]
     text = "\n".join([" ".join(words[start:stop]) for start, stop in sentences])
     starts = list(accumulate(map(add, map(len, words), repeat(1)), initial=0))
@@ -262,7 +282,7 @@ def document_of_words(
 
 
 def span_record(entity: Entity, confidence_key: str = "confidence") -> dict[str, Any]:
-    """An entity as JSON holds it."""
+    """Return an entity as JSON holds it."""
     start, end = int(entity.start), int(entity.end)
     span = {"start": start, "end": end, "label": entity.label, "text": entity.text}
     if entity.confidence is not None:
@@ -271,7 +291,7 @@ def span_record(entity: Entity, confidence_key: str = "confidence") -> dict[str,
 
 
 def without_overlaps(entities: Iterable[Entity]) -> list[Entity]:
-    """In the text's order, those that overlap no longer one. Of equals, the earliest stays."""
+    """Return in order the entities that overlap no longer one. Of equals, the earliest stays."""
     longest_first = sorted(entities, key=lambda entity: (entity.start - entity.end, entity.start))
     kept, taken = [], bytearray(max((entity.end for entity in longest_first), default=0))
     for entity in longest_first:
@@ -282,7 +302,7 @@ def without_overlaps(entities: Iterable[Entity]) -> list[Entity]:
 
 
 def sentence_lengths(sentences: Sequence[Sequence[Any]], call: str) -> list[int]:
-    """The number of items in each sentence, refusing anything but a list of lists."""
+    """Return the number of items in each sentence, refusing anything but a list of lists."""
     if not _is_list_of_lists(sentences):
         raise UsageError(
             f'{call} takes a list of sentences, each a list: {call}([["Ada", "lives"]])'
@@ -301,7 +321,7 @@ def flatten(
     source: str = "",
     line: int | None = None,
 ) -> list[Any]:
-    """Join one string a token into a flat list. Only a tag may be None."""
+    """Join the strings of each sentence, one for each token, into a flat list. Only a tag may be None."""
     if not _is_list_of_lists(sentences):
         raise UsageError(f"give the {what}s as a list for each sentence: [[...], [...]]")
     if len(sentences) != len(lengths):

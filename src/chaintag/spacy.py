@@ -108,7 +108,7 @@ class Component:
         return doc
 
     def pipe(self, docs: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
-        """A Doc that fails goes to the error handler alone, and is then left out."""
+        """Yield the Docs with entities. One that fails goes to the error handler, and is left out."""
         waiting = iter(docs)
         while batch := list(islice(waiting, batch_size)):
             try:
@@ -144,7 +144,7 @@ class Component:
             )
 
     def _document(self, doc: Doc) -> Document:
-        """The text with its settled spans, and with spaCy's tags if the model needs POS."""
+        """Return the text with its settled spans, and with spaCy's tags if the model needs POS."""
         from chaintag.text import align
 
         document, model = Document(doc.text, _settled(doc)), self._model
@@ -187,7 +187,7 @@ class Component:
 
 
 def _settled(doc: Doc) -> list[Entity]:
-    """The entities that are set, and as O the tokens that are blocked from being one."""
+    """Return the entities that are set, and as O the tokens that are blocked from being one."""
     blocked = (doc[t.i : t.i + 1] for t in doc if t.ent_iob == _BEGINS and not t.ent_type)
     spans = (span for span in (*doc.ents, *blocked) if span.text.strip())
     return [Entity(span.start_char, span.end_char, span.label_ or OUTSIDE) for span in spans]
@@ -200,7 +200,7 @@ def _covering(doc: Doc, start: int, end: int, label: str = "") -> Span:
 
 
 def _add_nested(doc: Doc, entities: list[Entity], key: str) -> None:
-    """All go into a group of spans, and the outermost that have room into doc.ents too."""
+    """Add all entities to a group of spans, and the outermost that have room to doc.ents."""
     spans = [*doc.spans.get(key, ()), *(_covering(doc, e.start, e.end, e.label) for e in entities)]
     distinct: dict[tuple[int, int, int], Span] = {}
     for span in spans:

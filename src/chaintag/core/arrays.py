@@ -22,26 +22,26 @@ Matrices = Annotated[_Array, 3]
 
 
 def offsets_of(lengths: Sequence[int] | NDArray[Any]) -> Offsets:
-    """Where items of these lengths start when laid end to end, then their total."""
+    """Return where items of these lengths start when laid end to end, then their total."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
     offsets[1:] = lengths
     return np.add.accumulate(offsets, out=offsets)
 
 
 def string_offsets(strings: Sequence[str]) -> Offsets:
-    """Where strings start once they are joined, whatever length a subclass may claim."""
+    """Return where strings start once they are joined, whatever length a subclass may claim."""
     return offsets_of(list(map(str.__len__, strings)))
 
 
 def gather_ranges(offsets: Offsets, items: NDArray[Any]) -> tuple[Offsets, Offsets]:
-    """The flat positions of the chosen items' contents, and their offsets once gathered."""
+    """Return the flat positions of the chosen items' contents, and their new offsets."""
     lengths = offsets[items + 1] - offsets[items]
     gathered = offsets_of(lengths)
     return np.repeat(offsets[items] - gathered[:-1], lengths) + np.arange(gathered[-1]), gathered
 
 
 def code_points(text: str) -> CodePoints:
-    """A text as an array. Lone surrogates pass, so that offsets stay true.
+    """Return a text as an array. Lone surrogates pass, so that offsets stay true.
 
     It is writable, like every other array, or Numba would compile each kernel for both kinds.
     """
@@ -49,5 +49,5 @@ def code_points(text: str) -> CodePoints:
 
 
 def text_of(points: CodePoints) -> str:
-    """The inverse of `code_points`."""
+    """Return the text of an array, which undoes `code_points`."""
     return points.tobytes().decode("utf-32-le", "surrogatepass")

@@ -36,7 +36,7 @@ class Characters(NamedTuple):
 
 @cache
 def characters() -> Characters:
-    """The tables, loaded once."""
+    """Return the tables, which are loaded once."""
     stored = load((Path(__file__).parent.parent / "data" / "unicode.safetensors").read_bytes())
     lower_shift = np.zeros(stored["upper"][-1] + 1, np.int32)
     lower_shift[stored["upper"]] = stored["lower"] - stored["upper"]

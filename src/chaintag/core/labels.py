@@ -10,13 +10,13 @@ from chaintag.core.schemes import OUTSIDE, Scheme, Span, all_tags, may_follow, s
 
 
 def legal_transitions(tags: Sequence[str], scheme: Scheme) -> Flags:
-    """Which tag may follow each tag, then which may start a sentence, then which may end one."""
+    """Return which tag may follow each tag, then which may start a sentence, and which end one."""
     rows = [[may_follow(before, tag, scheme) for tag in tags] for before in [*tags, None]]
     return np.array([*rows, [may_follow(tag, None, scheme) for tag in tags]])
 
 
 class Labels:
-    """Label 0 is O; the others go by prefix and then by type."""
+    """The labels of a model. Label 0 is O, and the others go by prefix and then by type."""
 
     def __init__(self, types: Sequence[str], scheme: Scheme) -> None:
         self.types, self.scheme = list(types), scheme
@@ -35,7 +35,7 @@ class Labels:
         return len(self.names)
 
     def path(self, tokens: int, spans: Sequence[Span]) -> Ids:
-        """The labels of `tokens` tokens that hold these spans."""
+        """Return the labels of `tokens` tokens that hold these spans."""
         path = [0] * tokens
         number = cache(self._number)
         for start, end, label in spans:
@@ -61,10 +61,10 @@ class Labels:
         if unknown.any():
             rows[unknown] = sets.setdefault(frozenset(range(len(self))), len(sets))
         for token in np.flatnonzero((before[:-1] | after) & (path > 0) & ~unknown).tolist():
-            own, label = split_tag(self.names[path[token]])
+            prefix, label = split_tag(self.names[path[token]])
             given = split_tag(tags[token])[0]
-            opens = {own in "BS"} | ({False} if before[token] and given in "IE" else set())
-            ends = {own in "ES"} | ({False} if after[token] and given in "BI" else set())
+            opens = {prefix in "BS"} | ({False} if before[token] and given in "IE" else set())
+            ends = {prefix in "ES"} | ({False} if after[token] and given in "BI" else set())
             allowed = frozenset(self._number(label, o, e) for o in opens for e in ends)
             rows[token] = sets.setdefault(allowed, len(sets))
         table = np.zeros((len(sets), len(self)), np.bool_)

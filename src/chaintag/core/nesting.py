@@ -18,7 +18,7 @@ class Piece(NamedTuple):
 
 
 def levels_of(entities: Iterable[Entity]) -> list[list[Entity]]:
-    """Each level in the text's order, without repeats. Of two that cross, the longer stays.
+    """Return each level in order, without repeats. Of two that cross, the longer stays.
 
     Of two types on one span, the first is the outer.
     """
@@ -40,12 +40,12 @@ def levels_of(entities: Iterable[Entity]) -> list[list[Entity]]:
 
 
 def outer_level(documents: Iterable[Document]) -> list[Document]:
-    """The documents without their inner entities."""
+    """Return the documents without their inner entities."""
     return [replace(d, entities=without_overlaps(d.entities)) for d in documents]
 
 
 def in_order(entities: Iterable[Entity]) -> list[Entity]:
-    """By start, the longer first. Of repeats, the first stays."""
+    """Sort entities by start, the longer first. Of repeats, the first stays."""
     distinct: dict[tuple[int, int, str], Entity] = {}
     for entity in entities:
         distinct.setdefault((entity.start, -entity.end, entity.label), entity)
@@ -53,18 +53,18 @@ def in_order(entities: Iterable[Entity]) -> list[Entity]:
 
 
 def without_crossings(entities: Iterable[Entity]) -> list[Entity]:
-    """In order, those that cross no longer one."""
+    """Return in order the entities that cross no longer one."""
     return in_order(chain.from_iterable(levels_of(entities)))
 
 
 def overlap(entities: Iterable[Entity]) -> bool:
-    """Whether any two share a character."""
+    """Return whether any two entities share a character."""
     edges = sorted((entity.start, entity.end) for entity in entities)
     return any(start < end for (_, end), (start, _) in pairwise(edges))
 
 
 def pieces(text: str, entities: Iterable[Entity], start: int, end: int) -> Iterator[Piece]:
-    """`text[start:end]`, cut at the edges of its entities. Of two that cross, the first is kept."""
+    """Cut `text[start:end]` at the edges of its entities. Of two that cross, the first stays."""
     around: list[Entity] = []
     shown = [entity for entity in in_order(entities) if start <= entity.start < end]
     for entity in [*shown, None]:

@@ -22,13 +22,13 @@ class Span(NamedTuple):
 
 
 def has_prefix(tag: str) -> bool:
-    """Whether a tag marks a position in an entity, unlike O and bare type names."""
+    """Return whether a tag marks a position in an entity, unlike O and bare type names."""
     return tag in ("B", "I", "E", "S") or (len(tag) > 2 and tag[0] in _PREFIXES and tag[1] in "-_")
 
 
 @lru_cache(maxsize=8192)
 def split_tag(tag: str | None) -> tuple[str, str]:
-    """A tag's prefix (B, I, E, S or O) and type. An unknown tag, None, is in no entity."""
+    """Return a tag's prefix (B, I, E, S or O) and type. An unknown tag, None, is in no entity."""
     if tag is None or tag == OUTSIDE:
         return OUTSIDE, ""
     if has_prefix(tag):
@@ -63,12 +63,12 @@ def tags_from_spans(spans: Iterable[Span], length: int, scheme: Scheme = "bio") 
 
 
 def scheme_of(tags: Iterable[str | None]) -> Scheme:
-    """BIOES if any tag marks the end of an entity, else BIO."""
+    """Return BIOES if any tag marks the end of an entity, else BIO."""
     return "bioes" if any(split_tag(tag)[0] in "ES" for tag in set(tags)) else "bio"
 
 
 def may_follow(previous: str | None, tag: str | None, scheme: Scheme) -> bool:
-    """Whether one tag may come straight after another; None is the sentence's edge."""
+    """Return whether one tag may come straight after another; None is the sentence's edge."""
     previous_prefix, previous_label = split_tag(previous)
     prefix, label = split_tag(tag)
     is_open = previous_prefix in "BI"
@@ -78,6 +78,6 @@ def may_follow(previous: str | None, tag: str | None, scheme: Scheme) -> bool:
 
 
 def all_tags(types: Sequence[str], scheme: Scheme) -> list[str]:
-    """Every tag of a scheme. Those that may follow O come first, so kernels can skip the rest."""
+    """Return a scheme's tags. Those that may follow O come first, so kernels can skip the rest."""
     prefixes = "BSIE" if scheme == "bioes" else "BI"
     return [OUTSIDE] + [f"{prefix}-{name}" for prefix in prefixes for name in types]

@@ -36,7 +36,7 @@ class Record:
     arrays: dict[str, NDArray[Any]] = field(default_factory=dict)
 
     def array(self, name: str, dtype: DTypeLike, *shape: int | None) -> NDArray[Any]:
-        """An array of this type and shape, where None is any size."""
+        """Return an array of this type and shape, where None is any size."""
         array = self.arrays[name]
         fits = array.ndim == len(shape) and all(
             wanted in (None, size) for wanted, size in zip(shape, array.shape, strict=True)
@@ -65,7 +65,7 @@ class Record:
     def put_part(self, name: str, part: "Record") -> None:
         """Store another record inside this one."""
         self.settings[name] = part.settings
-        self.arrays |= {f"{name}.{own}": array for own, array in part.arrays.items()}
+        self.arrays |= {f"{name}.{key}": array for key, array in part.arrays.items()}
 
     def part(self, name: str) -> "Record":
         prefix = f"{name}."
@@ -115,7 +115,7 @@ def require(condition: object, otherwise: str) -> None:
 
 @contextmanager
 def opened(source: StrPath | bytes, kind: str) -> Iterator[Record]:
-    """A verified record. Whatever the block finds amiss in it becomes an error naming the file."""
+    """Yield a verified record. Any fault that the block finds becomes an error naming the file."""
     name = "the model" if isinstance(source, bytes) else str(source)
     try:
         record = _parse(source if isinstance(source, bytes) else _read(Path(source)))

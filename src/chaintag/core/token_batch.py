@@ -18,7 +18,7 @@ class TokenBatch(NamedTuple):
 
 
 def words_by_document(batch: TokenBatch) -> list[list[str]]:
-    """The tokens as strings."""
+    """Return the tokens of each document as strings."""
     text = text_of(batch.characters)
     words = [text[a:b] for a, b in zip(batch.starts.tolist(), batch.ends.tolist(), strict=True)]
     return [words[a:b] for a, b in pairwise(batch.sentence_offsets[batch.document_offsets])]

@@ -61,7 +61,7 @@ class Sentence(NamedTuple):
         offsets = tokens.sentence_offsets[low : self.number + reach + 2]
         first, stop = offsets[0], offsets[-1]
         origin, end = _edges(self.document, first, stop)
-        own = Tokens(
+        kept = Tokens(
             tokens.words[first:stop],
             [start - origin for start in tokens.starts[first:stop]],
             [offset - first for offset in offsets],
@@ -72,7 +72,7 @@ class Sentence(NamedTuple):
             Entity(entity.start - origin, entity.end - origin, entity.label, entity.text)
             for entity in _entities_in(self.document, first, stop)
         ]
-        cut = Document(self.document.text[origin:end], entities, tokens=own)
+        cut = Document(self.document.text[origin:end], entities, tokens=kept)
         return Sentence(cut, self.number - low)
 
 

@@ -92,6 +92,8 @@ def with_entities(document: Document, entities: list[Entity]) -> Document:
 
 def with_tokens(documents: Sequence[Document], batch: TokenBatch) -> list[Document]:
     """Return the documents, giving those that are raw text the tokens of their batch."""
+    if all(document.tokens for document in documents):
+        return list(documents)
     starts, ends = batch.starts.tolist(), batch.ends.tolist()
     offsets, sentences = batch.sentence_offsets.tolist(), batch.document_offsets.tolist()
 

@@ -22,7 +22,7 @@ def entity_frame(
     tag: Callable[[Iterable[str]], Iterable[Document]],
     has_ids: bool,
 ) -> Any:
-    """A row for each entity: its text's other columns, as they are, and the entity's own."""
+    """Return a row for each entity, with its text's other columns and then its own."""
     try:
         import narwhals
     except ImportError:

@@ -54,7 +54,7 @@ class Model:
 
     @property
     def types(self) -> list[str]:
-        """Those of the labels, then those that only the inner chain or rules give."""
+        """The types of the labels, then those that only the inner chain or rules give."""
         from_rules = (rule.label for rule in self.rules.rules if rule.label != OUTSIDE)
         inner = self.inner.types if self.inner else []
         return list(dict.fromkeys([*self.labels.types, *inner, *from_rules]))
@@ -125,7 +125,7 @@ def open_model(source: StrPath | bytes, *, encoder: StrPath | None = None) -> Mo
 
 
 def _model(record: Record, outer: FeatureSpace | None = None) -> Model:
-    """An inner chain has the word lists, patterns and vectors of its `outer` one."""
+    """Read a model. An inner chain has the word lists, patterns and vectors of `outer`."""
     settings = record.settings
     types, scheme = settings["types"], settings["scheme"]
     require(scheme in ("bio", "bioes"), "its scheme is not known")
@@ -173,7 +173,7 @@ def _put_space(record: Record, space: FeatureSpace) -> None:
     record.arrays["features"] = space.table.keys
     for number, lexicon in enumerate(space.lexicons.values()):
         record.put_text(f"lexicon.{number}", lexicon)
-    record.settings["patterns"] = [[name, own.source] for name, own in space.patterns.items()]
+    record.settings["patterns"] = [[name, p.source] for name, p in space.patterns.items()]
     if vectors := space.vectors:
         record.settings["vectors"] = {
             key: getattr(vectors, key) for key in ("unit", "has_subwords", "strips_accents")

@@ -44,7 +44,7 @@ class LeastCertain(NamedTuple):
 
 
 class Novelty:
-    """Passes over a sentence whose uncertain words are largely in those that were chosen already."""
+    """Passes over a sentence whose uncertain words are largely in those chosen already."""
 
     def __init__(self) -> None:
         self._chosen: set[str] = set()

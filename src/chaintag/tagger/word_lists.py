@@ -20,7 +20,7 @@ _USUAL_ROOM = 2_000, 16_000  # tokens and characters
 
 
 def batch_of_sentences(sentences: Sequence[Sequence[str]]) -> TokenBatch:
-    """One document's given tokens, in the text that `Document.from_tokens` would make."""
+    """Return one document's tokens as a batch, in the text that `Document.from_tokens` makes."""
     if batch := _batch_of_lists(sentences):
         return batch
     lengths = sentence_lengths(sentences, "predict")
@@ -32,7 +32,7 @@ def batch_of_sentences(sentences: Sequence[Sequence[str]]) -> TokenBatch:
 
 
 def _batch_of_lists(sentences: Any) -> TokenBatch | None:
-    """None for anything but a list of lists of strings."""
+    """Return None for anything but a list of lists of strings."""
     tokens, size = _USUAL_ROOM
     while type(sentences) is list:
         sentences = sentences.copy()  # which no other thread can change
@@ -84,7 +84,7 @@ def _copy_words(
 
 
 def tag_lists(path: Ids, sentence_offsets: Offsets, tags: list[str]) -> list[list[str]]:
-    """For each sentence, the tags of its labels."""
+    """Return the tags of each sentence's labels."""
     sentences: list[list[str]] = [[]] * (len(sentence_offsets) - 1)
     if not _fill_lists(path, sentence_offsets, id(tags), id(sentences)):
         raise MemoryError
@@ -95,12 +95,12 @@ def tag_lists(path: Ids, sentence_offsets: Offsets, tags: list[str]) -> list[lis
 def _fill_lists(path: Ids, offsets: Offsets, tags: int, sentences: int) -> bool:
     for sentence in range(len(offsets) - 1):
         start, stop = offsets[sentence], offsets[sentence + 1]
-        own = objects.new_list(stop - start)
-        if not own:
+        row = objects.new_list(stop - start)
+        if not row:
             objects.clear_error()
             return False
         for t in range(start, stop):
             tag = objects.list_item(tags, path[t])
-            objects.set_item(own, t - start, objects.new_reference(tag))
-        objects.set_item(sentences, sentence, own)
+            objects.set_item(row, t - start, objects.new_reference(tag))
+        objects.set_item(sentences, sentence, row)
     return True

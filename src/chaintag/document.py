@@ -321,7 +321,7 @@ def flatten(
     source: str = "",
     line: int | None = None,
 ) -> list[Any]:
-    """Join the strings of each sentence, one for each token, into a flat list. Only a tag may be None."""
+    """Join the strings of all sentences into a flat list. Only a tag may be None."""
     if not _is_list_of_lists(sentences):
         raise UsageError(f"give the {what}s as a list for each sentence: [[...], [...]]")
     if len(sentences) != len(lengths):

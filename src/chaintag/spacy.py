@@ -108,7 +108,7 @@ class Component:
         return doc
 
     def pipe(self, docs: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
-        """Yield the Docs with entities. One that fails goes to the error handler, and is left out."""
+        """Yield each Doc with its entities. One that fails goes to the error handler instead."""
         waiting = iter(docs)
         while batch := list(islice(waiting, batch_size)):
             try:

@@ -18,7 +18,7 @@ from chaintag.evaluation.matching import pair_up
 from chaintag.evaluation.mistakes import error_rows
 from chaintag.formats import WRITERS
 from chaintag.tagger.given_tokens import batch_of_documents
-from chaintag.tagger.recall import doubtful_tokens
+from chaintag.tagger.recall import uncertain_tokens
 
 
 @pytest.fixture(scope="module")
@@ -86,7 +86,7 @@ def test_no_token_leaves_an_entity_as_the_bias_grows(learner, split):
 
 def test_a_bias_goes_first_to_short_words_that_could_be_names():
     batch = batch_of_documents([Document.from_tokens([["ab", "Ab", "Abcdefghi", "-"], ["ab"]])])
-    assert np.flatnonzero(doubtful_tokens(batch, np.full(5, 0.4), 2)).tolist() == [1, 4]
+    assert np.flatnonzero(uncertain_tokens(batch, np.full(5, 0.4), 2)).tolist() == [1, 4]
 
 
 def test_a_rule_wins_over_a_recall_bias(split):

@@ -9,9 +9,10 @@ import pytest
 
 from chaintag.document import Document
 from chaintag.errors import DataError
-from chaintag.formats import ReadOptions, batches, decoding, open_input, source
+from chaintag.formats import ReadOptions, decoding, open_input, source
 from chaintag.formats.writers import TABLE_WRITERS
-from chaintag.tagger.batches import in_batches
+from chaintag.tagger.batches import document_batches
+from chaintag.util import batches
 
 TEXT = "Ann left Rome today."
 
@@ -92,4 +93,4 @@ def test_a_lack_of_memory_is_not_blamed_on_the_file(save, monkeypatch):
 
 def test_a_batch_to_tag_counts_the_other_cells():
     rows = [Document(TEXT, meta={"blob": "x" * 1_000_000})] * 100
-    assert max(map(len, in_batches(rows, 25_000))) < 10
+    assert max(map(len, document_batches(rows, 25_000))) < 10

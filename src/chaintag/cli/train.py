@@ -7,6 +7,7 @@ from click import Choice, IntRange, argument, command, option
 
 from chaintag.cli.console import note, progress_bar, show, show_table
 from chaintag.cli.help import GroupedCommand
+from chaintag.cli.models import files_of, teacher_model_option, type_option
 from chaintag.cli.options import (
     preset_option,
     reads_data,
@@ -16,7 +17,6 @@ from chaintag.cli.options import (
     typed_text,
 )
 from chaintag.cli.outputs import protect_inputs
-from chaintag.cli.tag import files_of, teacher_model_option, type_option
 
 if TYPE_CHECKING:
     from chaintag.formats import ReadOptions

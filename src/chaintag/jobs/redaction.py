@@ -18,9 +18,9 @@ from chaintag.rules.fields import type_by_field
 from chaintag.rules.mentions import Mentions, is_person, words_of
 from chaintag.rules.redaction import Hits, Redactor, merged
 from chaintag.rules.word_lists import FUNCTION_WORDS
+from chaintag.tagger import Tagger
 from chaintag.tagger.batches import as_document
 from chaintag.tagger.hits import find_hits
-from chaintag.tagger.tagger import Tagger, decoder_of
 
 _SEAM = 300  # characters on each side of a cut in a long text
 _ESCAPE = re.compile(r"""\\(?:u([\da-fA-F]{4})|[nrt"\\/])""")
@@ -32,13 +32,7 @@ class InputRedactor:
 
     def __init__(self, tagger: Tagger, job: Job, redactor: Redactor, file_name: str = "") -> None:
         self._redactor, self._file_name = redactor, file_name
-        self._find_hits = partial(
-            find_hits,
-            decoder_of(tagger),
-            threads=job.threads,
-            min_confidence=job.min_confidence,
-            recall_bias=job.recall_bias,
-        )
+        self._find_hits = partial(find_hits, tagger, options=job.options, threads=job.threads)
         self._person_type = next(filter(is_person, tagger.types), "PER")
         self._name_words = set(words_of(file_name))
         self._named: dict[str, Entity] = {}  # what was found that the file's name may mention

@@ -10,54 +10,50 @@ from chaintag.core.schemes import OUTSIDE
 from chaintag.document import Document, Entity
 from chaintag.rules.builtin import PERSONAL_LABELS, personal_data
 from chaintag.rules.redaction import Hits
-from chaintag.tagger.constraints import Match, entities_at, pinned_entities
+from chaintag.tagger.constraints import Match, constrained_entities, entities_at
 from chaintag.tagger.decoder import Decoder
+from chaintag.tagger.options import TagOptions
+from chaintag.tagger.tagger import Tagger
 from chaintag.text.markup import markup_in
-from chaintag.util.options import check_bias, check_confidence
 
 _ATTRIBUTE = re.compile(r"""\s(?P<name>[\w:-]++)\s*+=\s*+(["'])(?P<value>[^<>]+?)\2""")
 _NEVER_TEXT = ("charset", "class", "face", "http-equiv", "lang", "style", "type")
 
 
 def find_hits(
-    decoder: Decoder,
+    tagger: Tagger,
     documents: Iterable[Document],
+    options: TagOptions,
     threads: int | None = 1,
-    min_confidence: float = 0,
-    recall_bias: float = 0,
     *,
-    fixed: bool = False,
     cached: bool = False,
 ) -> Iterator[Hits]:
-    """Yield the hits of each document, lazily and in order."""
-    check_confidence(min_confidence)
-    check_bias(recall_bias)
-    work = partial(_in_batch, decoder, min_confidence, recall_bias, fixed, cached)
+    """Yield the hits of each document, lazily and in order.
+
+    They are of every type, whatever the options say, since a Redaction chooses among them.
+    """
+    decoder = tagger._decoder
+    work = partial(_in_batch, decoder, replace(options, types=None), cached)
     return chain.from_iterable(decoder.map_batches(work, documents, threads))
 
 
 def _in_batch(
-    decoder: Decoder,
-    min_confidence: float,
-    recall_bias: float,
-    fixed: bool,
-    cached: bool,
-    documents: Sequence[Document],
+    decoder: Decoder, options: TagOptions, cached: bool, documents: Sequence[Document]
 ) -> list[Hits]:
-    scored = decoder.biased(decoder.score(documents, fixed=fixed, cached=cached), recall_bias)
-    tagged = decoder.documents(documents, scored, min_confidence, recall_bias)
+    scored = decoder.score(documents, fixed=options.fixed, cached=cached)
+    tagged = decoder.documents(documents, scored, options)
     hits = [Hits(document, list[Entity](), list[Entity]()) for document in tagged]
     personal = personal_data().matches(scored.batch).tolist()
     matches = [match for match in scored.matches if match.label != OUTSIDE]
     matches += [Match(start, end, PERSONAL_LABELS[number]) for start, end, number in personal]
     for number, entity in entities_at(matches, documents, scored.batch):
         hits[number].matches.append(entity)
-    allowed = [pin for pin in scored.pins if pin.label == OUTSIDE]
-    for number, entity in pinned_entities(allowed, documents, scored.batch):
+    allowed = [constraint for constraint in scored.constraints if constraint.label == OUTSIDE]
+    for number, entity in constrained_entities(allowed, documents, scored.batch):
         hits[number].allowed.append(entity)
     places = [(n, *span) for n, d in enumerate(documents) for span in _hidden_values(d, decoder)]
     values = [Document(documents[number].text[start:end]) for number, start, end in places]
-    found = decoder.tag_batch(values, min_confidence, recall_bias=recall_bias) if values else []
+    found = decoder.tag_batch(values, replace(options, fixed=False)) if values else []
     for (number, origin, _), value in zip(places, found, strict=True):
         moved = (replace(e, start=origin + e.start, end=origin + e.end) for e in value.entities)
         hits[number].matches.extend(moved)

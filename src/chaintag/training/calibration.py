@@ -9,8 +9,8 @@ import numpy as np
 from chaintag.document import Document
 from chaintag.evaluation.matching import key
 from chaintag.tagger.decoder import Decoder
-from chaintag.tagger.entities import spans_on
 from chaintag.tagger.model import Model
+from chaintag.tagger.spans import spans_on
 
 _WIDEST_FACTOR = 16
 _ROUNDS = 12

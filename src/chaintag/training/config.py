@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 from chaintag.errors import UsageError
 from chaintag.formats import ReadOptions
 from chaintag.rules.sources import read_rules
+from chaintag.tagger import Tagger, model_of
 from chaintag.tagger.model import Model, open_model
-from chaintag.tagger.tagger import Tagger, decoder_of
 from chaintag.training.presets import Recipe, for_inner_chain, for_outer_chain, recipe_for
 from chaintag.training.tokenizer_options import TokenizerOptions, read_abbreviations
 from chaintag.util.files import StrPath
@@ -145,7 +145,7 @@ class Config:
         if self.init is None:
             return None
         if isinstance(self.init, Tagger):
-            model = decoder_of(self.init).model
+            model = model_of(self.init)
         else:
             model = open_model(self.init, encoder=self.encoder)
         if self.encoder and model.labels.types and not model.space.encoding:

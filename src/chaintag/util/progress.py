@@ -6,10 +6,8 @@ draws a bar, and `logged_progress` writes lines to the log.
 
 import logging
 import time
-from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
+from collections.abc import Callable
 
-Item = TypeVar("Item")
 Progress = Callable[[float], None]  # is called with the fraction of the work that is done
 
 _FIRST_SECONDS, _LATER_SECONDS = 3, 20
@@ -31,20 +29,6 @@ def logged_progress(title: str, tokens: int, done_before: int = 0) -> Progress:
             )
 
     return progress
-
-
-def in_chunks(
-    items: Iterable[Item], size: Callable[[Item], int], most: int
-) -> Iterator[list[Item]]:
-    """Yield runs of items, each ended by the item that takes it to the size `most`."""
-    chunk, total = [], 0
-    for item in items:
-        chunk.append(item)
-        if (total := total + size(item)) >= most:
-            yield chunk
-            chunk, total = [], 0
-    if chunk:
-        yield chunk
 
 
 def _duration(seconds: float) -> str:

@@ -20,8 +20,9 @@ from chaintag.errors import ChaintagError, warn
 from chaintag.features.dense.blocks import Standardised
 from chaintag.features.dense.hub import cached_revision
 from chaintag.features.dense.transformer import Subwords, Transformer
+from chaintag.util.batches import in_batches
 from chaintag.util.files import atomic_write, cache_folder
-from chaintag.util.progress import in_chunks, logged_progress
+from chaintag.util.progress import logged_progress
 
 Halves = NDArray[np.float16]
 
@@ -57,7 +58,7 @@ class Encoder:
                 f"{folder}: encodings cannot be kept here ({error.strerror}), so they are held in "
                 "memory. Free some space, or set CHAINTAG_CACHE_DIR"
             )
-        chunks = in_chunks(documents, len, CHUNK_TOKENS)
+        chunks = in_batches(documents, size=len, limit=CHUNK_TOKENS)
         parts = [vectors for chunk in chunks for vectors in self._cached(chunk, folder)]
         return np.vstack([np.zeros((0, self.width), np.float16), *parts])
 
@@ -72,7 +73,7 @@ class Encoder:
         progress, done = logged_progress("Encoded", total), 0
         with scratch:
             # Written, not mapped, so that a full disk is an error and not a crash.
-            for chunk in in_chunks(documents, len, CHUNK_TOKENS):
+            for chunk in in_batches(documents, size=len, limit=CHUNK_TOKENS):
                 scratch.writelines(vectors.tobytes() for vectors in self._cached(chunk, folder))
                 done += sum(map(len, chunk))
                 progress(done / max(total, 1))

@@ -10,7 +10,6 @@ from typing import Any
 
 from chaintag.document import Document
 from chaintag.errors import DataError, missing_extra
-from chaintag.formats.batches import BATCH_BYTES, in_batches
 from chaintag.formats.delimited import SAMPLE_ROWS
 from chaintag.formats.findings import Reading
 from chaintag.formats.names import named
@@ -21,6 +20,7 @@ from chaintag.formats.records.text_rows import holds_texts
 from chaintag.formats.source import MAX_RECORD, Source
 from chaintag.formats.token_rows.documents import read_rows
 from chaintag.formats.token_rows.rows import Break, Rows, check_width
+from chaintag.util.batches import BATCH_BYTES, in_batches
 
 # The rows of a Parquet file that are read at a time. They are few, since the file's own sizes
 # count a value that repeats only once, and do not show where the long ones are.

@@ -8,7 +8,6 @@ from typing import Any
 
 from chaintag.document import Document
 from chaintag.errors import DataError
-from chaintag.formats.batches import in_batches
 from chaintag.formats.delimited import SAMPLE_ROWS
 from chaintag.formats.findings import Reading
 from chaintag.formats.names import plain, spelled_like
@@ -26,6 +25,7 @@ from chaintag.formats.records.fields import (
 )
 from chaintag.formats.source import Source
 from chaintag.formats.token_rows.signature import is_running_text
+from chaintag.util.batches import in_batches
 
 
 def read_table(

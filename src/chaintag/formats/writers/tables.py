@@ -10,9 +10,9 @@ from itertools import chain, islice
 from typing import Any
 
 from chaintag.errors import missing_extra
-from chaintag.formats.batches import BATCH_BYTES, in_batches
 from chaintag.formats.writers.json_records import to_json
 from chaintag.formats.writers.workbooks import workbook_of
+from chaintag.util.batches import BATCH_BYTES, in_batches
 
 Row = Mapping[str, Any]
 # Each column's Arrow type, or None where its cells must show it. It may grow as rows are made.

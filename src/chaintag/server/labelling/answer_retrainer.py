@@ -12,7 +12,7 @@ from chaintag.server.labelling.held_out import held_out_curve
 from chaintag.server.retraining.learning_curve import CurvePoint, LearningCurve
 from chaintag.server.retraining.retrainer import Retrainer
 from chaintag.server.served_model import ServedModel
-from chaintag.tagger.tagger import Tagger, decoder_of, with_rules
+from chaintag.tagger import Tagger, model_of, with_rules
 
 MODEL = "model.chaintag"
 
@@ -68,7 +68,7 @@ class AnswerRetrainer(Retrainer):
 
     def _save(self, learned: ServedModel, documents: list[Document]) -> None:
         """Save the model with its rules, so that the file is the model which the page measures."""
-        Tagger(decoder_of(learned.tagger).model, self._modes).save(self._model_path)
+        Tagger(model_of(learned.tagger), self._modes).save(self._model_path)
 
     def _points(self, documents: list[Document]) -> list[CurvePoint]:
         def learn(part: list[Document]) -> Tagger:

@@ -7,7 +7,7 @@ import numpy as np
 
 from chaintag.jobs.sentences import Sentence
 from chaintag.server.labelling.answers import id_of
-from chaintag.tagger.tagger import Tagger, decoder_of
+from chaintag.tagger import Tagger, model_of
 from chaintag.training.teachers.budget import Pool, least_certain, sample_texts
 from chaintag.training.teachers.unlabelled import Text
 
@@ -47,7 +47,7 @@ class Choice:
 
     def rank(self, tagger: Tagger, answered: Set[str]) -> None:
         """Put first what a model is least sure of. With rules alone, put their matches first."""
-        pool, model = self._pool, decoder_of(tagger).model
+        pool, model = self._pool, model_of(tagger)
         pool.is_open = self._is_candidate.copy()
         pool.is_open[[self._numbers[id] for id in answered if id in self._numbers]] = False
         if not (tagger.types and pool.is_open.any()):

@@ -17,7 +17,7 @@ from chaintag.server.labelling.answers import ACCEPTED, Answers
 from chaintag.server.labelling.choosing import HELD_OUT_EVERY, Choice
 from chaintag.server.labelling.task import Task
 from chaintag.server.served_model import ServedModel
-from chaintag.tagger.tagger import decoder_of, load
+from chaintag.tagger import load, model_of
 from chaintag.text import TokenizerSettings
 from chaintag.training.teachers.unlabelled import read_unlabelled
 from chaintag.training.tokenizer_options import TokenizerOptions
@@ -52,7 +52,7 @@ class NewText(Task):
         self.types = {name: types.get(name, "") for name in names if name != OUTSIDE}
         if not self.types:
             raise UsageError("name what to label, as in --type Dish --type Price")
-        tokenizer = decoder_of(start.tagger).model.tokenizer if start else TokenizerSettings()
+        tokenizer = model_of(start.tagger).tokenizer if start else TokenizerSettings()
         tokenizer = TokenizerOptions(**splitting).applied_to(tokenizer)
         pool = read_unlabelled(texts, reading, tokenizer, None)
         self._raw = {id(text.split) for text in pool if text.given.tokens is None}

@@ -99,7 +99,7 @@ def least_certain(pool: Pool, texts: Offsets, student: Model, threads: int) -> I
     novelty, passed_over = Novelty(), []
     for place in order[pool.is_open[numbers[order]]].tolist():
         batch = firsts.searchsorted(place, "right") - 1
-        if novelty.admits(batches[batch].doubtful_words(place - firsts[batch])):
+        if novelty.admits(batches[batch].uncertain_words(place - firsts[batch])):
             yield int(numbers[place])
         else:
             passed_over.append(int(numbers[place]))

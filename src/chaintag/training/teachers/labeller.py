@@ -19,7 +19,8 @@ from chaintag.training.teachers.label_cache import LabelCache, digest_of
 from chaintag.training.teachers.passages import Passage, moved, passages_of, without_stretches
 from chaintag.training.teachers.teacher import Answer, Teacher
 from chaintag.training.teachers.unlabelled import Text
-from chaintag.util.progress import in_chunks, logged_progress
+from chaintag.util.batches import in_batches
+from chaintag.util.progress import logged_progress
 
 
 class Labelled(NamedTuple):
@@ -137,7 +138,9 @@ class Labeller:
                 [digest in failed for digest in new],
             )
         else:
-            for chunk in in_chunks(new, lambda digest: passages[digest].tokens, CHUNK_TOKENS):
+            for chunk in in_batches(
+                new, size=lambda digest: passages[digest].tokens, limit=CHUNK_TOKENS
+            ):
                 found = self.teacher.label([passages[digest].document for digest in chunk])
                 keep(dict(zip(chunk, found, strict=True)))
         return answers

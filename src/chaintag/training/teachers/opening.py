@@ -8,8 +8,8 @@ from reprlib import repr as brief
 from chaintag.document import Document
 from chaintag.errors import UsageError, warn
 from chaintag.features.dense.transformer import is_token_classifier
+from chaintag.tagger import Tagger, load, model_of
 from chaintag.tagger.model import model_path, source_kind
-from chaintag.tagger.tagger import Tagger, decoder_of, load
 from chaintag.text import TokenizerSettings, align
 from chaintag.training.teachers.chat import ChatTeacher
 from chaintag.training.teachers.chat_prompt import described_types
@@ -40,7 +40,7 @@ def open_teacher(
     if chat_model is not None or types:
         raise UsageError("--teacher-model and --type describe a chat model. Give its URL")
     if isinstance(source, Tagger):
-        return ModelTeacher(decoder_of(source).model, "a tagger")
+        return ModelTeacher(model_of(source), "a tagger")
     if callable(source):
         return FunctionTeacher(source)
     if not name:
@@ -50,7 +50,7 @@ def open_teacher(
     if kind == "function":
         return function_in_file(name)
     if kind == "file" and not Path(model_path(name)).is_dir():
-        return ModelTeacher(decoder_of(load(name)).model, name)
+        return ModelTeacher(model_of(load(name)), name)
     return ClassifierTeacher(name) if is_token_classifier(name) else name
 
 

@@ -9,14 +9,17 @@ from typing import TypeVar
 
 from chaintag.chain.weights import zero_weights
 from chaintag.core.labels import Labels
-from chaintag.document import Document
+from chaintag.core.nesting import in_order
+from chaintag.core.schemes import OUTSIDE
+from chaintag.document import Document, Entity
 from chaintag.errors import UsageError
 from chaintag.formats import ReadOptions
 from chaintag.rules.sources import read_rules
-from chaintag.tagger.batches import with_entities
-from chaintag.tagger.constraints import pinned_entities, with_pinned
+from chaintag.tagger.batches import of_types, with_entities
+from chaintag.tagger.constraints import constrained_entities
 from chaintag.tagger.decoder import Decoder, Scored
 from chaintag.tagger.model import Model, model_without_weights
+from chaintag.tagger.options import DEFAULT_OPTIONS, TagOptions
 from chaintag.tagger.tagger import Tagger
 from chaintag.text import TokenizerSettings
 from chaintag.training.teachers.chat import DEFAULT_BUDGET, ChatTeacher
@@ -40,20 +43,25 @@ class _TeacherDecoder(Decoder):
         self,
         documents: Sequence[Document],
         scored: Scored,
-        min_confidence: float = 0,
-        recall_bias: float = 0,
-        needs_confidence: bool = True,
+        options: TagOptions = DEFAULT_OPTIONS,
     ) -> list[Document]:
         new = [split_text(d, self.model.tokenizer) for d in documents if d.text not in self.known]
         answers = iter(self._labeller.label(new, quiet=True))
         labelled = [self.known.get(document.text) or next(answers) for document in documents]
         found = [answer.document.entities for answer in labelled]
-        for number, pin in pinned_entities(scored.pins, documents, scored.batch):
-            found[number] = [e for e in found[number] if e.end <= pin.start or pin.end <= e.start]
-        tagged = with_pinned(found, scored.pins, documents, scored.batch)
+        given: dict[int, list[Entity]] = {}
+        for number, fixed in constrained_entities(scored.constraints, documents, scored.batch):
+            given.setdefault(number, []).append(fixed)
+            found[number] = [
+                e for e in found[number] if e.end <= fixed.start or fixed.end <= e.start
+            ]
+        for number, entities in given.items():
+            found[number] = in_order([*(e for e in entities if e.label != OUTSIDE), *found[number]])
         return [
-            self._marked(with_entities(document, entities), answer.unlabelled)
-            for document, entities, answer in zip(documents, tagged, labelled, strict=True)
+            self._marked(
+                of_types(options.types, with_entities(document, entities)), answer.unlabelled
+            )
+            for document, entities, answer in zip(documents, found, labelled, strict=True)
         ]
 
     def _marked(self, document: Document, unlabelled: list[tuple[int, int]]) -> Document:

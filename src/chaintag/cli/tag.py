@@ -129,11 +129,11 @@ class _Flags:
 @moved_encoder_option
 @teacher_options
 @reads_data
-def tag(**given: Any) -> None:
+def tag(text_fields: tuple[str, ...], **given: Any) -> None:
     """Find the entities in documents, raw text, tables or column files."""
     from chaintag import formats
 
-    flags = _Flags(**given)
+    flags = _Flags(text_fields=text_fields, **given)
     if flags.output == "-":
         flags = replace(flags, output=None)
     _check_inputs(flags)

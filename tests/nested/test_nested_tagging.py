@@ -106,9 +106,9 @@ def test_redaction_replaces_the_outermost_of_the_chosen_types(nested):
 def test_brackets_nest_on_the_terminal(nested, files):
     assert run("tag", files / "nested", "--text", TEXT, "--to", "text").stdout == f"{MARKED}\n"
     document = parsed("[Bank of [Oslo LOC] ORG]")
-    [line] = highlighted([document], {"ORG": "red", "LOC": "green"}, False)
-    red, green, plain = "\x1b[31m\x1b[1m", "\x1b[32m\x1b[1m", "\x1b[0m"
-    assert line == f"{red}[Bank of {plain}{green}[Oslo LOC]{plain}{red} ORG]{plain}\n"
+    [line] = highlighted([document], ["ORG", "LOC"], False)
+    cyan, yellow, plain = "\x1b[36m\x1b[1m", "\x1b[33m\x1b[1m", "\x1b[0m"
+    assert line == f"{cyan}[Bank of {plain}{yellow}[Oslo LOC]{plain}{cyan} ORG]{plain}\n"
 
 
 @pytest.mark.parametrize("form", [*WRITERS, "csv"])

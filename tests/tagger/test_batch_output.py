@@ -11,7 +11,7 @@ import chaintag
 TEXTS = [
     "Ada Lovelace met Charles Babbage in London. They left.",
     "Nothing.",
-    "She wrote to <b>Oslo</b>, then to x-ray\u200d labs in Londonderry.",
+    "She wrote to <b>Oslo</b>, then to the\u200d labs in Londonderry.",
     "Babbage stayed. Lovelace went to Rome, and then to London again.",
 ] * 4
 RULES = pytest.mark.parametrize("rule", [[], ["TOWN=re:London", "O=re:Charles"]])

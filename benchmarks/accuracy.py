@@ -138,7 +138,7 @@ def on_personal_data(**options: Any) -> list[Tagger]:
 def coverage() -> None:
     models, test = (on_personal_data(), on_personal_data(vectors=BERT)), read("presidio/test.json")
     rows = [["`--recall-bias`", "entities", "other text", "entities, with vectors", "other text"]]
-    for bias in (-2, -1, 0, 1, 2, 3, 4, 6):
+    for bias in (-2, -1, 0, 1, 2, 2.5, 3, 4, 6):
         rows.append([f"{bias:g}"])
         for taggers in models:
             shares = [astuple(t.evaluate(test, recall_bias=bias).coverage) for t in taggers]

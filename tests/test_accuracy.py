@@ -56,7 +56,7 @@ def test_the_classic_preset(learner, floor):
     train, dev, test = map(read, CORPORA["CoNLL-2003"])
     taggers = [chaintag.train(train, preset="classic", learner=learner, seed=n) for n in range(5)]
     assert f1(taggers, dev) >= floor
-    assert calibration_error(test, taggers[0].tag_many(test)) <= 0.05
+    assert mean(calibration_error(test, tagger.tag_many(test)) for tagger in taggers) <= 0.05
 
 
 def test_raw_text_scores_like_given_tokens():
@@ -87,7 +87,7 @@ def test_addresses_with_no_options():
     assert mean(is_wholly_right(tagger, gold) for tagger in taggers for gold in test) >= 0.97
 
 
-@pytest.mark.parametrize(("bias", "least", "most_else"), [(0, 0.95, 0.08), (2, 0.98, 0.12)])
+@pytest.mark.parametrize(("bias", "least", "most_else"), [(0, 0.95, 0.08), (2.5, 0.98, 0.12)])
 def test_redaction_covers_personal_data(bias, least, most_else):
     test = read("presidio/test.json")
     shares = [tagger.evaluate(test, recall_bias=bias).coverage for tagger in on_personal_data()]

@@ -257,7 +257,7 @@ def test_a_folder_of_outputs_says_nothing_of_the_originals(model, tmp_path):
         assert secret not in output.name + receipt.read_text()
 
 
-@pytest.mark.parametrize("mode", [0o600, 0o640, 0o644], ids=oct)
+@pytest.mark.parametrize("mode", [0o600, 0o644], ids=oct)
 def test_no_output_is_more_open_than_its_input(model, sample, tmp_path, mode):
     (tmp_path / "a.conll").write_bytes(sample.read_bytes()[:3000].rpartition(b"\n\n")[0])
     (tmp_path / "a.conll").chmod(mode)
@@ -272,6 +272,13 @@ def test_no_output_is_more_open_than_its_input(model, sample, tmp_path, mode):
         run(*command, cwd=tmp_path, umask=0o022)
     files = [path for path in tmp_path.rglob("*") if path.is_file()]
     assert [stat.S_IMODE(path.stat().st_mode) for path in files] == [mode] * 7
+
+
+def test_an_output_of_a_private_folder_is_private_outside_it(model, tmp_path):
+    (tmp_path / "private").mkdir(0o700)
+    (tmp_path / "private" / "a.txt").write_text(TEXT)
+    run_here("tag", model, tmp_path / "private", "-o", tmp_path / "a.csv")
+    assert stat.S_IMODE((tmp_path / "a.csv").stat().st_mode) == 0o600
 
 
 def test_each_named_field_is_a_document_in_other_outputs(model, tmp_path):

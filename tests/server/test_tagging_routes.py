@@ -77,13 +77,14 @@ def test_marginals_nbest_and_explanations(service, tagger):
 
 
 def test_one_entity_is_explained_alone_and_those_of_the_bias_are_marked(service, tagger):
-    explained = service.ask("/explain", text=TEXT, recall_bias=8)["entities"]
-    plain = {(e.start, e.end, e.label) for e in tagger.tag(TEXT).entities}
+    text = "Ada Lovelace lived in London, far from the zembla hills."
+    explained = service.ask("/explain", text=text, recall_bias=8)["entities"]
+    plain = {(e.start, e.end, e.label) for e in tagger.tag(text).entities}
     marks = [entity.get("needs_bias", False) for entity in explained]
     assert marks == [(e["start"], e["end"], e["label"]) not in plain for e in explained]
     assert set(marks) == {True, False}
     for entity in explained:
-        assert service.ask("/explain", text=TEXT, recall_bias=8, span=entity)["entities"] == [
+        assert service.ask("/explain", text=text, recall_bias=8, span=entity)["entities"] == [
             entity
         ]
 

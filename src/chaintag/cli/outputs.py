@@ -99,4 +99,4 @@ def protect_inputs(
         paths = [str(path) for path in (reading.tag_names, *others) if path]
         weights = [str(file) for path in filter(os.path.isdir, paths) for file in files_read(path)]
         check_output(output, [*files, *paths, *weights])
-        output_modes.set(output_modes.get() & allowed_modes(files))
+        output_modes.set(output_modes.get() & allowed_modes(files, output))

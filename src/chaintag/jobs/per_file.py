@@ -133,7 +133,7 @@ class _FileTagger:
 def _write(
     pieces: Iterable[str | bytes], source: Path, output: Path, facts: dict[str, Any]
 ) -> None:
-    written, modes = hashlib.sha256(), allowed_modes([source])
+    written, modes = hashlib.sha256(), allowed_modes([source], output)
     with atomic_write(output, modes) as file:
         for piece in pieces:
             data = encoded(piece)

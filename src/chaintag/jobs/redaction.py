@@ -78,11 +78,12 @@ class InputRedactor:
         """Join the parts in which a long text was tagged. A match may cross a cut."""
         texts = [part.document.text for part in parts]
         text, origins = "".join(texts), list(accumulate(map(len, texts[:-1]), initial=0))
-        whole = Hits(Document(text), [], [])
-        for (document, matches, allowed), origin in zip(parts, origins, strict=True):
+        whole = Hits(Document(text), [], [], [])
+        for (document, matches, allowed, fringes), origin in zip(parts, origins, strict=True):
             whole.document.entities.extend(_moved(document.entities, origin))
             whole.matches.extend(_moved(matches, origin))
             whole.allowed.extend(_moved(allowed, origin))
+            whole.fringes.extend(_moved(fringes, origin))
         seams = self._find_hits(as_document(text[at - _SEAM : at + _SEAM]) for at in origins[1:])
         for seam, cut in zip(seams, origins[1:], strict=True):
             whole.matches.extend(

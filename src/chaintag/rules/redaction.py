@@ -1,6 +1,6 @@
 """Texts with placeholders where their names and contact details were."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -21,6 +21,7 @@ class Hits(NamedTuple):
     document: Document  # tagged
     matches: list[Entity]  # of the rules, then of the detectors of personal data
     allowed: list[Entity]  # what an allow list or the caller has labelled O, in order
+    fringes: list[Entity]  # entities of the model's with a word beside them that may belong to them
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Redaction:
         mentions = Mentions([*everything, *_spelt_by_addresses(everything)])
         texts = (hits.document.text for hits in record)
         return [
-            merged(text, [*found, *_outside(hits.allowed, mentions.within(text))])
+            _widened(merged(text, [*found, *_outside(hits.allowed, mentions.within(text))]), hits)
             for hits, text, found in zip(record, texts, names, strict=True)
         ]
 
@@ -95,6 +96,18 @@ def _spelt_by_addresses(entities: Sequence[Entity]) -> Iterator[Entity]:
         words = words_of(address.text.partition("@")[0])
         if len(words) == 2 and (label := labels.get(words[0]) or labels.get(words[1])):
             yield Entity(address.start, address.end, label, " ".join(words).title())
+
+
+def _widened(spans: list[Entity], hits: Hits) -> list[Entity]:
+    """Return the spans with their fringes. Each keeps its `text`, which decides its placeholder."""
+    starts = [span.start for span in spans] if hits.fringes else []
+    for fringe in hits.fringes:
+        at = bisect_left(starts, fringe.end) - 1
+        is_alone = at <= 0 or spans[at - 1].end <= fringe.start
+        if at >= 0 and fringe.start < spans[at].end and is_alone:
+            start, end = min(fringe.start, spans[at].start), max(fringe.end, spans[at].end)
+            spans[at] = replace(spans[at], start=start, end=end)
+    return spans
 
 
 def _outside(allowed: Sequence[Entity], entities: Iterable[Entity]) -> list[Entity]:

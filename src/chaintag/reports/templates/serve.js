@@ -77,6 +77,7 @@ function explain(question, { start, end, label }, mark) {
     hideReasons();
     showReasons(verdict, contributions);
     mark.classList.add("outlined");
+    byId("why").scrollIntoView({ block: "nearest" });
     mark.scrollIntoView({ block: "nearest" });
   };
   const show = ({ entities }) => {

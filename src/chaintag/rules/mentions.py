@@ -22,7 +22,10 @@ _WORD = regex.compile(
     rf"[\p{{L}}--[{_BY_LETTER}]][\p{{L}}\p{{M}}\u00ad--[{_BY_LETTER}]]*|\p{{N}}+|\p{{L}}\p{{M}}*",
     regex.V1,
 )
+_ASCII_WORD = re.compile("[A-Za-z]+|[0-9]+")  # the same in ASCII, and much faster
 _PERSON = regex.compile(r"(?i)(?:^|[\W_])(?:per|pers|person|people|ps|patient|doctor|name)(?:$|\W)")
+_BETWEEN_PARTS = regex.compile(r"[\s,·・]+")
+_DASH = regex.compile(r"\p{Pd}")
 _LONGEST_NAME = 12  # words
 _WIDEST_GAP = 12  # characters between two words of a name, such as a line break and an indent
 _AFTER_DETERMINER = regex.compile(r"(?i)(?<=\b(?:a|an|the|my|our|your|his|their|this)\s+)")
@@ -36,6 +39,7 @@ class _Name(NamedTuple):
     may_be_ordinary: bool
 
 
+@lru_cache
 def is_person(label: str) -> bool:
     """Return whether a type's name says that its entities are people."""
     return bool(_PERSON.search(label))
@@ -50,6 +54,8 @@ def _folded(word: str) -> str:
 
 def words_of(name: str) -> Words:
     """Return what all spellings of a name share."""
+    if name.isascii():
+        return tuple(_ASCII_WORD.findall(name.lower()))
     return tuple(map(_folded, _WORD.findall(name)))
 
 
@@ -59,16 +65,15 @@ class Mentions:
     def __init__(self, entities: Iterable[Entity]) -> None:
         self._names: dict[Words, _Name] = {}
         for entity in sorted(entities, key=lambda entity: not is_person(entity.label)):
-            for words, name in _forms(entity):
-                if 0 < len(words) <= _LONGEST_NAME:
-                    self._names.setdefault(words, name)
+            for words, name in _findable_forms(entity.text, entity.label):
+                self._names.setdefault(words, name)
         self._prefixes = {words[:n] for words in self._names for n in range(1, len(words) + 1)}
 
     def within(self, text: str) -> Iterator[Entity]:
         """Yield each mention in a text, overlapping ones too."""
         if not self._names or self._prefixes.isdisjoint(zip(words := words_of(text))):
             return
-        spans = [word.span() for word in _WORD.finditer(text)]
+        spans = [word.span() for word in (_ASCII_WORD if text.isascii() else _WORD).finditer(text)]
         for first in [n for n, word in enumerate(zip(words)) if word in self._prefixes]:
             stop, start = first + 1, spans[first][0]
             while stop <= len(words) and words[first:stop] in self._prefixes:
@@ -80,16 +85,21 @@ class Mentions:
                 stop += 1
 
 
-def _forms(entity: Entity) -> Iterator[tuple[Words, _Name]]:
+@lru_cache(maxsize=1 << 14)  # a table's rows name the same people again and again
+def _findable_forms(text: str, label: str) -> tuple[tuple[Words, _Name], ...]:
+    return tuple(form for form in _forms(text, label) if 0 < len(form[0]) <= _LONGEST_NAME)
+
+
+def _forms(text: str, label: str) -> Iterator[tuple[Words, _Name]]:
     """Yield the ways in which a name may stand elsewhere."""
-    words, label = words_of(entity.text), entity.label
-    is_one_word = len(words) == 1 and not entity.text.islower()
+    words = words_of(text)
+    is_one_word = len(words) == 1 and not text.islower()
     is_ordinary = is_one_word and (is_person(label) or words[0] in word_lists.FUNCTION_WORDS)
     yield words, _Name(label, is_ordinary)
     if len(words) > 1 and min(map(len, words)) > 1:
         yield ("".join(words),), _Name(label, True)  # as in a user name
-    parts = regex.split(r"[\s,·・]+", entity.text) if is_person(label) else []
-    for part in parts + [half for whole in parts for half in regex.split(r"\p{Pd}", whole)]:
+    parts = _BETWEEN_PARTS.split(text) if is_person(label) else []
+    for part in parts + [half for whole in parts for half in _DASH.split(whole)]:
         words = words_of(part.removesuffix("'s").removesuffix("’s"))
         if sum(map(str.isalpha, part)) > 1 and words and words[0] not in word_lists.NOT_NAME_PARTS:
             is_initials = part.isupper() and "." in part

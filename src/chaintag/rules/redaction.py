@@ -112,6 +112,8 @@ def _widened(spans: list[Entity], hits: Hits) -> list[Entity]:
 
 def _outside(allowed: Sequence[Entity], entities: Iterable[Entity]) -> list[Entity]:
     """Return the entities that do not lie wholly inside an allowed span."""
+    if not allowed:
+        return list(entities)
     starts = [span.start for span in allowed]
     return [
         entity

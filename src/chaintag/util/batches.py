@@ -1,24 +1,27 @@
 """Cutting a stream of items into batches of bounded size."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 
 BATCH_BYTES = 8 << 20
 _CELL_BYTES = 8  # for a number, or a pointer to anything else
+_TEXT, _NESTED = (str, bytes), (dict, list, tuple)
 
 
 def size_of(value: Any) -> int:
     """Return roughly how many bytes a row or a cell holds."""
-    if isinstance(value, str | bytes):
-        return _CELL_BYTES + len(value)
-    if isinstance(value, dict | list | tuple):
-        return _CELL_BYTES + sum(
-            map(size_of, value.values() if isinstance(value, Mapping) else value)
-        )
-    return _CELL_BYTES
+    if not isinstance(value, _NESTED):
+        return _CELL_BYTES + (len(value) if isinstance(value, _TEXT) else 0)
+    size = _CELL_BYTES * (1 + len(value))
+    for cell in value.values() if isinstance(value, dict) else value:  # a call per cell is slow
+        if isinstance(cell, _TEXT):
+            size += len(cell)
+        elif isinstance(cell, _NESTED):
+            size += size_of(cell) - _CELL_BYTES
+    return size
 
 
 def in_batches(

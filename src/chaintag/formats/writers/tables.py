@@ -57,7 +57,7 @@ def csv_lines(rows: Iterable[Iterable[Any]], delimiter: str) -> str:
 def _inert(cell: Any) -> Any:
     if cell is None or isinstance(cell, int):
         return cell
-    text = to_json(cell) if isinstance(cell, list | dict) else str(cell)
+    text = to_json(cell) if isinstance(cell, (list, dict)) else str(cell)
     return f"'{text}" if _FORMULA.match(text) else text
 
 

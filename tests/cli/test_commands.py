@@ -45,9 +45,13 @@ def test_train_then_evaluate_equals_tag_then_score(sample, tmp_path):
     assert 0.5 < scores["f1"] < 1
     assert "Lovelace" in (tmp_path / "p").read_text("utf-8")
     echoed = run("tag", model, sample, "--to", "conll").stdout
-    assert json.loads(run("score", "-", "--json", stdin=echoed).stdout) == scores
+    scored = json.loads(run("score", "-", "--json", stdin=echoed).stdout)
     (tmp_path / "echoed").write_text(echoed, "utf-8")
-    assert json.loads(run("score", sample, tmp_path / "echoed", "--json").stdout) == scores
+    assert json.loads(run("score", sample, tmp_path / "echoed", "--json").stdout) == scored
+    # Redaction removes more than the predictions, which only a model can tell.
+    redacted, predicted = scores.pop("coverage"), scored.pop("coverage")
+    assert scored == scores
+    assert all(redacted[share] >= predicted[share] > 0 for share in ("entities", "other_text"))
 
 
 @pytest.mark.parametrize("inner", ["O", "B-LOC"])

@@ -53,10 +53,11 @@ class LinearChain:
         if path is None or continues is None:
             path, continues = np.empty(0, np.int32), np.empty(0, np.bool_)
         marginals = np.empty((0 if len(path) else tokens, width), np.float32)
-        result = Posterior(np.zeros(len(offsets) - 1), marginals, np.zeros(tokens))
-        tempered, transitions = self._tempered(emissions)
-        lattice = make_lattice(longest(offsets), width)
-        infer_sentences(tempered, offsets, transitions, path, continues, lattice, result)
+        outside = np.empty(len(path), np.float32)
+        result = Posterior(np.zeros(len(offsets) - 1), marginals, np.zeros(tokens), outside)
+        tempered = np.empty((longest(offsets), width), np.float32)
+        chain = emissions, offsets, self._tempered_transitions, self._sharpness
+        infer_sentences(*chain, path, continues, tempered, make_lattice(*tempered.shape), result)
         return result
 
     def log_probabilities(self, emissions: Floats, offsets: Offsets, path: Ids) -> Doubles:

@@ -8,15 +8,16 @@ from chaintag.chain.forward_backward import Lattice, forward_backward, pair_marg
 from chaintag.chain.transitions import Transitions
 from chaintag.core.arrays import Doubles, Flags, Floats, Ids, Matrix, Offsets
 from chaintag.jit import direct_kernel, int64, routine
-from chaintag.jit.simd import LANES, load, store
+from chaintag.jit.simd import LANES, load, splat, store
 
 
 class Posterior(NamedTuple):
-    """Probabilities for a batch of sentences."""
+    """Probabilities for a batch of sentences. A path's are computed in place of the marginals."""
 
     log_z: Doubles  # [sentences]
-    marginals: Matrix[Floats]  # [tokens, width]; empty if a path was given
+    marginals: Matrix[Floats]  # [tokens, width]
     span_probabilities: Doubles  # [tokens]: of the path's span that ends with this token
+    outside: Floats  # [tokens]: the marginal of label 0, in a sentence where the path has a span
 
 
 @direct_kernel
@@ -24,24 +25,36 @@ def infer_sentences(
     emissions: Matrix[Floats],
     sentence_offsets: Offsets,
     transitions: Transitions,
+    sharpness: float,
     path: Ids,
     continues: Flags,
+    tempered: Matrix[Floats],
     lattice: Lattice,
     result: Posterior,
 ) -> None:
-    """Forward-backward on every sentence; given a path, only on those where it has a span."""
+    """Forward-backward on every sentence; given a path, only on those where it has a span.
+
+    The emissions count `sharpness` times. `tempered` is scratch space for one sentence's.
+    """
     for sentence in range(len(sentence_offsets) - 1):
         start, stop = sentence_offsets[sentence], sentence_offsets[sentence + 1]
-        labels, wanted = path[start:stop], len(path) == 0 and start < stop
+        labels, own = path[start:stop], tempered[: stop - start]
+        wanted = len(path) == 0 and start < stop
         for t in range(len(labels)):
             wanted |= labels[t] != 0
-        if wanted:
-            own, spans = emissions[start:stop], result.span_probabilities[start:stop]
-            result.log_z[sentence], in_logs = forward_backward(own, transitions, lattice)
-            _span_probabilities(own, transitions, lattice, in_logs, labels, continues, spans)
-            for t in range(stop - start if len(result.marginals) else 0):
-                for lane in range(0, emissions.shape[1], LANES):
-                    store(result.marginals, start + t, lane, load(lattice.marginals, t, lane))
+        if not wanted:
+            continue
+        for t in range(len(own)):
+            for lane in range(0, own.shape[1], LANES):
+                store(own, t, lane, load(emissions, start + t, lane) * splat(sharpness))
+        result.log_z[sentence], in_logs = forward_backward(own, transitions, lattice)
+        spans = result.span_probabilities[start:stop]
+        _span_probabilities(own, transitions, lattice, in_logs, labels, continues, spans)
+        for t in range(len(labels)):
+            result.outside[start + t] = lattice.marginals[t, 0]
+        for t in range(len(own) if len(result.marginals) else 0):
+            for lane in range(0, own.shape[1], LANES):
+                store(result.marginals, start + t, lane, load(lattice.marginals, t, lane))
 
 
 @routine

@@ -13,7 +13,9 @@ from chaintag.jit.simd import (
     BAND,
     LANES,
     Band,
+    Lanes,
     Vector,
+    band_lanes,
     band_of,
     load_band,
     plus,
@@ -194,27 +196,28 @@ def add_rows(
 ) -> None:
     """emissions[t] += scale Σ value weights[feature], over the features of token `first + t`."""
     ids, values, dense = features.ids, features.values, features.dense
-    for lane in range(0, weights.shape[1], BAND):
+    for first_lane in range(0, weights.shape[1], BAND):
+        lanes = band_lanes(weights, first_lane)
         for t in range(len(emissions)):
             start, stop = features.offsets[first + t], features.offsets[first + t + 1]
             total = band_of(splat(0))
             if len(values):
                 for k in range(start, stop):
-                    total = plus(total, times(_row_at(weights, ids, k, lane), splat(values[k])))
+                    total = plus(total, times(_row_at(weights, ids, k, lanes), splat(values[k])))
             else:
                 for k in range(start, stop):
-                    total = plus(total, _row_at(weights, ids, k, lane))
+                    total = plus(total, _row_at(weights, ids, k, lanes))
             for k in range(dense.shape[1]):
-                row = load_band(weights, features.sparse_rows + k, lane)
+                row = load_band(weights, features.sparse_rows + k, lanes)
                 total = plus(total, times(row, splat(dense[first + t, k])))
-            total = plus(load_band(emissions, t, lane), times(total, splat(scale)))
-            store_band(emissions, t, lane, total)
+            total = plus(load_band(emissions, t, lanes), times(total, splat(scale)))
+            store_band(emissions, t, lanes, total)
 
 
 @routine
-def _row_at(weights: Floats, ids: Ids, k: int, lane: int) -> Band:
+def _row_at(weights: Floats, ids: Ids, k: int, lanes: Lanes) -> Band:
     prefetch(weights, ids[min(k + _PREFETCH_DISTANCE, len(ids) - 1)])
-    return load_band(weights, int64(ids[k]), lane)
+    return load_band(weights, int64(ids[k]), lanes)
 
 
 @routine

@@ -10,11 +10,11 @@ from chaintag.core.arrays import Floats, Ids, Offsets
 from chaintag.jit import int64, routine
 from chaintag.jit.simd import (
     BAND,
+    band_lanes,
+    band_max,
     band_maximum,
     band_of,
-    lane_max,
     load_band,
-    maximum,
     plus,
     splat,
     store_band,
@@ -50,7 +50,7 @@ def viterbi(
     for t in range(len(emissions)):
         highest = lowest
         for band in range(len(offsets) - 1):  # the labels j, a band of them at a time
-            j = band * BAND
+            j = band_lanes(table, band * BAND)
 
             # maxima[t, j] = max_i (delta[t - 1, i] + transitions[i, j])
             best = load_band(table, transitions.start, j)
@@ -66,7 +66,7 @@ def viterbi(
             delta_t = plus(plus(best, band_of(splat(0) - peak)), load_band(emissions, t, j))
             store_band(delta, t, j, delta_t)
             highest = band_maximum(delta_t, highest)
-        peak = splat(lane_max(maximum(highest[0], maximum(highest[1], highest[2]))))
+        peak = splat(band_max(highest))
 
     # path[last] = argmax_i (delta[last, i] + end[i])
     last, label, score = len(emissions) - 1, -1, np.float32(-np.inf)

@@ -24,6 +24,7 @@ from chaintag.features.templates import (
     Layout,
 )
 from chaintag.jit import kernel, routine
+from chaintag.jit.memory import prefetch
 
 # The rows of `Places.mentions`.
 EARLIER, LATER = 0, 1  # the same word's nearest mentions in the document, or else the token itself
@@ -99,14 +100,19 @@ def find_places(
 ) -> None:
     """Fill in the places, and the tokens' names and sentence cases."""
     offsets, cell = tokens.sentence_offsets, places.margin
+    # Rare words are far apart in memory. A loop of its own can wait for many of them at once.
+    cases, identities = places.members[EVERYWHERE], places.members[NAMES]  # still unused
+    for t in range(len(tokens.words)):
+        cases[t], identities[t] = words.cases[tokens.words[t]], words.identities[tokens.words[t]]
+        prefetch(places.last_seen, identities[t])
     for document in range(len(tokens.document_offsets) - 1):
         first, last = tokens.document_offsets[document], tokens.document_offsets[document + 1]
-        _link_mentions(tokens, words, offsets[first], offsets[last], places)
+        _link_mentions(identities, offsets[first], offsets[last], places)
         for t in range(offsets[first], offsets[last]):
             places.anchors[DOCUMENT_START, t] = cell
         for sentence in range(first, last):
             start, stop = offsets[sentence], offsets[sentence + 1]
-            case = _find_anchors(tokens, words, start, stop, cell - start, places)
+            case = _find_anchors(tokens, cases, start, stop, cell - start, places)
             for t in range(start, stop if case_column >= 0 else start):
                 tokens.columns[case_column, t] = case
             cell += stop - start + places.margin * (start < stop)
@@ -114,28 +120,26 @@ def find_places(
         _fill_strip(
             tokens, words, strips[strip], places.anchors[TOKEN], places.strips[strip, :cell]
         )
-    _list_members(tokens, words, places)
+    _list_members(cases[: len(tokens.words)], places)
 
 
 @routine
-def _link_mentions(
-    tokens: NumberedTokens, words: Words, start: int, stop: int, places: Places
-) -> None:
+def _link_mentions(identities: Ids, start: int, stop: int, places: Places) -> None:
     mentions, last_seen = places.mentions, places.last_seen
     for t in range(start, stop):
-        identity = words.identities[tokens.words[t]]
+        identity = identities[t]
         earlier = min(stop - last_seen[identity], t)
         last_seen[identity] = stop - t
         mentions[EARLIER, t], mentions[FIRST, t], mentions[RANK, t] = earlier, t, ABSENT
         mentions[LATER, t] = mentions[LATER, earlier] = t
         mentions[FIRST, t] = mentions[FIRST, earlier]
     for t in range(start, stop):
-        last_seen[words.identities[tokens.words[t]]] = 0
+        last_seen[identities[t]] = 0
 
 
 @routine
 def _find_anchors(
-    tokens: NumberedTokens, words: Words, start: int, stop: int, shift: int, places: Places
+    tokens: NumberedTokens, word_cases: Ids, start: int, stop: int, shift: int, places: Places
 ) -> int:
     """Fill in the anchors and names of one sentence, and return the symbol of its case.
 
@@ -145,7 +149,7 @@ def _find_anchors(
     # ABSENT as its name, and moves the edge of the run past itself.
     anchors, cases, run = places.anchors, 0, start
     for t in range(start, stop):
-        case = words.cases[tokens.words[t]]
+        case = word_cases[t]
         cases |= 1 << case
         is_name = (case >= CAPITALISED) & (case < UNCASED)
         tokens.names[t] = places.mentions[FIRST, t] | (is_name - 1)
@@ -179,12 +183,13 @@ def _fill_strip(
 
 
 @routine
-def _list_members(tokens: NumberedTokens, words: Words, places: Places) -> None:
+def _list_members(cases: Ids, places: Places) -> None:
     """List the tokens in each scope. ELSEWHERE holds the nearest other mentions of each name."""
     members, mentions, sizes, names, others = places.members, places.mentions, places.sizes, 0, 0
-    for t in range(len(tokens.words)):
+    for t in range(len(cases)):
+        is_name = cases[t] >= CAPITALISED
         members[EVERYWHERE, t] = members[NAMES, names] = t
-        names += words.cases[tokens.words[t]] >= CAPITALISED
+        names += is_name
     for name in range(names):
         for direction in range(EARLIER, LATER + 1):
             mention = members[NAMES, name]
@@ -195,4 +200,4 @@ def _list_members(tokens: NumberedTokens, words: Words, places: Places) -> None:
                 if mentions[RANK, mention] == ABSENT:
                     mentions[RANK, mention], members[ELSEWHERE, others] = others, mention
                     others += 1
-    sizes[EVERYWHERE], sizes[NAMES], sizes[ELSEWHERE] = len(tokens.words), names, others
+    sizes[EVERYWHERE], sizes[NAMES], sizes[ELSEWHERE] = len(cases), names, others

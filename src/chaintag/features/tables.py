@@ -22,7 +22,7 @@ ABSENT = -1  # as a key, nothing to look up; as an id, not in the table
 EMPTY_HASH = np.uint64(0x243F6A8885A308D3)
 
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
-_AHEAD = 48  # keys
+_AT_ONCE = 256  # keys
 
 
 class HashTable(NamedTuple):
@@ -91,30 +91,29 @@ def find(table: HashTable, key: int) -> int:
 @kernel
 def look_up(table: HashTable, keys: Keys, grow: bool, ids: Ids) -> int:
     """Write the keys' ids, and return how many: it stops early if the table fills up."""
-    # Three stages, far enough apart for memory to answer: find the slot, read it, check its key.
-    # Each leaves its result in `ids`.
-    for position in range(-2 * _AHEAD, len(keys)):
-        early, middle = position + 2 * _AHEAD, position + _AHEAD
-        if early < len(keys):
-            ids[early] = slot = _home(table, keys[early])
+    # Loops without branches come first, in which the processor waits for many reads at once.
+    for start in range(0, len(keys), _AT_ONCE):
+        stop = min(start + _AT_ONCE, len(keys))
+        for position in range(start, stop):
+            ids[position] = slot = _home(table, keys[position])
             prefetch(table.slots, slot)
-        if 0 <= middle < len(keys):
-            ids[middle] = first = table.slots[ids[middle]] - 1
+        for position in range(start, stop):
+            ids[position] = first = table.slots[ids[position]] - 1
             prefetch(table.keys, first)
-        if position < 0:
-            continue
-        # Whether a key is there is hard to foresee, so the only branch is for the rare rest.
-        key, first = keys[position], ids[position]
-        holds_another = (first != ABSENT) & (table.keys[max(first, 0)] != key)
-        if holds_another | (grow & (first == ABSENT)):
-            slot = _slot(table, key)
-            if grow and not table.slots[slot] and key != ABSENT:
-                if table.size[0] == len(table.keys):
-                    return position
-                table.keys[table.size[0]] = key
-                table.size[0] += 1
-                table.slots[slot] = table.size[0]
-            ids[position] = table.slots[slot] - 1
+        for position in range(start, stop):
+            # Whether a key is there is hard to foresee, so the only branch is for the rare rest.
+            key, first = keys[position], ids[position]
+            holds_another = (table.keys[max(first, 0)] ^ key) & ~((first | key) >> 63)
+            ids[position] = first | key >> 63  # ABSENT, if the key is
+            if holds_another | (grow & (first == ABSENT)) != 0:
+                slot = _slot(table, key)
+                if grow and not table.slots[slot] and key != ABSENT:
+                    if table.size[0] == len(table.keys):
+                        return position
+                    table.keys[table.size[0]] = key
+                    table.size[0] += 1
+                    table.slots[slot] = table.size[0]
+                ids[position] = table.slots[slot] - 1
     return len(keys)
 
 

@@ -185,26 +185,31 @@ def widened(matrix: Floats, width: int, fill: float) -> Floats:
 BAND = 3 * LANES
 
 Band = tuple[Vector, Vector, Vector]
+Lanes = tuple[int, int, int]  # where each of its vectors starts
 
 
 @routine
-def _lanes(matrix: Floats, lane: int) -> tuple[int, int]:
+def band_lanes(matrix: Floats, lane: int) -> Lanes:
+    """Return the lanes of the band that starts at `lane`, in any matrix as wide as this one."""
     last = matrix.shape[1] - LANES
-    return min(lane + LANES, last), min(lane + 2 * LANES, last)
+    return lane, min(lane + LANES, last), min(lane + 2 * LANES, last)
 
 
 @routine
-def load_band(matrix: Floats, row: int, lane: int) -> Band:
-    second, third = _lanes(matrix, lane)
-    return load(matrix, row, lane), load(matrix, row, second), load(matrix, row, third)
+def load_band(matrix: Floats, row: int, lanes: Lanes) -> Band:
+    return load(matrix, row, lanes[0]), load(matrix, row, lanes[1]), load(matrix, row, lanes[2])
 
 
 @routine
-def store_band(matrix: Floats, row: int, lane: int, band: Band) -> None:
-    second, third = _lanes(matrix, lane)
-    store(matrix, row, lane, band[0])
-    store(matrix, row, second, band[1])
-    store(matrix, row, third, band[2])
+def store_band(matrix: Floats, row: int, lanes: Lanes, band: Band) -> None:
+    store(matrix, row, lanes[0], band[0])
+    store(matrix, row, lanes[1], band[1])
+    store(matrix, row, lanes[2], band[2])
+
+
+@routine
+def band_max(band: Band) -> float:
+    return lane_max(maximum(band[0], maximum(band[1], band[2])))
 
 
 @routine

@@ -46,6 +46,12 @@ def split_texts(
 def _find_tokens(
     tables: Tables, text: CodePoints, starts: Offsets, ends: Offsets, roles: Bytes
 ) -> int:
+    # Where a word ends is hard to foresee, so all are measured first, without a branch. `ends`
+    # holds the lengths, since a token's end is written only at or before its first character.
+    length = 0
+    for position in range(len(text) - 1, -1, -1):
+        length = (length + 1) * (tables.roles[text[position]] <= DIGIT)
+        ends[position] = length
     count = start = 0
     while start < len(text):
         role = tables.roles[text[start]]
@@ -53,9 +59,8 @@ def _find_tokens(
             start += 1
             continue
         limit = min(start + LONGEST_TOKEN, len(text))
-        head = end = start  # `head` is the first visible character
-        while end < limit and tables.roles[text[end]] <= DIGIT and not tables.by_character:
-            end += 1
+        head = start  # the first visible character
+        end = start if tables.by_character else min(start + ends[start], limit)
         if tables.by_whitespace:
             while end < limit and tables.roles[text[end]] != SPACE:
                 end += 1
@@ -70,5 +75,5 @@ def _find_tokens(
         while tables.version > 1 and tables.roles[text[ends[count] - 1]] == INVISIBLE:
             ends[count] -= 1
         count += 1
-        start = end
+        start = end + (role_at(tables, text, end) == SPACE)
     return count

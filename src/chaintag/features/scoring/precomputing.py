@@ -3,6 +3,7 @@
 It is one kernel, or a short document would spend most of its time between Python and the steps.
 """
 
+from hashlib import sha512
 from typing import NamedTuple
 
 import numpy as np
@@ -13,10 +14,22 @@ from chaintag.core.characters import Characters
 from chaintag.core.token_batch import TokenBatch
 from chaintag.features.keys import EDGE, Words, drop_absent, word_keys
 from chaintag.features.spelling import Spelling, spell
-from chaintag.features.tables import HashTable, look_up, write_hashes
+from chaintag.features.tables import (
+    ABSENT,
+    EMPTY_HASH,
+    HashTable,
+    extend_hash,
+    key_of,
+    look_up,
+    write_hashes,
+)
 from chaintag.jit import boolean, direct_kernel, int64, routine
 
 WORDS_AT_ONCE = 256  # so that their scratch space stays in the processor's cache
+
+# Row n has a factor for each of a block's first n characters, and then zeros.
+_BLOCK = 8
+_FACTORS = np.tri(_BLOCK + 1, _BLOCK, -1, np.uint64) * np.frombuffer(sha512().digest(), np.uint64)
 
 
 class WordModel(NamedTuple):
@@ -53,6 +66,23 @@ class WordScratch(NamedTuple):
 
 
 @direct_kernel
+def hash_words(batch: TokenBatch, keys: Keys) -> None:
+    """Write the key under which the cache knows each token's word.
+
+    Where a word ends is hard to foresee, so it is read in blocks that most words fit into.
+    """
+    characters, last = batch.characters, len(batch.characters) - 1
+    for t in range(len(batch.starts)):
+        state, start, end = EMPTY_HASH, batch.starts[t], batch.ends[t]
+        for block in range(start, end, _BLOCK):
+            factors, total = _FACTORS[min(end - block, _BLOCK)], np.uint64(end - block)
+            for k in range(_BLOCK):
+                total += factors[k] * np.uint64(characters[min(block + k, last)])
+            state = extend_hash(state, total)
+        keys[t] = key_of(state) if start < end else ABSENT
+
+
+@direct_kernel
 def number_words(
     batch: TokenBatch, windows: int, cache: PrecomputedWords, scratch: WordScratch
 ) -> int:
@@ -82,9 +112,8 @@ def precompute_words(
 def _number_words(
     batch: TokenBatch, windows: int, cache: PrecomputedWords, scratch: WordScratch
 ) -> int:
-    """Number the tokens' words, and list the new words. Return the number of the first new one."""
+    """Number the words from their keys, and list the new ones. Return the first new number."""
     words, keys = scratch.numbers[: len(batch.starts)], scratch.keys[: len(batch.starts)]
-    write_hashes(batch.characters, batch.starts, batch.ends, keys)
     before = cache.numbers.size[0]
     look_up(cache.numbers, keys, boolean(True), words)
     clear(cache.rows[before * windows : cache.numbers.size[0] * windows])

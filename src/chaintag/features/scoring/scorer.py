@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.chain.sequences import Features, add_rows, clear, dense_scores
+from chaintag.chain.sequences import Features, add_rows, dense_scores
 from chaintag.core.arrays import Floats, Ids, Keys, Matrix, Offsets
 from chaintag.core.token_batch import TokenBatch
 from chaintag.features.context import add_match_weights, token_features, token_keys
-from chaintag.features.keys import NumberedTokens, Words, window_bundles
+from chaintag.features.keys import EDGE, NumberedTokens, Words
 from chaintag.features.places import Places, find_places, make_places, part_of
 from chaintag.features.reading import EDGE_KEY, Columns, column_symbols, make_words
 from chaintag.features.scoring.precomputing import WORDS_AT_ONCE, PrecomputedWords, WordScratch
@@ -19,10 +19,13 @@ from chaintag.features.spelling import make_spelling
 from chaintag.features.tables import HashTable, KeyTable, look_up
 from chaintag.features.templates import scope_offsets
 from chaintag.jit import boolean, direct_kernel, int64, kernel
+from chaintag.jit.memory import aligned_zeros, prefetch
+from chaintag.jit.simd import BAND, band_lanes, band_of, load_band, plus, splat, store_band
 
 # Scratch space is kept in two sizes, of tokens and of characters.
 _SMALL, _USUAL = (2_000, 16_000), (USUAL_TOKENS, 400_000)
 _PART = 30_000  # tokens of a longer batch, which with their neighbours must fit the usual size
+_WORDS_AHEAD = 16  # whose rows are fetched early
 
 
 class _TokenModel(NamedTuple):
@@ -30,7 +33,9 @@ class _TokenModel(NamedTuple):
 
     features: HashTable
     weights: Matrix[Floats]
-    windows: Matrix[Offsets]
+    windows: int
+    # For each position in each window: its offset, the window, and whether it is the only one.
+    neighbours: Matrix[Offsets]
     templates: Matrix[Offsets]
     scope_offsets: Offsets
     match_templates: Matrix[Offsets]
@@ -56,10 +61,19 @@ class Scorer:
         self._cache = WordCache(space, weights)
         rows = layout.token_templates
         needs_match = np.array([layout.templates[n].needs_match for n in rows[:, 1]], np.bool_)
+        # Every token looks these features up, so they get a small and sparse table of their own.
+        in_context = np.flatnonzero(np.isin(space.template_numbers(), rows[:, 1]))
+        context_weights = aligned_zeros(len(in_context), weights.shape[1])
+        neighbours = [
+            (offset, window, first == last)
+            for window, (first, last) in enumerate(layout.windows.tolist())
+            for offset in range(first, last + 1)
+        ]
         self._model = _TokenModel(
-            space.table.table,
-            weights,
-            layout.windows,
+            KeyTable(space.table.keys[in_context], room=4 * len(in_context)).table,
+            weights.take(in_context, axis=0, out=context_weights, mode="clip"),
+            len(layout.windows),
+            np.array(neighbours, np.int64).reshape(-1, 3),
             rows[~needs_match],
             scope_offsets(rows[~needs_match]),
             rows[needs_match],
@@ -119,19 +133,21 @@ class Scorer:
         self, batch: TokenBatch, tokens: NumberedTokens, start: int, scores: Floats
     ) -> tuple[PrecomputedWords, Ids]:
         """Write the words' shares of the scores from token `start` on. Return those words."""
-        windows, offsets = self._model.windows, batch.sentence_offsets
+        windows, offsets = self._space.layout.windows, batch.sentence_offsets
         reach = int(np.abs(windows).max(initial=0))
         first, stop = max(start - reach, 0), min(start + len(scores) + reach, len(batch.starts))
         part = batch._replace(starts=batch.starts[first:stop], ends=batch.ends[first:stop])
         idle, scratch = self._borrow(stop - first, int((part.ends - part.starts).sum()))
-        for_words, features = scratch[0], scratch[1].features
-        cache, numbers = self._cache.precompute(part, for_words), for_words.numbers[: stop - first]
+        cache, numbers = (
+            self._cache.precompute(part, scratch[0]),
+            scratch[0].numbers[: stop - first],
+        )
         inner = offsets[slice(*offsets.searchsorted([first, stop]))]
         bounds = np.concatenate([[first], inner, [stop]]) - first
         tokens = tokens._replace(words=numbers, sentence_offsets=bounds)
-        window_bundles(tokens, windows, features.ids, features.offsets[1:])
-        scores[:] = 0
-        add_rows(features, start - first, cache.rows, 1.0, scores)
+        with_neighbours = np.empty((stop - first, scores.shape[1]), np.float32)
+        _sum_windows(tokens, self._model, cache.rows, with_neighbours)
+        scores[:] = with_neighbours[start - first :][: len(scores)]
         scored = numbers[start - first :][: len(scores)].copy()
         idle.append(scratch)
         return cache, scored
@@ -149,7 +165,7 @@ class Scorer:
         layout = self._space.layout
         most_keys = max(len(layout.cuts), len(layout.window_templates), layout.most_token_keys)
         keys = np.empty((tokens + 1) * most_keys, np.int64)
-        ids = np.empty((tokens + 1) * max(most_keys, layout.window_reach), np.int32)
+        ids = np.empty((tokens + 1) * most_keys, np.int32)
         offsets = np.empty((tokens + 1) * max(len(layout.windows), 1) + 1, np.int64)
         offsets[0] = 0
         features = Features(offsets, ids, 0)
@@ -183,12 +199,32 @@ def _score_tokens(
     scores: Matrix[Floats],
 ) -> None:
     """Write the emissions, from precomputed words and context features, and the tokens' names."""
-    features = scratch.features
-    clear(scores)
+    _sum_windows(tokens, model, rows, scores)
     find_places(tokens, words, model.strips, model.case_column, scratch.places)
-    window_bundles(tokens, model.windows, features.ids, features.offsets[1:])
-    add_rows(features, int64(0), rows, np.float64(1), scores)
     _add_context(model, scratch, scores)
+
+
+@kernel
+def _sum_windows(
+    tokens: NumberedTokens, model: _TokenModel, rows: Matrix[Floats], scores: Matrix[Floats]
+) -> None:
+    """scores[t] = Σ rows[bundle], over the bundles that `window_bundles` would list for token t."""
+    words, count, neighbours = tokens.words, model.windows, model.neighbours
+    for first_lane in range(0, rows.shape[1], BAND):
+        lanes = band_lanes(rows, first_lane)
+        for sentence in range(len(tokens.sentence_offsets) - 1):
+            start, stop = tokens.sentence_offsets[sentence], tokens.sentence_offsets[sentence + 1]
+            for t in range(start, stop):
+                total, coming = band_of(splat(0)), words[min(t + _WORDS_AHEAD, len(words) - 1)]
+                for bundle in range(coming * count, (coming + 1) * count):
+                    prefetch(rows, bundle)
+                for k in range(len(neighbours)):
+                    other, window = t + neighbours[k, 0], neighbours[k, 1]
+                    if np.uint64(other - start) < np.uint64(stop - start):
+                        total = plus(total, load_band(rows, words[other] * count + window, lanes))
+                    elif neighbours[k, 2]:
+                        total = plus(total, load_band(rows, EDGE * count + window, lanes))
+                store_band(scores, t, lanes, total)
 
 
 @kernel

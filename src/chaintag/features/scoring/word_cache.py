@@ -15,6 +15,7 @@ from chaintag.features.scoring.precomputing import (
     PrecomputedWords,
     WordModel,
     WordScratch,
+    hash_words,
     number_words,
     precompute_words,
 )
@@ -66,6 +67,7 @@ class WordCache:
 
         The rows of those words may then be read without a lock.
         """
+        hash_words(batch, scratch.keys)
         with self._locks.setdefault(os.getpid(), RLock()):
             # Taken out meanwhile, so that an interrupt or a fork leaves nothing half made.
             kept, self._kept = self._kept, None

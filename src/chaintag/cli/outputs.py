@@ -60,9 +60,9 @@ def tsv_format(inputs: "Iterable[Input]") -> "tuple[str, Iterator[Input]]":
     first = next(rest)
     if first.format not in ("rows", "json", "parquet", "xlsx"):
         return "conll", chain([first], rest)
-    opening = list(islice(first.documents, 1))
-    whole = replace(first, documents=chain(opening, first.documents))
-    return "conll" if opening and opening[0].tokens else "tsv", chain([whole], rest)
+    opening = list(islice(first.items, 1))
+    whole = replace(first, items=chain(opening, first.items))
+    return "conll" if opening and getattr(opening[0], "tokens", None) else "tsv", chain([whole], rest)
 
 
 def redactable(inputs: "Iterable[Input]", count: int, output: str | None) -> "Iterator[Input]":

@@ -15,6 +15,11 @@ Dialect = dict[str, Any]  # the keywords of csv.reader
 SAMPLE_ROWS = 200  # that a table is judged by
 
 
+def lift_cell_limit() -> None:
+    """Let `csv` read long cells. The limit is the whole process's, so it is never lowered."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD))
+
+
 def ranked_dialects(
     source: Source, dialects: Iterable[Dialect]
 ) -> list[tuple[Dialect, list[list[str]]]]:
@@ -23,8 +28,7 @@ def ranked_dialects(
     The best cuts the most rows into the same number of cells, less the rows that it leaves whole.
     In a tie TAB comes first, as it is seldom part of a text, and then the one that cuts more rows.
     """
-    # The limit is the whole process's, so it is never lowered. Its default is a short report.
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD))
+    lift_cell_limit()
     lines = [line + "\n" for line in source.head_lines]
 
     def fit(cut: tuple[Dialect, list[list[str]]]) -> tuple[int, bool, int]:

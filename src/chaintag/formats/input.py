@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from chaintag.core.tables import Item, Items
 from chaintag.document import Document
 
 if TYPE_CHECKING:
@@ -17,10 +18,14 @@ class Input:
     """An open input. A column file has an `echo`, to be called before any document is read."""
 
     format: str
-    documents: Iterator[Document]
+    items: Iterator[Item]  # its documents, alone or in tables
     echo: "Echo | None" = None
-    # Whether the input may pause after this document, which then must not wait for a batch.
-    is_latest: Callable[[Document], bool] = lambda document: False
+    # Whether the input may pause after this line, whose text then must not wait for a batch.
+    is_latest: Callable[[int | None], bool] = lambda line: False
     source: "Source | None" = None
-    rewriting: "Rewriting | None" = None  # whose records' strings are the documents
+    rewriting: "Rewriting | None" = None  # which takes the place of the items
     column_types: Mapping[str, Any] = field(default_factory=dict)  # Arrow's, if the file has them
+
+    @property
+    def documents(self) -> Iterator[Document]:
+        return iter(Items(self.items))

@@ -5,6 +5,10 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
+import numpy as np
+
+from chaintag.core.strings import Strings
+from chaintag.core.tables import Item, Items, Table, TextTable
 from chaintag.document import Document, unchecked_document
 from chaintag.formats.findings import Reading
 from chaintag.formats.source import Source
@@ -36,10 +40,15 @@ def read(source: Source, *, by_line: bool = False) -> Reading:
         f"It starts with {first_line[:60]!r}, which fits no layout of labels. If it has a token a "
         "line, name the columns with --columns; if a text a row, use --text-field and --spans-field"
     )
-    return Reading(cut(source.pieces, source.name, by_line=by_line), advice=advice)
+    return Reading(Items(_cut(source.pieces, source.name, by_line)), advice=advice)
 
 
-def cut(pieces: Iterable[str], name: str, *, by_line: bool = False) -> Iterator[Document]:
+def parts_of(text: str, name: str) -> Iterable[Document]:
+    """Return a text as one document, or as several if it is long."""
+    return Items(_cut([text], name, by_line=False))
+
+
+def _cut(pieces: Iterable[str], name: str, by_line: bool) -> Iterator[Item]:
     """Yield the documents of a text that comes in pieces, from the file of this name."""
     text, start, offset, line, is_cut = "", 0, 0, 1, False
 
@@ -50,8 +59,8 @@ def cut(pieces: Iterable[str], name: str, *, by_line: bool = False) -> Iterator[
     for piece in chain(pieces, [None]):
         text, start, offset = text[start:] + (piece or ""), 0, offset + start
         if by_line and not is_cut and (lines := _short_lines(text)):
-            for number, short in enumerate(lines, line):
-                yield unchecked_document(short, [], None, False, {}, name, number)
+            numbers = np.arange(line, line + len(lines))
+            yield TextTable(Strings.of(lines), Table({}, len(lines)), numbers, name)
             start, line = text.rfind("\n") + 1, line + len(lines)
         while True:
             found = _LINE_END.search(text, start, start + MAX_DOCUMENT + 1) if by_line else None

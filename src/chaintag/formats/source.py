@@ -196,14 +196,17 @@ class Source:
     def lines(self, *, verbatim: bool = False) -> Iterator[str]:
         """Return each line without its end, or, if `verbatim`, with the end that it has."""
         if verbatim:
-            blocks = self._whole_lines(self.pieces)
-            return chain.from_iterable(_VERBATIM_LINE.findall(text) for _, text in blocks)
+            return chain.from_iterable(map(_VERBATIM_LINE.findall, self.verbatim_blocks()))
         return chain.from_iterable(text[:-1].split("\n") for _, text in self.blocks())
 
     def blocks(self) -> Iterator[tuple[int, str]]:
         """Yield the normalised text in blocks of whole lines, each with the number of its first."""
         for number, text in self._whole_lines(self.normalised()):
             yield number, text if text.endswith("\n") else text + "\n"
+
+    def verbatim_blocks(self) -> Iterator[str]:
+        """Return the text in blocks of whole lines, with the ends that they have."""
+        return (text for _, text in self._whole_lines(self.pieces))
 
     def _whole_lines(self, pieces: Iterable[str]) -> Iterator[tuple[int, str]]:
         """Yield the pieces cut at line ends. A long line is joined once, not for each piece."""

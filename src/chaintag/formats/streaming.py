@@ -7,6 +7,9 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice, tee
 
+from typing import TypeVar
+
+from chaintag.core.tables import Item, items_of
 from chaintag.document import PAGE_BREAK, Document, unchecked_document
 from chaintag.formats import raw_text
 from chaintag.formats.checks import read_whole, with_new_types
@@ -15,12 +18,13 @@ from chaintag.formats.findings import Reading
 from chaintag.formats.input import Input
 from chaintag.formats.options import ReadOptions
 from chaintag.formats.records import text_rows
-from chaintag.formats.rewriting import rewriting_of
 from chaintag.formats.rewriting.records import Record
 from chaintag.formats.source import Purpose, Source
 from chaintag.formats.token_rows import conll, conllu
 from chaintag.formats.writers.echo import Echo
 from chaintag.util.files import StrPath
+
+T = TypeVar("T")
 
 _ECHOED = {"conll": conll.rows, "conllu": conllu.rows}
 _NEVER_LINES = ("json", "parquet", "zip", "docbin", "xlsx", *DOCUMENTS)
@@ -47,26 +51,31 @@ def open_input(
         options: What the user has said about the input.
         lines: Whether each line of text is a document.
         labels: Whether documents keep their entities, for which the input is read whole.
-        rewrites: Whether each string is a document, so that the input can be written again with
-            other strings in their place.
-        fields: With `rewrites`, the only fields whose strings are documents.
+        rewrites: Whether to read records of strings in place of documents, so that the input
+            can be written again with other strings.
+        fields: With `rewrites`, the only fields whose strings are read.
     """
     live = lines and path == "-" and os.name == "posix"  # elsewhere a pipe cannot be polled
     purpose = Purpose.LABELS if labels else Purpose.TEXT
     source = Source.open(os.fspath(path), options, purpose, live=live)
-    name, echo, rewriting = detect(source), None, None
+    name, echo = detect(source), None
     if name == "text" and not options.format and text_rows.is_named_as_table(source):
         name = "rows"
     has_fields = name == "rows" and options.text_field
     if lines and name not in _NEVER_LINES and not has_fields:
         name = "text"
-    read = partial(raw_text.read, by_line=lines) if name == "text" else reader_of(name)
+
+    def is_latest(line: int | None) -> bool:
+        return live and line == source.lines_arrived
+
     if rewrites:
+        from chaintag.formats.rewriting import rewriting_of  # which imports Numba
+
         rewriting = rewriting_of(source, name, fields, lines=lines)
-        ahead, records = tee(rewriting.records)
-        rewriting, read = rewriting._replace(records=records), partial(_each_string, ahead)
-        name = "rows" if name in _TABLES else name
-    elif lines and name in DOCUMENTS:
+        rewriting = rewriting._replace(records=_then_notes(rewriting.records, source))
+        return Input(name, iter(()), None, is_latest, source, rewriting)
+    read = partial(raw_text.read, by_line=lines) if name == "text" else reader_of(name)
+    if lines and name in DOCUMENTS:
         read = partial(_each_line, read)
     elif name in _ECHOED:
         echo = Echo(source, _ECHOED[name])
@@ -76,22 +85,11 @@ def open_input(
     # An echo holds only the lines that are read after it has been called, so its reader waits.
     reading = None if echo else read(source)
 
-    def documents() -> Iterator[Document]:
-        yield from _reported(reading or read(source), name, source)
-
-    def is_latest(document: Document) -> bool:
-        return live and document.line == source.lines_arrived
+    def items() -> Iterator[Item]:
+        yield from _then_notes(_announced(reading or read(source), name, source), source)
 
     types = reading.column_types if reading else {}
-    return Input(name, documents(), echo, is_latest, source, rewriting, types)
-
-
-def _each_string(records: Iterable[Record], source: Source) -> Reading:
-    return Reading(
-        unchecked_document(text, [], None, False, {}, source.name, record.line)
-        for record in records
-        for text in record.texts
-    )
+    return Input(name, items(), echo, is_latest, source, None, types)
 
 
 def _with_labels(read: Callable[[Source], Reading], source: Source) -> Reading:
@@ -111,9 +109,9 @@ def _lines_of(documents: Iterable[Document]) -> Iterator[Document]:
                 yield replace(document, text=line, first_page=first_page)
 
 
-def _reported(reading: Reading, format: str, source: Source) -> Iterator[Document]:
-    """Yield the documents. Say first how a table was read, and last what was left out."""
-    documents = iter(reading.documents)
+def _announced(reading: Reading, format: str, source: Source) -> Iterator[Item]:
+    """Yield the documents, and say first how a table was read."""
+    documents = iter(items_of(reading.documents))
     for first in islice(documents, 1):
         if format in _TABLES and not source.options.format:
             seen = f"{_TABLES[format]} ({reading.description})".removesuffix(" ()")
@@ -121,4 +119,9 @@ def _reported(reading: Reading, format: str, source: Source) -> Iterator[Documen
             logging.getLogger("chaintag").info(message)
         yield first
     yield from documents
+
+
+def _then_notes(items: Iterator[T], source: Source) -> Iterator[T]:
+    """Yield the items, and then say what was repaired or left out."""
+    yield from items
     source.report()

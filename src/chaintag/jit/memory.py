@@ -1,4 +1,4 @@
-"""Memory for kernels: placing large arrays, and fetching rows early."""
+"""Memory for kernels: placing large arrays, fetching rows early, and copying."""
 
 import math
 import mmap
@@ -64,3 +64,16 @@ def _prefetch(_: Any, array: Any, row: Any) -> Any:
 # prefetch(array, row) starts to bring both ends of array[row] into the processor's cache.
 # It saves 30 to 45% of the time of training and of tagging.
 prefetch: Callable[[Any, Any], None] = intrinsic(_prefetch)
+
+
+def _copy_items(_: Any, source: Any, target: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, operands: Any) -> None:
+        old, new = (context.make_array(source)(context, builder, each) for each in operands)
+        cgutils.raw_memcpy(builder, new.data, old.data, old.nitems, old.itemsize)
+
+    is_fit = source == target and source.layout == "C"
+    return (types.void(source, target), generate) if is_fit else None
+
+
+# copy_items(source, target) is target[: len(source)] = source, for which Numba would allocate.
+copy_items: Callable[[Any, Any], None] = intrinsic(_copy_items)

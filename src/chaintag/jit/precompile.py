@@ -20,7 +20,7 @@ from chaintag.util.parallel import thread_count
 
 KERNELS: dict[str, Any] = {}  # the dispatchers of those imported so far, by "module:function"
 
-_LAYERS_WITH_KERNELS = ("chain", "features", "learning", "tagger", "text")
+_LAYERS_WITH_KERNELS = ("chain", "features", "formats", "learning", "rules", "tagger", "text")
 _MOST_PROCESSES = 8  # with more, all would wait for the longest kernel
 _LOCK_SECONDS, _PROGRESS_SECONDS = 300, 4
 _CHILD = "import sys; from chaintag.jit.precompile import work_through; work_through(sys.argv[1:])"

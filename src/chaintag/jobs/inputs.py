@@ -45,7 +45,7 @@ class BadFiles:
         for path in paths:
             for opened in self.until_fault(path, map(open, [path])):
                 if opened.echo is None and opened.rewriting is None:
-                    opened = replace(opened, documents=self.until_fault(path, opened.documents))
+                    opened = replace(opened, items=self.until_fault(path, opened.items))
                 yield opened
         if paths and self.count == len(paths):
             raise ChaintagError("no file could be read to its end, so there is no output")

@@ -5,9 +5,14 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import chain, groupby
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+
+import numpy as np
 
 from chaintag import formats
+from chaintag.core.spans import Tagged
+from chaintag.core.strings import Strings
+from chaintag.core.tables import Item, Items, TextTable
 from chaintag.document import Document
 from chaintag.errors import DataError
 from chaintag.formats import WRITERS, Input, ReadOptions
@@ -19,7 +24,7 @@ from chaintag.formats.writers.entity_rows import (
     write_entity_rows,
 )
 from chaintag.jobs.inputs import each_field
-from chaintag.tagger import Tagger, TagOptions, has_ids, model_of, tag_documents
+from chaintag.tagger import Tagger, TagOptions, has_ids, model_of, tag_batches, tag_documents
 from chaintag.tagger.uncertainty import LeastCertain, identity, least_confident
 from chaintag.text import align
 
@@ -28,6 +33,14 @@ if TYPE_CHECKING:
 
 _ROWS_OF_ENTITIES = TABLE_WRITERS.keys() - {"jsonl"}
 _WITHOUT_FIELDS = ("text", "pdf", "docx", "html", "mail", "xlsx")  # formats whose records are ours
+
+
+class _HasLine(Protocol):
+    @property
+    def line(self) -> int | None: ...
+
+
+Read = TypeVar("Read", bound=_HasLine)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,14 +75,12 @@ class Job:
             fields=self.text_fields,
         )
         if self.reading.skip_unlabelled:
-            opened = replace(
-                opened, documents=(d for d in opened.documents if d.entities), echo=None
-            )
+            opened = replace(opened, items=(d for d in opened.documents if d.entities), echo=None)
         if len(self.text_fields) > 1 and not self.redaction:
-            return replace(opened, documents=each_field(opened, self.text_fields))
+            return replace(opened, items=each_field(opened, self.text_fields))
         if self.names_files and opened.format in _WITHOUT_FIELDS and self.to in WRITERS:
             named = (replace(d, meta={"file": path, **d.meta}) for d in opened.documents)
-            return replace(opened, documents=named)
+            return replace(opened, items=named)
         return opened
 
     def output(self, tagger: Tagger, inputs: Iterable[Input]) -> Iterator[str | bytes]:
@@ -78,11 +89,15 @@ class Job:
             yield from TABLE_WRITERS[self.to](*self.counted(tagger, inputs))
         elif self.to in _ROWS_OF_ENTITIES:
             types, linked = dict[str, Any](), has_ids(tagger)
-            rows = (replace(each, documents=self._as_rows(each, types, linked)) for each in inputs)
-            tagged, keeps_all = self.tagged(tagger, rows), bool(self.least_confident)
+            rows = (replace(each, items=self._as_rows(each, types, linked)) for each in inputs)
+            tagged, keeps_all = self._batches(tagger, rows), bool(self.least_confident)
             yield from write_entity_rows(
                 tagged, self.to, types, keeps_all=keeps_all, has_ids=linked
             )
+        elif self.to == "jsonl" and not (self.marginals or self.nbest):
+            from chaintag.formats.writers.json_batches import write_batches
+
+            yield from write_batches(self._batches(tagger, inputs))
         elif self.to != "conll" or self.least_confident:
             yield from self._written(tagger, inputs)
         else:
@@ -105,19 +120,28 @@ class Job:
 
     def tagged(self, tagger: Tagger, inputs: Iterable[Input]) -> Iterator[Document]:
         """Yield the inputs' documents with their entities, reading only as they are asked for."""
-        bursts: Iterator[Iterable[Document]] = in_bursts(inputs)
-        if count := self.least_confident:
-            everything, known = chain.from_iterable(bursts), set(self.already_labelled)
-            chosen = least_confident(tagger, everything, count, known, self.threads)
-            bursts = iter([map(_with_certainty, chosen)])
         is_conll = self.to == "conll"
         options = replace(
             self.options, needs_confidence=not (is_conll or self.counts), needs_tokens=is_conll
         )
-        for burst in bursts:
+        for burst in self._bursts(tagger, inputs):
             yield from tag_documents(
                 tagger, burst, options, self.threads, marginals=self.marginals, nbest=self.nbest
             )
+
+    def _batches(self, tagger: Tagger, inputs: Iterable[Input]) -> Iterator[Tagged]:
+        """Do the same a batch at a time, and leave the entities as arrays."""
+        for burst in self._bursts(tagger, inputs):
+            yield from tag_batches(tagger, burst, self.options, self.threads)
+
+    def _bursts(self, tagger: Tagger, inputs: Iterable[Input]) -> Iterator[Iterable[Item]]:
+        """Return what is to be tagged, in runs that end where the input may pause."""
+        bursts = in_bursts((each, each.items) for each in inputs)
+        if count := self.least_confident:
+            everything, known = Items(chain.from_iterable(bursts)), set(self.already_labelled)
+            chosen = least_confident(tagger, everything, count, known, self.threads)
+            return iter([map(_with_certainty, chosen)])
+        return bursts
 
     def _written(self, tagger: Tagger, inputs: Iterable[Input]) -> Iterator[str]:
         documents = self.tagged(tagger, inputs)
@@ -132,24 +156,32 @@ class Job:
             return write_conll(aligned, model.levels)
         return WRITERS[self.to](documents)
 
-    def _as_rows(self, opened: Input, types: dict[str, Any], linked: bool) -> Iterator[Document]:
-        """Yield the documents with their cells as `meta`, and add the file's column `types`."""
+    def _as_rows(self, opened: Input, types: dict[str, Any], linked: bool) -> Iterator[Item]:
+        """Yield the items with their output's other cells, and add the file's column `types`."""
         source, taken = opened.source, set(entity_columns(linked))
         taken.update(["page"] * (opened.format == "pdf"), ["file"] * self.names_files)
-        names: dict[str, str] = {}
-        for number, document in enumerate(opened.documents):
-            if not document.meta.keys() <= names.keys():
-                names = _renamed(document.meta, taken, names)
+        # A bad record that was left out keeps its number.
+        skipped = source.fault_lines if source and not self.options.fixed else []
+        names, done = dict[str, str](), 0
+        for item in opened.items:
+            given = item.others.columns if isinstance(item, TextTable) else item.meta
+            if not given.keys() <= names.keys():
+                names = _renamed(given, taken, names)
                 stated = opened.column_types
                 types |= {new: stated[old] for old, new in names.items() if old in stated}
-            cells = {"file": document.source} if self.names_files else {}
-            cells |= {names[name]: cell for name, cell in document.meta.items()}
-            # A bad record that was left out keeps its number.
-            skipped = source.fault_lines if source and not self.options.fixed else []
-            row = number // max(len(self.text_fields), 1) + bisect_right(
-                skipped, document.line or math.inf
-            )
-            yield replace(document, meta={**cells, "row": row})
+            cells = {names[name]: cell for name, cell in given.items()}
+            if isinstance(item, TextTable):
+                rows, done = np.arange(done, done + len(item)), done + len(item)
+                rows += [bisect_right(skipped, line) for line in item.lines] if skipped else 0
+                file = Strings.of([item.source]).take(np.zeros_like(rows))
+                yield item.with_others(self._file_cell(file) | cells | {"row": rows})
+            else:
+                row, done = done // max(len(self.text_fields), 1), done + 1
+                row += bisect_right(skipped, item.line or math.inf)
+                yield replace(item, meta=self._file_cell(item.source) | cells | {"row": row})
+
+    def _file_cell(self, cell: Any) -> dict[str, Any]:
+        return {"file": cell} if self.names_files else {}
 
 
 def identities_in(paths: Iterable[str], reading: ReadOptions) -> tuple[str, ...]:
@@ -181,13 +213,13 @@ def _with_certainty(rated: LeastCertain) -> Document:
     return replace(rated.document, meta=others | added)
 
 
-def in_bursts(inputs: Iterable[Input]) -> Iterator[Iterator[Document]]:
-    """Yield the documents in runs that end where the input may pause. Use up each in turn."""
-    marked = ((d, opened.is_latest(d)) for opened in inputs for d in opened.documents)
+def in_bursts(inputs: Iterable[tuple[Input, Iterable[Read]]]) -> Iterator[Iterator[Read]]:
+    """Yield what is read from inputs, in runs that end where one may pause. Use up each in turn."""
+    marked = ((item, opened.is_latest(item.line)) for opened, items in inputs for item in items)
 
-    def burst(first: tuple[Document, bool]) -> Iterator[Document]:
-        for document, is_latest in chain([first], marked):
-            yield document
+    def burst(first: tuple[Read, bool]) -> Iterator[Read]:
+        for item, is_latest in chain([first], marked):
+            yield item
             if is_latest:
                 return
 

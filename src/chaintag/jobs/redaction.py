@@ -5,22 +5,27 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import accumulate, chain, islice
+from itertools import chain, repeat, starmap
 from typing import Any
 
-from chaintag.document import Document, Entity
+import numpy as np
+
+from chaintag.core.arrays import Flags, Offsets, code_points
+from chaintag.core.spans import Spans, Stretch, concatenated
+from chaintag.core.strings import Strings
 from chaintag.formats import Input
 from chaintag.formats.column_names import is_column_name, is_usual_name
 from chaintag.formats.rewriting.nested import NAMES_FIELD
-from chaintag.formats.rewriting.records import Record, Rewriting
+from chaintag.formats.rewriting.records import Record, Records, Rewriting, record_batches
+from chaintag.jit.strings import holding, packed
 from chaintag.jobs.pipeline import Job, in_bursts
-from chaintag.rules.fields import type_by_field
-from chaintag.rules.mentions import Mentions, is_person, words_of
-from chaintag.rules.redaction import Hits, Redactor, merged
+from chaintag.rules.fields import type_by_field, type_of_field
+from chaintag.rules.mentions import are_people, is_person, other_mentions
+from chaintag.rules.redaction import Hits, Redactor, Removed
 from chaintag.rules.word_lists import FUNCTION_WORDS
+from chaintag.rules.words import batch_words, words_of
 from chaintag.tagger import Tagger
-from chaintag.tagger.batches import as_document
-from chaintag.tagger.hits import find_hits
+from chaintag.tagger.hits import HitFinder
 
 _SEAM = 300  # characters on each side of a cut in a long text
 _ESCAPE = re.compile(r"""\\(?:u([\da-fA-F]{4})|[nrt"\\/])""")
@@ -32,64 +37,72 @@ class InputRedactor:
 
     def __init__(self, tagger: Tagger, job: Job, redactor: Redactor, file_name: str = "") -> None:
         self._redactor, self._file_name = redactor, file_name
-        self._find_hits = partial(find_hits, tagger, options=job.options, threads=job.threads)
+        self._finder = HitFinder(tagger, replace(job.options, needs_confidence=False), job.threads)
         self._person_type = next(filter(is_person, tagger.types), "PER")
         self._name_words = set(words_of(file_name))
-        self._named: dict[str, Entity] = {}  # what was found that the file's name may mention
+        self._named: dict[str, str] = {}  # the label of each name that the file's name may mention
 
     def pieces(self, opened: Input) -> Iterator[str | bytes]:
         """Yield the input in its own form, without its names."""
         assert opened.rewriting
-        rewriting = opened.rewriting
-        bursts = (map(_without_escapes, burst) for burst in in_bursts([opened]))
-        hits = chain.from_iterable(map(self._find_hits, bursts))
-        rebuilt = (
-            self._rebuilt(record, list(islice(hits, len(record.texts))), rewriting.is_one_text)
-            for record in rewriting.records
-        )
-        yield from rewriting.write(rebuilt)
-        next(hits, None)  # so that the reader reaches its end, and gives its notes
+        search = partial(self._searched, is_one_text=opened.rewriting.is_one_text)
+        bursts = in_bursts([(opened, opened.rewriting.records)])
+        searched = chain.from_iterable(self._finder.map(search, record_batches(b)) for b in bursts)
+        yield from opened.rewriting.write(chain.from_iterable(starmap(self._rebuilt, searched)))
 
-    def _rebuilt(self, record: Record, hits: list[Hits], is_one_text: bool) -> Any:
-        texts, fields = record.texts, record.fields
-        if is_one_text and len(hits) > 1:
-            hits, texts, fields = [self._joined(hits)], ["".join(texts)], fields[:1]
+    def _searched(self, batch: Records, is_one_text: bool) -> tuple[Records, Removed]:
+        """Return the batch with its texts end to end, and what goes from them."""
+        batch = batch._replace(texts=Strings.between(*packed([batch.texts])))
+        hits = self._finder.in_texts(_without_escapes(batch.texts))
+        if is_one_text:
+            batch, hits = self._joined(batch, hits)
         # A key such as due_by is no text for the model, but it may still spell a person's name.
-        keys = [
-            n for n, field in enumerate(fields) if field == NAMES_FIELD and is_column_name(texts[n])
-        ]
-        for number in keys:
-            hits[number].document.entities.clear()
-        for found, text, field in zip(hits, texts, fields, strict=True):
-            if label := type_by_field(field, text, self._person_type):
-                found.matches.append(Entity(0, len(text), label, text))
-        spans = self._redactor.redaction.spans(hits)
-        for number in keys:
-            spans[number] = [entity for entity in spans[number] if is_person(entity.label)]
+        is_key = _are_keys(batch)
+        by_field = Spans.of(self._typed_by_field(batch), hits.text_offsets)
+        hits = hits._replace(
+            entities=hits.entities.take(~is_key[hits.entities.documents]),
+            matches=concatenated([hits.matches, by_field]),
+        )
+        removed = self._redactor.redaction.removed(hits, batch.offsets)
+        if is_key.any():
+            removed = removed.take(are_people(removed.spans) | ~is_key[removed.spans.documents])
+        return batch, removed
+
+    def _typed_by_field(self, batch: Records) -> Iterator[Stretch]:
+        for number, field in enumerate(batch.field_names):
+            if type_of_field(field):
+                values = batch.texts.take(batch.fields == number)
+                for start, value in zip(values.starts.tolist(), values.tolist(), strict=True):
+                    if label := type_by_field(field, value, self._person_type):
+                        yield start, start + len(value), label, None
+
+    def _joined(self, batch: Records, hits: Hits) -> tuple[Records, Hits]:
+        """Join the parts in which each long text was tagged. A match may cross a cut."""
+        offsets = hits.text_offsets[batch.offsets]
+        whole = Hits(hits.characters, offsets, *(spans.moved(0, offsets) for spans in hits[2:]))
+        if len(cuts := np.setdiff1d(hits.text_offsets, offsets)):
+            after = offsets.searchsorted(cuts)
+            starts = np.maximum(cuts - _SEAM, offsets[after - 1])
+            ends = np.minimum(cuts + _SEAM, offsets[after])
+            seams = self._finder.in_texts(Strings(hits.characters, starts, ends))
+            owners = seams.matches.documents
+            found = seams.matches.moved((starts - seams.text_offsets[:-1])[owners], offsets)
+            crossing = found.take((found.starts < cuts[owners]) & (cuts[owners] < found.ends))
+            whole = whole._replace(matches=concatenated([whole.matches, crossing]))
+        texts, fields = Strings.between(batch.texts.characters, offsets), batch.fields[batch.offsets[:-1]]
+        return batch._replace(texts=texts, offsets=np.arange(len(offsets)), fields=fields), whole
+
+    def _rebuilt(self, batch: Records, removed: Removed) -> Iterable[Any]:
         if self._file_name:
-            self._named |= {e.text: e for found in spans for e in found if self._may_be_named(e)}
-        return record.rebuild(self._redactor.replace_all(texts, spans, fields))
+            labels = map(removed.spans.names.__getitem__, removed.spans.types.tolist())
+            found = dict(zip(removed.names.tolist(), labels, strict=True))
+            self._named |= {name: found[name] for name in filter(self._may_be_named, found)}
+        layout = batch.offsets, batch.fields, batch.field_names
+        return batch.rebuild(self._redactor.replaced(batch.texts, removed, *layout))
 
-    def _may_be_named(self, entity: Entity) -> bool:
-        words = words_of(entity.text)
+    def _may_be_named(self, name: str) -> bool:
+        words = words_of(name)
         return not self._name_words.isdisjoint([*words, "".join(words)])
-
-    def _joined(self, parts: Sequence[Hits]) -> Hits:
-        """Join the parts in which a long text was tagged. A match may cross a cut."""
-        texts = [part.document.text for part in parts]
-        text, origins = "".join(texts), list(accumulate(map(len, texts[:-1]), initial=0))
-        whole = Hits(Document(text), [], [], [])
-        for (document, matches, allowed, fringes), origin in zip(parts, origins, strict=True):
-            whole.document.entities.extend(_moved(document.entities, origin))
-            whole.matches.extend(_moved(matches, origin))
-            whole.allowed.extend(_moved(allowed, origin))
-            whole.fringes.extend(_moved(fringes, origin))
-        seams = self._find_hits(as_document(text[at - _SEAM : at + _SEAM]) for at in origins[1:])
-        for seam, cut in zip(seams, origins[1:], strict=True):
-            whole.matches.extend(
-                e for e in _moved(seam.matches, cut - _SEAM) if e.start < cut < e.end
-            )
-        return whole
 
     def file_name(self) -> str:
         """Return the file's name without what it or the file itself was found to name.
@@ -99,21 +112,50 @@ class InputRedactor:
         name, redaction = self._file_name, self._redactor.redaction
         spaced = re.sub(r"[_.+-]", " ", name)
         titled = re.sub(r"[^\W\d]+", _capitalised, spaced)
-        as_written, as_words, as_title = self._find_hits(map(as_document, [name, spaced, titled]))
-        spans = [span for found in redaction.spans([as_written, as_words]) for span in found]
-        spans += [entity for entity in redaction.names(as_title) if is_person(entity.label)]
-        spans += Mentions(self._named.values()).within(titled)
-        return self._redactor.replace_all([name], [merged(name, spans)], ["file names"])[0]
+        hits = self._finder.in_texts(Strings.of([name, spaced, titled]))
+        found = redaction.names(hits, batch_words(hits.characters, hits.text_offsets))
+        found = found.take((found.documents < 2) | are_people(found))
+        offsets, fringes = hits.text_offsets[:2], hits.fringes.take(hits.fringes.documents < 2)
+
+        def in_name(spans: Spans) -> Spans:
+            return spans.moved(-hits.text_offsets[spans.documents], offsets)
+
+        together = Hits(
+            code_points(name),
+            offsets,
+            in_name(found),
+            _mentions_in(titled, self._named),
+            hits.allowed.take(hits.allowed.documents == 0),
+            in_name(fringes),
+        )
+        return self._redactor.replaced_in(name, redaction.removed(together), "file names")
 
 
 def typed_input(texts: Sequence[str]) -> Input:
     """Return the input for the texts of `--text`, each of which comes back as a line."""
     records = (Record([text], ["text"], lambda new: f"{new[0]}\n") for text in texts)
-    return Input("text", map(Document, texts), rewriting=Rewriting(records, iter, ".txt"))
+    return Input("text", iter(()), rewriting=Rewriting(records, iter, ".txt"))
 
 
-def _without_escapes(document: Document) -> Document:
-    """Return JSON that stands inside a text with plain characters for its escapes, as many as they.
+def _are_keys(batch: Records) -> Flags:
+    is_key = np.zeros(batch.texts.size, np.bool_)
+    if NAMES_FIELD in batch.field_names:
+        is_key = batch.fields == batch.field_names.index(NAMES_FIELD)
+        is_key[is_key] = list(map(is_column_name, batch.texts.take(is_key).tolist()))
+    return is_key
+
+
+def _mentions_in(text: str, names: dict[str, str]) -> Spans:
+    """Return where a text mentions any of these names, which are given with their labels."""
+    characters, offsets = packed([Strings.of([text, *names])])
+    spans = Spans.of(zip(offsets[1:], offsets[2:], names.values(), repeat(None)), offsets)
+    words, one_record = batch_words(characters, offsets), np.array([0, 1 + len(names)])
+    found = other_mentions(characters, offsets, words, one_record, spans)
+    return found.take(found.documents == 0)
+
+
+def _without_escapes(texts: Strings) -> Strings:
+    """Return JSON that stands inside texts with plain characters for its escapes, as many as they.
 
     Otherwise the n of an escaped line break would be taken for a part of the next word.
     """
@@ -124,19 +166,18 @@ def _without_escapes(document: Document) -> Document:
             character * len(escape[0]) if character.isalpha() else character.rjust(len(escape[0]))
         )
 
-    if "\\" not in document.text or not document.text.lstrip().startswith(("{", "[")):
-        return document
-    return replace(document, text=_ESCAPE.sub(plain, document.text))
+    changed = texts.characters
+    for number in holding(texts, "\\"):
+        if (text := texts.at(number)).lstrip().startswith(("{", "[")):
+            changed = changed.copy() if changed is texts.characters else changed
+            changed[texts.starts[number] : texts.ends[number]] = code_points(_ESCAPE.sub(plain, text))
+    return texts._replace(characters=changed)
 
 
 def _capitalised(match: re.Match[str]) -> str:
     word = match[0]
     is_ordinary = word in FUNCTION_WORDS or is_usual_name(word)
     return word if is_ordinary else word[0].upper()[0] + word[1:]
-
-
-def _moved(entities: Iterable[Entity], distance: int) -> list[Entity]:
-    return [replace(e, start=e.start + distance, end=e.end + distance) for e in entities]
 
 
 def summary(counts: Counter[tuple[str, str]]) -> Iterator[str]:

@@ -20,14 +20,15 @@ _KINDS = {
 
 def type_by_field(field: str, value: str, person_type: str) -> str | None:
     """Return the type of a whole value, such as "SSN" for nine digits in the column `ssn`."""
-    label = _type_of_field(field)
+    label = type_of_field(field)
     if label and re.fullmatch(_KINDS[label][1], value):
         return person_type if label == _PERSON else label
     return None
 
 
 @lru_cache(maxsize=4096)
-def _type_of_field(field: str) -> str | None:
+def type_of_field(field: str) -> str | None:
+    """Return the type that the values of a field of this name have, if they fit it."""
     return next(
         (label for label, (names, _) in _KINDS.items() if re.fullmatch(names, field.lower())), None
     )

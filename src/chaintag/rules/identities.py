@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from chaintag.document import Entity
-from chaintag.rules.mentions import Words, is_person, words_of
+from chaintag.rules.mentions import is_person
+from chaintag.rules.words import Words, words_of
 from chaintag.rules.word_lists import GENERATIONS, NOT_NAME_PARTS
 
 

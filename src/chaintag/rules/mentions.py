@@ -1,33 +1,23 @@
 """The other mentions of names that were found: in any letter case, and a person's name in parts."""
 
-import re
-import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import groupby, pairwise
+from operator import itemgetter
 from typing import NamedTuple
 
+import numpy as np
 import regex  # type: ignore[import-untyped]
 
-from chaintag.document import Entity
+from chaintag.core.arrays import CodePoints, Flags, Offsets, text_of
+from chaintag.core.spans import Spans, Stretch
 from chaintag.rules import word_lists
+from chaintag.rules.candidates import LONGEST_NAME, candidates
+from chaintag.rules.words import BatchWords, Words, words_of
 
-Words = tuple[str, ...]
-
-# These scripts have no spaces, or join particles to a name, so each letter counts as a word.
-_BY_LETTER = (
-    r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
-    r"\p{Hangul}\p{Arabic}\p{Hebrew}"
-)
-_WORD = regex.compile(
-    rf"[\p{{L}}--[{_BY_LETTER}]][\p{{L}}\p{{M}}\u00ad--[{_BY_LETTER}]]*|\p{{N}}+|\p{{L}}\p{{M}}*",
-    regex.V1,
-)
-_ASCII_WORD = re.compile("[A-Za-z]+|[0-9]+")  # the same in ASCII, and much faster
 _PERSON = regex.compile(r"(?i)(?:^|[\W_])(?:per|pers|person|people|ps|patient|doctor|name)(?:$|\W)")
 _BETWEEN_PARTS = regex.compile(r"[\s,·・]+")
 _DASH = regex.compile(r"\p{Pd}")
-_LONGEST_NAME = 12  # words
-_WIDEST_GAP = 12  # characters between two words of a name, such as a line break and an indent
 _AFTER_DETERMINER = regex.compile(r"(?i)(?<=\b(?:a|an|the|my|our|your|his|their|this)\s+)")
 _BEFORE_PRONOUN = regex.compile(r" (?:I|you|he|she|it|we|they)\b")
 _IN_IDENTIFIER = regex.compile(r"(?<=[_@/\d]|\w\.)|\w+?(?:[_@/\d]|\.\w)")
@@ -45,49 +35,63 @@ def is_person(label: str) -> bool:
     return bool(_PERSON.search(label))
 
 
-@lru_cache(maxsize=1 << 16)
-def _folded(word: str) -> str:
-    """Return a word without letter case and accents, as it may be typed."""
-    letters = unicodedata.normalize("NFKD", word.casefold().replace("ı", "i"))
-    return re.sub("[\u00ad\u0300-\u036f]", "", letters)
+def are_people(spans: Spans) -> Flags:
+    return spans.has_type(set(filter(is_person, spans.names)))
 
 
-def words_of(name: str) -> Words:
-    """Return what all spellings of a name share."""
-    if name.isascii():
-        return tuple(_ASCII_WORD.findall(name.lower()))
-    return tuple(map(_folded, _WORD.findall(name)))
+def other_mentions(
+    characters: CodePoints, text_offsets: Offsets, words: BatchWords, records: Offsets, names: Spans
+) -> Spans:
+    """Return where else the names stand in their own records. The mentions may overlap.
+
+    `records` says where each record starts among the texts. Of two names that fit a mention, a
+    person's gives its label, and else the earlier.
+    """
+    bounds = text_offsets[records]
+    places = candidates(characters, words, bounds, names.starts, names.ends, are_people(names))
+    texts = text_offsets.searchsorted(places[:, 1], "right")
+    rows = np.column_stack([places, text_offsets[texts - 1], text_offsets[texts]]).tolist()
+    order = names.documents.argsort(kind="stable")
+    firsts = names.documents[order].searchsorted(records)
+    everything, found = text_of(characters) if rows else "", list[Stretch]()
+    named = np.column_stack([names.starts, names.ends, names.types])[order]
+    for record, its_rows in groupby(rows, itemgetter(0)):
+        own = named[firsts[record] : firsts[record + 1]].tolist()
+        forms = _forms_of_all([(everything[a:b], names.names[kind]) for a, b, kind in own])
+        for (origin, limit), in_text in groupby(its_rows, itemgetter(3, 4)):
+            text = everything[origin:limit]
+            for _, start, end, _, _ in in_text:
+                name = end <= limit and forms.get(words_of(everything[start:end]))
+                if name and _stands_as_name(text, start - origin, end - origin, name):
+                    found.append((start, end, name.label, None))
+    return Spans.of(found, text_offsets)
 
 
-class Mentions:
-    """Finds where else some names stand. It takes one pass, however many names there are."""
+def _forms_of_all(names: Sequence[tuple[str, str]]) -> dict[Words, _Name]:
+    """Return the forms of some names, given with their labels. An earlier name's form stays."""
+    people = [name for name in names if is_person(name[1])]
+    forms: dict[Words, _Name] = {}
+    for text, label in dict.fromkeys([*people, *_spelt_by_addresses(names, people), *names]):
+        for words, name in _findable_forms(text, label):
+            forms.setdefault(words, name)
+    return forms
 
-    def __init__(self, entities: Iterable[Entity]) -> None:
-        self._names: dict[Words, _Name] = {}
-        for entity in sorted(entities, key=lambda entity: not is_person(entity.label)):
-            for words, name in _findable_forms(entity.text, entity.label):
-                self._names.setdefault(words, name)
-        self._prefixes = {words[:n] for words in self._names for n in range(1, len(words) + 1)}
 
-    def within(self, text: str) -> Iterator[Entity]:
-        """Yield each mention in a text, overlapping ones too."""
-        if not self._names or self._prefixes.isdisjoint(zip(words := words_of(text))):
-            return
-        spans = [word.span() for word in (_ASCII_WORD if text.isascii() else _WORD).finditer(text)]
-        for first in [n for n, word in enumerate(zip(words)) if word in self._prefixes]:
-            stop, start = first + 1, spans[first][0]
-            while stop <= len(words) and words[first:stop] in self._prefixes:
-                if stop > first + 1 and spans[stop - 1][0] - spans[stop - 2][1] > _WIDEST_GAP:
-                    break
-                name, end = self._names.get(words[first:stop]), spans[stop - 1][1]
-                if name and _stands_as_name(text, start, end, name):
-                    yield Entity(start, end, name.label, text[start:end])
-                stop += 1
+def _spelt_by_addresses(
+    names: Sequence[tuple[str, str]], people: Sequence[tuple[str, str]]
+) -> Iterator[tuple[str, str]]:
+    """Yield "Anna Lindqvist" for anna.lindqvist@example.org, if "Anna" was found as a person."""
+    addresses = [text for text, _ in names if "@" in text]
+    labels = {word: label for text, label in people if addresses for word in words_of(text)}
+    for address in addresses:
+        words = words_of(address.partition("@")[0])
+        if len(words) == 2 and (label := labels.get(words[0]) or labels.get(words[1])):
+            yield " ".join(words).title(), label
 
 
 @lru_cache(maxsize=1 << 14)  # a table's rows name the same people again and again
 def _findable_forms(text: str, label: str) -> tuple[tuple[Words, _Name], ...]:
-    return tuple(form for form in _forms(text, label) if 0 < len(form[0]) <= _LONGEST_NAME)
+    return tuple(form for form in _forms(text, label) if 0 < len(form[0]) <= LONGEST_NAME)
 
 
 def _forms(text: str, label: str) -> Iterator[tuple[Words, _Name]]:

@@ -7,7 +7,8 @@ from pathlib import Path
 from chaintag.document import Entity
 from chaintag.errors import DataError, warn
 from chaintag.rules.identities import proper_words
-from chaintag.rules.mentions import is_person, words_of
+from chaintag.rules.mentions import is_person
+from chaintag.rules.words import words_of
 from chaintag.util.files import StrPath
 
 _PSEUDONYM_DIGITS = 12  # in hexadecimal; among a million names, two share one in 1 of 500 runs

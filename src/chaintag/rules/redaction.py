@@ -1,27 +1,45 @@
-"""Texts with placeholders where their names and contact details were."""
+"""Texts with placeholders where their names and contact details were, a batch at a time."""
 
-from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import chain
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
-from chaintag.document import Document, Entity
+import numpy as np
+
+from chaintag.core.arrays import CodePoints, Flags, Offsets
+from chaintag.core.spans import Spans, concatenated
+from chaintag.core.strings import Strings
+from chaintag.document import LinkedEntity, Entity
 from chaintag.errors import UsageError
+from chaintag.jit.strings import spliced
 from chaintag.rules.identities import full_names
-from chaintag.rules.mentions import Mentions, is_person, words_of
+from chaintag.rules.mentions import other_mentions
 from chaintag.rules.placeholders import Placeholders, read_key
+from chaintag.rules.words import BatchWords, batch_words, words_of
 from chaintag.util.files import StrPath
 
 
 class Hits(NamedTuple):
-    """All that was found in one text. Unlike the document's entities, the matches may overlap."""
+    """All that was found in some texts."""
 
-    document: Document  # tagged
-    matches: list[Entity]  # of the rules, then of the detectors of personal data
-    allowed: list[Entity]  # what an allow list or the caller has labelled O, in order
-    fringes: list[Entity]  # entities of the model's with a word beside them that may belong to them
+    characters: CodePoints  # the texts, end to end
+    text_offsets: Offsets
+    entities: Spans  # as `tag` gives them
+    matches: Spans  # of the rules, then of the detectors of personal data; they may overlap
+    allowed: Spans  # what an allow list or the caller has labelled O, in order
+    fringes: Spans  # an entity's edge with a word beside it that may belong to it, in order
+
+
+class Removed(NamedTuple):
+    """What goes from some texts. The spans are in order, and do not overlap."""
+
+    spans: Spans
+    names: Strings  # each one's text without its fringes, which decides its placeholder
+
+    def take(self, chosen: Flags) -> "Removed":
+        return Removed(self.spans.take(chosen), self.names.take(chosen))
 
 
 @dataclass(frozen=True)
@@ -41,24 +59,25 @@ class Redaction:
             raise UsageError("choose either --numbered or --pseudonyms")
         return cls(types, numbered, None if pseudonyms is None else read_key(pseudonyms))
 
-    def names(self, hits: Hits) -> list[Entity]:
+    def names(self, hits: Hits, words: BatchWords) -> Spans:
         """Return the hits of the chosen types. A model's hit on mere punctuation is a mistake."""
-        guessed = (e for e in hits.document.entities if e.confidence == 1 or words_of(e.text))
-        found = chain(hits.matches, guessed)
-        return [entity for entity in found if self.types is None or entity.label in self.types]
+        found = hits.entities
+        has_word = words.sums[found.ends] != words.sums[found.starts]
+        both = concatenated([hits.matches, found.take(has_word | (found.confidences == 1))])
+        return _outside(hits.allowed, both.filtered(0, self.types))
 
-    def spans(self, record: Sequence[Hits]) -> list[list[Entity]]:
-        """Return what goes from each text of a record. A name found in one goes from all."""
-        names = [_outside(hits.allowed, self.names(hits)) for hits in record]
-        if not any(names):
-            return names
-        everything = list(chain.from_iterable(names))
-        mentions = Mentions([*everything, *_spelt_by_addresses(everything)])
-        texts = (hits.document.text for hits in record)
-        return [
-            _widened(merged(text, [*found, *_outside(hits.allowed, mentions.within(text))]), hits)
-            for hits, text, found in zip(record, texts, names, strict=True)
-        ]
+    def removed(self, hits: Hits, records: Offsets | None = None) -> Removed:
+        """Return what goes from each text. A name found in a record goes from all of its texts.
+
+        `records` says where each record starts among the texts. By default each text is one.
+        """
+        characters, offsets = hits.characters, hits.text_offsets
+        words = batch_words(characters, offsets)
+        if (spans := self.names(hits, words)).size:
+            records = np.arange(len(offsets)) if records is None else records
+            mentions = other_mentions(characters, offsets, words, records, spans)
+            spans = _joined(concatenated([spans, _outside(hits.allowed, mentions)]))
+        return Removed(_widened(spans, hits.fringes), Strings(characters, spans.starts, spans.ends))
 
 
 class Redactor:
@@ -69,70 +88,77 @@ class Redactor:
         self.counts: Counter[tuple[str, str]] = Counter()  # by field and type
         self._placeholders = Placeholders(numbered=redaction.numbered, key=redaction.key)
 
-    def replace_all(
-        self, texts: Sequence[str], spans: Sequence[Sequence[Entity]], fields: Sequence[str]
-    ) -> list[str]:
-        """Return the texts of a record with placeholders. A person's mentions share one."""
-        tells_apart = self.redaction.numbered or self.redaction.key
-        people = full_names(chain.from_iterable(spans)) if tells_apart else {}
-        redacted = []
-        for text, entities, field in zip(texts, spans, fields, strict=True):
-            pieces, done = [], 0
-            for entity in entities:
-                named = people.get(words_of(entity.text), entity) if people else entity
-                pieces += [text[done : entity.start], self._placeholders.of(named)]
-                self.counts[field, named.label] += 1
-                done = entity.end
-            redacted.append("".join([*pieces, text[done:]]))
-        return redacted
+    def replaced(
+        self,
+        texts: Strings,
+        removed: Removed,
+        records: Offsets,
+        fields: Offsets,
+        field_names: Sequence[str],
+    ) -> Strings:
+        """Return texts that lie end to end, with placeholders.
+
+        `records` says where each record starts among them, and `fields` gives the field of each.
+        """
+        spans = removed.spans
+        if self.redaction.numbered or self.redaction.key:
+            entities, kinds = _with_full_names(removed, records), np.arange(spans.size)
+        else:
+            entities, kinds = [Entity(0, 0, label) for label in spans.names], spans.types
+        pairs = fields[spans.documents] * len(entities) + kinds
+        distinct, firsts, counts = np.unique(pairs, return_index=True, return_counts=True)
+        for _, pair, count in sorted(zip(firsts.tolist(), distinct.tolist(), counts.tolist(), strict=True)):
+            field, kind = divmod(pair, len(entities))
+            self.counts[field_names[field], entities[kind].label] += count
+        placeholders = Strings.of(list(map(self._placeholders.of, entities))).take(kinds)
+        return spliced(texts, spans.starts, spans.ends, placeholders)
+
+    def replaced_in(self, text: str, removed: Removed, field: str) -> str:
+        """Do the same for one text, which is a record by itself."""
+        return self.replaced(Strings.of([text]), removed, np.arange(2), np.arange(1), [field]).at(0)
 
 
-def _spelt_by_addresses(entities: Sequence[Entity]) -> Iterator[Entity]:
-    """Yield "Anna Lindqvist" for anna.lindqvist@example.org, if "Anna" was found as a person."""
-    addresses = [entity for entity in entities if "@" in entity.text]
-    people = (entity for entity in entities if addresses and is_person(entity.label))
-    labels = {word: person.label for person in people for word in words_of(person.text)}
-    for address in addresses:
-        words = words_of(address.text.partition("@")[0])
-        if len(words) == 2 and (label := labels.get(words[0]) or labels.get(words[1])):
-            yield Entity(address.start, address.end, label, " ".join(words).title())
-
-
-def _widened(spans: list[Entity], hits: Hits) -> list[Entity]:
-    """Return the spans with their fringes. Each keeps its `text`, which decides its placeholder."""
-    starts = [span.start for span in spans] if hits.fringes else []
-    for fringe in hits.fringes:
-        at = bisect_left(starts, fringe.end) - 1
-        is_alone = at <= 0 or spans[at - 1].end <= fringe.start
-        if at >= 0 and fringe.start < spans[at].end and is_alone:
-            start, end = min(fringe.start, spans[at].start), max(fringe.end, spans[at].end)
-            spans[at] = replace(spans[at], start=start, end=end)
-    return spans
-
-
-def _outside(allowed: Sequence[Entity], entities: Iterable[Entity]) -> list[Entity]:
-    """Return the entities that do not lie wholly inside an allowed span."""
-    if not allowed:
-        return list(entities)
-    starts = [span.start for span in allowed]
-    return [
-        entity
-        for entity in entities
-        if not (after := bisect_right(starts, entity.start)) or allowed[after - 1].end < entity.end
+def _with_full_names(removed: Removed, records: Offsets) -> list[Entity]:
+    """Return the entity that each span stands for. A person's mentions in a record share one."""
+    spans, ids = removed.spans, removed.spans.type_ids
+    entities = [
+        Entity(0, 0, spans.names[kind], text)
+        if (term := ids[kind]) is None
+        else LinkedEntity(0, 0, spans.names[kind], text, id=term)
+        for text, kind in zip(removed.names.tolist(), spans.types.tolist(), strict=True)
     ]
+    for first, stop in pairwise(spans.documents.searchsorted(records).tolist()):
+        if stop - first > 1 and (people := full_names(own := entities[first:stop])):
+            entities[first:stop] = [people.get(words_of(entity.text), entity) for entity in own]
+    return entities
 
 
-def merged(text: str, entities: Iterable[Entity]) -> list[Entity]:
-    """Join overlapping entities, so that no part of any is left. The longest gives the label."""
-    joined: list[Entity] = []
-    longest = 0
-    for entity in sorted(entities, key=lambda entity: (entity.start, -entity.end)):
-        length = entity.end - entity.start
-        if not joined or joined[-1].end <= entity.start:
-            joined.append(entity)
-            longest = length
-        elif joined[-1].end < entity.end:
-            named = entity if length > longest else joined[-1]
-            joined[-1] = replace(named, start=joined[-1].start, end=entity.end, text="")
-            longest = max(longest, length)
-    return [e if e.text else replace(e, text=text[e.start : e.end]) for e in joined]
+def _outside(allowed: Spans, spans: Spans) -> Spans:
+    """Return the spans that do not lie wholly inside an allowed one."""
+    if not allowed.size:
+        return spans
+    before = allowed.starts.searchsorted(spans.starts, "right") - 1
+    return spans.take((before < 0) | (allowed.ends[before] < spans.ends))
+
+
+def _joined(spans: Spans) -> Spans:
+    """Join overlapping spans, so that no part of any is left. The longest gives the label."""
+    order = spans.starts.argsort(kind="stable")
+    starts, ends = spans.starts[order], spans.ends[order]
+    reach = np.maximum.accumulate(ends)
+    is_first = np.append(True, starts[1:] >= reach[:-1])
+    firsts = np.flatnonzero(is_first)
+    longest = order[np.lexsort((starts - ends, is_first.cumsum()))[firsts]]
+    return spans.take(longest)._replace(starts=starts[firsts], ends=np.maximum.reduceat(ends, firsts))
+
+
+def _widened(spans: Spans, fringes: Spans) -> Spans:
+    """Return the spans with each fringe that overlaps one alone. The earlier takes a shared word."""
+    touched = spans.ends.searchsorted(fringes.starts, "right")
+    is_single = spans.starts.searchsorted(fringes.ends) == touched + 1
+    touched, lefts, rights = touched[is_single], fringes.starts[is_single], fringes.ends[is_single]
+    starts, ends = spans.starts.copy(), spans.ends.copy()
+    np.maximum.at(ends, touched, rights)
+    is_free = (touched == 0) | (ends[touched - 1] <= lefts)
+    np.minimum.at(starts, touched[is_free], lefts[is_free])
+    return spans._replace(starts=starts, ends=ends)

@@ -10,6 +10,7 @@ from chaintag.tagger.tagger import (
     is_nested,
     load,
     model_of,
+    tag_batches,
     tag_documents,
     with_rules,
 )
@@ -21,6 +22,7 @@ __all__ = [
     "is_nested",
     "load",
     "model_of",
+    "tag_batches",
     "tag_documents",
     "with_rules",
 ]

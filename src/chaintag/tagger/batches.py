@@ -2,15 +2,20 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, groupby
+from typing import Any
 
+import numpy as np
+
+from chaintag.core.arrays import Flags
+from chaintag.core.tables import Item, TextTable, slices
 from chaintag.core.token_batch import TokenBatch
 from chaintag.document import Document, Entity, Tokens, unchecked_document
 from chaintag.errors import DataError, UsageError
 from chaintag.features.reading import Columns
 from chaintag.tagger.given_tokens import batch_of_documents
 from chaintag.text import TokenizerSettings, align, segment
-from chaintag.text.markup import markup_in
+from chaintag.text.markup import without_markup
 from chaintag.util.batches import BATCH_BYTES, in_batches, size_of
 
 
@@ -27,18 +32,35 @@ def as_document(text: str | Document, position: int | None = None) -> Document:
     return text
 
 
-def document_batches(documents: Iterable[Document], characters: int) -> Iterator[list[Document]]:
-    """Cut a stream of documents into batches that grow to about this many characters."""
+def document_batches(items: Iterable[Item], characters: int) -> Iterator[Sequence[Document]]:
+    """Cut a stream into batches that grow to about this many characters."""
 
     def size(document: Document) -> int:
         cells = size_of(document.meta) if document.meta else 0  # a row's other cells are held too
         return len(document.text) + 1 + cells * characters // BATCH_BYTES
 
-    return in_batches(documents, size=size, limit=characters, is_stream=True)
+    def parts(table: TextTable) -> Iterator[TextTable]:
+        return map(table.part, slices(table.texts.lengths + 1, characters))
+
+    run: Iterator[Any]
+    for kind, run in groupby(items, type):
+        if kind is TextTable:
+            yield from chain.from_iterable(map(parts, run))
+        else:
+            yield from in_batches(run, size=size, limit=characters, is_stream=True)
+
+
+def are_raw(documents: Sequence[Document]) -> Flags:
+    """Return whether each document is raw text, without given tokens."""
+    if isinstance(documents, TextTable):
+        return np.ones(len(documents), np.bool_)
+    return np.array([document.tokens is None for document in documents], np.bool_)
 
 
 def tokens_of(documents: Sequence[Document], settings: TokenizerSettings) -> TokenBatch:
     """Return the given tokens, or else the tokeniser's, which entities never influence."""
+    if isinstance(documents, TextTable):
+        return segment(documents.texts, settings)
     if all(document.tokens is None for document in documents):
         return segment([document.text for document in documents], settings)
     bare = (document if document.tokens else Document(document.text) for document in documents)
@@ -46,10 +68,11 @@ def tokens_of(documents: Sequence[Document], settings: TokenizerSettings) -> Tok
 
 
 def tokens_with_markup(
-    documents: Sequence[Document], settings: TokenizerSettings
+    documents: Sequence[Document], batch: TokenBatch, settings: TokenizerSettings
 ) -> TokenBatch | None:
-    """Return the tokens with any markup among them; None if the tokeniser leaves none out."""
-    if settings.skips_markup and any(any(markup_in(d.text)) for d in documents if not d.tokens):
+    """Return the tokens with any markup among them; None if the documents' batch leaves none out."""
+    characters = batch.characters
+    if settings.skips_markup and without_markup(characters, batch.text_offsets) is not characters:
         return tokens_of(documents, replace(settings, skips_markup=False))
     return None
 

@@ -15,7 +15,7 @@ from chaintag.features.patterns import touched_tokens
 from chaintag.jit import python_kernel
 from chaintag.rules import Rules
 from chaintag.rules.terms import NO_ID
-from chaintag.tagger.spans import Spans, merged
+from chaintag.core.spans import Spans, merged
 from chaintag.text import TokenizerSettings
 from chaintag.text.alignment import fit_to_spans, trimmed
 
@@ -234,21 +234,12 @@ def constrained_entities(
     constraints: Sequence[Constraint], documents: Sequence[Document], batch: TokenBatch
 ) -> list[tuple[int, Entity]]:
     """Return the constraints as entities, including those of O, each with its document's number."""
-    starts = batch.starts[[c.start for c in constraints]].tolist()
-    ends = batch.ends[[c.end - 1 for c in constraints]].tolist()
-    rows = zip(starts, ends, constraints, strict=True)
-    return entities_at([Match(start, end, *c[2:]) for start, end, c in rows], documents, batch)
-
-
-def entities_at(
-    matches: Sequence[Match], documents: Sequence[Document], batch: TokenBatch
-) -> list[tuple[int, Entity]]:
-    """Return the matches as entities, each with its document's number."""
-    numbers = batch.text_offsets.searchsorted([match.start for match in matches], "right") - 1
-    origins, entities = batch.text_offsets[numbers].tolist(), list[tuple[int, Entity]]()
-    for number, origin, match in zip(numbers.tolist(), origins, matches, strict=True):
-        start, end = match.start - origin, match.end - origin
-        fields = start, end, match.label, documents[number].text[start:end], 1.0
-        entity = Entity(*fields) if match.id is None else LinkedEntity(*fields, id=match.id)
+    entities = []
+    for first, stop, label, _, term in constraints:
+        number = int(batch.text_offsets.searchsorted(batch.starts[first], "right")) - 1
+        origin = batch.text_offsets[number]
+        start, end = int(batch.starts[first] - origin), int(batch.ends[stop - 1] - origin)
+        fields = start, end, label, documents[number].text[start:end], 1.0
+        entity = Entity(*fields) if term is None else LinkedEntity(*fields, id=term)
         entities.append((number, entity))
     return entities

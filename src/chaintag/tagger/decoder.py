@@ -22,6 +22,7 @@ from chaintag.errors import DataError, warn
 from chaintag.features.reading import Coded, Columns
 from chaintag.features.scoring.scorer import Scorer
 from chaintag.tagger.batches import (
+    are_raw,
     columns_of,
     document_batches,
     tokens_of,
@@ -45,7 +46,9 @@ from chaintag.tagger.interiors import interiors
 from chaintag.tagger.model import Model
 from chaintag.tagger.options import DEFAULT_OPTIONS, TagOptions
 from chaintag.tagger.recall import uncertain_tokens
-from chaintag.tagger.spans import NO_CONFIDENCES, Spans, merged, spans_on
+from chaintag.core.spans import Spans, Tagged, merged
+from chaintag.core.tables import Item
+from chaintag.tagger.spans import NO_CONFIDENCES, spans_on
 from chaintag.tagger.word_lists import tag_lists
 from chaintag.util.parallel import ordered_map, thread_count
 
@@ -233,11 +236,10 @@ class Decoder:
         batch = tokens_of(documents, model.tokenizer)
         if not (fixed or model.rules):
             return self.score_tokens(batch, columns, cached=cached)
-        is_raw = np.array([document.tokens is None for document in documents])
         spans = fixed_spans(documents, model.tokenizer, bool(model.inner)) if fixed else []
-        with_markup = tokens_with_markup(documents, model.tokenizer) if model.rules else None
+        with_markup = tokens_with_markup(documents, batch, model.tokenizer) if model.rules else None
         batch, constraints, matches = find_constraints(
-            batch, is_raw, model.rules, spans, with_markup
+            batch, are_raw(documents), model.rules, spans, with_markup
         )
         scored = self.score_tokens(batch, columns, constraints, cached=cached)
         return scored._replace(matches=matches)
@@ -245,15 +247,20 @@ class Decoder:
     def entities(self, documents: Sequence[Document], scored: Scored) -> list[list[Entity]]:
         """Return the entities of each document at the outer level, constraints included."""
         spans = with_constraints(self._outer_spans(scored), scored.constraints, scored.batch)
-        return entities_of(spans, documents, scored.batch)
+        return entities_of(spans, documents, scored.batch.text_offsets)
+
+    def tagged(self, documents: Sequence[Document], scored: Scored, options: TagOptions) -> Tagged:
+        """Return the documents that were scored, beside the spans that the options ask for."""
+        batch = scored.batch
+        return Tagged(documents, batch.characters, batch.text_offsets, self.spans(scored, options))
 
     def documents(
         self, documents: Sequence[Document], scored: Scored, options: TagOptions = DEFAULT_OPTIONS
     ) -> list[Document]:
         """Return the documents that were scored, with the entities that the options ask for."""
-        found = entities_of(self.spans(scored, options), documents, scored.batch)
+        found = entities_of(self.spans(scored, options), documents, scored.batch.text_offsets)
         if options.needs_tokens and not (scored.constraints or scored.inner_constraints):
-            documents = with_tokens(documents, scored.batch)
+            documents = with_tokens(documents, scored.batch.text_offsets)
         return list(map(with_entities, documents, found))
 
     def tag_batch(
@@ -269,7 +276,7 @@ class Decoder:
 
     def tag_stream(
         self,
-        documents: Iterable[Document],
+        documents: Iterable[Item],
         options: TagOptions = DEFAULT_OPTIONS,
         threads: int | None = 1,
         *,
@@ -281,13 +288,17 @@ class Decoder:
 
     def map_batches(
         self,
-        work: Callable[[list[Document]], T],
-        documents: Iterable[Document],
+        work: Callable[[Sequence[Document]], T],
+        items: Iterable[Item],
         threads: int | None,
     ) -> Iterator[T]:
-        """Cut the documents into batches, and yield the result of `work` on each, in order."""
-        batches = document_batches(documents, self._batch_characters)
-        return ordered_map(work, batches, thread_count(threads))
+        """Cut a stream into batches, and yield the result of `work` on each, in order."""
+        batches = document_batches(items, self._batch_characters)
+        return ordered_map(work, batches, self.usable_threads(threads))
+
+    def usable_threads(self, threads: int | None) -> int:
+        """Return how many threads may run this decoder, given the number that was asked for."""
+        return thread_count(threads)
 
 
 def voted_path(

@@ -10,7 +10,8 @@ from chaintag.core.labels import Labels
 from chaintag.core.token_batch import TokenBatch
 from chaintag.document import Document, Entity, LinkedEntity
 from chaintag.jit import objects, python_kernel
-from chaintag.tagger.spans import Spans, spans_on
+from chaintag.core.spans import Spans
+from chaintag.tagger.spans import spans_on
 
 
 class _Constants(NamedTuple):
@@ -29,25 +30,18 @@ _CONSTANTS = _Constants(id(Entity), id(None), **{name: id(name) for name in Enti
 
 
 def entities_of(
-    spans: Spans, documents: Sequence[Document], batch: TokenBatch
+    spans: Spans, documents: Sequence[Document], text_offsets: Offsets
 ) -> list[list[Entity]]:
     """Return the entities of each document. The spans must be in the order of their documents."""
     texts = [document.text for document in documents]
     lists: list[list[Entity]] = [[] for _ in texts]
     arrays = spans.documents, spans.starts, spans.ends, spans.types, spans.confidences
     addresses = _CONSTANTS, id(texts), id(spans.names), id(lists)
-    if not _make_entities(*arrays, batch.text_offsets, *addresses):
+    if not _make_entities(*arrays, text_offsets, *addresses):
         raise MemoryError
     if any(term is not None for term in spans.ids):
         _add_ids(spans, lists)
     return lists
-
-
-def entities_on(
-    path: Ids, labels: Labels, documents: Sequence[Document], batch: TokenBatch
-) -> list[list[Entity]]:
-    """Return the entities of each document on a path, without confidences."""
-    return entities_of(spans_on(path, labels, batch), documents, batch)
 
 
 def _add_ids(spans: Spans, lists: list[list[Entity]]) -> None:

@@ -138,7 +138,7 @@ def _reasons(
     columns = columns or columns_of([document], model.input_columns)
     features, _ = extract(model.space, batch, columns, cached=False)
     votes = scored.emissions - decoder.without_votes(batch, columns)[0]
-    [entities] = entities_of(spans, [document], batch)
+    [entities] = entities_of(spans, [document], batch.text_offsets)
     for entity, first, last in zip(entities, spans.firsts, spans.lasts, strict=True):
         if not is_wanted(entity):
             continue

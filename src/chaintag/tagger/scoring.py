@@ -2,18 +2,20 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
-from chaintag.document import Document
+from chaintag.document import Document, Entity
 from chaintag.errors import DataError
 from chaintag.evaluation.matching import Pair, pair_up
 from chaintag.evaluation.scores import Scores, all_scores
 from chaintag.formats import ReadOptions, read_corpus
 from chaintag.rules.builtin import PERSONAL_TYPES
 from chaintag.rules.redaction import Redaction
-from chaintag.tagger.batches import of_types
+from chaintag.tagger.batches import of_types, with_entities
 from chaintag.tagger.decoder import warn_of_unknown_types
-from chaintag.tagger.hits import find_hits
+from chaintag.tagger.hits import HitFinder
+from chaintag.tagger.entities import entities_of
 from chaintag.tagger.options import TagOptions
 from chaintag.tagger.tagger import Tagger, is_nested
 from chaintag.util.options import chosen_types
@@ -52,12 +54,19 @@ class Evaluation:
         types = self.options.types
         gold, redaction = [of_types(types, document) for document in self.gold], Redaction(types)
         warn_of_unknown_types(gold, tagger.types)
-        found = list(find_hits(tagger, gold, self.options, self.threads, cached=True))
-        predicted = [of_types(types, hits.document) for hits in found]
-        return [
-            pair._replace(redacted=redaction.spans([hits])[0])
-            for pair, hits in zip(pair_up(gold, predicted, strict=self.strict), found, strict=True)
-        ]
+        finder = HitFinder(tagger, self.options, self.threads, cached=True)
+
+        def results(documents: Sequence[Document]) -> list[tuple[Document, list[Entity]]]:
+            hits = finder.in_batch(documents)
+            found, removed = (
+                entities_of(spans, documents, hits.text_offsets)
+                for spans in (hits.entities.filtered(0, types), redaction.removed(hits).spans)
+            )
+            return list(zip(map(with_entities, documents, found), removed, strict=True))
+
+        predicted, redacted = zip(*chain(*finder.map_batches(results, gold)), strict=True)
+        pairs = pair_up(gold, predicted, strict=self.strict)
+        return [p._replace(redacted=removed) for p, removed in zip(pairs, redacted, strict=True)]
 
     def curve(self, tagger: Tagger) -> dict[float, Scores]:
         """Return the scores at the options' recall bias, and at a range of others."""

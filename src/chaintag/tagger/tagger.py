@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
 
+from chaintag.core.spans import Tagged
+from chaintag.core.tables import Item
 from chaintag.document import Document, Entity, flatten
 from chaintag.errors import UsageError
 from chaintag.rules import Rule
@@ -115,15 +117,15 @@ class Tagger:
             recall_bias: Above 0, O is less likely and more is found; below 0, less is found.
         """
         from chaintag.rules.redaction import Redaction, Redactor
-        from chaintag.tagger.hits import find_hits
+        from chaintag.tagger.hits import HitFinder
 
         document, spans = as_document(text), _span_list(fixed)
         document = _with_fixed(document, spans)
         known = [*self.types, *PERSONAL_TYPES, *(entity.label for entity in document.entities)]
         redaction = Redaction.of(chosen_types(types, known), numbered, pseudonyms)
-        options = TagOptions(min_confidence, recall_bias, fixed=bool(spans))
-        [hits] = find_hits(self, [document], options)
-        return Redactor(redaction).replace_all([document.text], redaction.spans([hits]), [""])[0]
+        options = TagOptions(min_confidence, recall_bias, None, bool(spans), needs_confidence=False)
+        removed = redaction.removed(HitFinder(self, options).in_batch([document]))
+        return Redactor(redaction).replaced_in(document.text, removed, "")
 
     def tag_many(
         self,
@@ -181,13 +183,8 @@ class Tagger:
         """
         from chaintag.tagger.frames import entity_frame
 
-        tag = partial(
-            self.tag_many,
-            threads=threads,
-            min_confidence=min_confidence,
-            recall_bias=recall_bias,
-            types=types,
-        )
+        options = TagOptions(min_confidence, recall_bias, self._chosen(types))
+        tag = partial(tag_batches, self, options=options, threads=threads)
         return cast(Frame, entity_frame(frame, text_field, tag, has_ids(self)))
 
     def predict(
@@ -343,9 +340,21 @@ def model_of(tagger: Tagger) -> Model:
     return tagger._model
 
 
+def tag_batches(
+    tagger: Tagger, items: Iterable[Item], options: TagOptions, threads: int | None
+) -> Iterator[Tagged]:
+    """Tag documents lazily and in order, and yield their entities as arrays."""
+    decoder = tagger._decoder
+
+    def tagged(documents: Sequence[Document]) -> Tagged:
+        return decoder.tagged(documents, decoder.score(documents, fixed=options.fixed), options)
+
+    return decoder.map_batches(tagged, items, threads)
+
+
 def tag_documents(
     tagger: Tagger,
-    documents: Iterable[Document],
+    documents: Iterable[Item],
     options: TagOptions,
     threads: int | None,
     *,

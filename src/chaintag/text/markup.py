@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 from chaintag.core.arrays import CodePoints, Offsets
+from chaintag.core.strings import Strings
 from chaintag.text import signs
 
 # These end a sentence, as a blank line does.
@@ -52,11 +53,13 @@ def markup_in(text: str) -> Iterator[re.Match[str]]:
                 yield found
 
 
-def without_markup(texts: Sequence[str], characters: CodePoints, offsets: Offsets) -> CodePoints:
-    """Return the texts' characters with white space in place of their markup."""
-    blanked = characters
-    for number, text in enumerate(texts):
-        for found in markup_in(text):
+def without_markup(characters: CodePoints, offsets: Offsets) -> CodePoints:
+    """Return texts that lie end to end with white space in place of their markup, if any."""
+    from chaintag.jit.strings import holding  # late, like all kernels of this package
+
+    blanked, texts = characters, Strings.between(characters, offsets)
+    for number in holding(texts, "<&\x1b"):
+        for found in markup_in(texts.at(number)):
             blanked = characters.copy() if blanked is characters else blanked
             start, end = offsets[number] + found.start(), offsets[number] + found.end()
             is_block = found["block"] is not None

@@ -75,7 +75,7 @@ def documents_of(
     if len(text) > MAX_RECORD:
         raise too_large("its text is longer than", MAX_RECORD, "characters", source)
     page = 1
-    for part in raw_text.cut([text], source.name):
+    for part in raw_text.parts_of(text, source.name):
         first_page = page if has_pages else None
         yield replace(part, meta={**(meta or {}), **part.meta}, line=None, first_page=first_page)
         page += part.text.count(PAGE_BREAK)

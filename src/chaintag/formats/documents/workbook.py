@@ -50,10 +50,15 @@ def read(source: Source) -> Iterator[Document]:
 
 
 def _whole_rows(sheet: text_rows.Sheet, table: Source) -> Iterator[Document]:
-    for row in text_rows.written_rows(sheet, table):
-        is_header = row.cells == sheet.names and all(map(is_usual_name, row.cells))
-        if any(row.cells) and not is_header:
-            yield Document("\t".join(row.cells).rstrip("\t"), meta=row.fields, line=row.line)
+    from chaintag.formats.records.sheet_rows import DATA, sheet_rows  # which imports Numba
+
+    keys = sheet.keys
+    for rows, kinds in sheet_rows(sheet, table):
+        for row, line in enumerate(rows.lines.tolist()):
+            cells = rows.cells_of(row)
+            if any(cells) and not (cells == sheet.names and all(map(is_usual_name, cells))):
+                fields = dict(zip(keys, cells, strict=False)) if kinds[row] == DATA else {}
+                yield Document("\t".join(cells).rstrip("\t"), meta=fields, line=line)
 
 
 def sheets(source: Source, columns: Sequence[str]) -> Iterator[tuple[str, Source]]:

@@ -6,6 +6,8 @@ from itertools import takewhile
 from pathlib import Path
 from urllib.parse import unquote
 
+from chaintag.core.tables import Item, Items, Row, items_of
+from chaintag.document import Document
 from chaintag.formats.findings import Reading
 from chaintag.formats.source import Source
 
@@ -20,5 +22,12 @@ def with_partitions(reading: Reading, source: Source) -> Reading:
     cells = {unquote(name): None if value == _NULL else unquote(value) for name, value in pairs}
     if not cells:
         return reading
-    documents = (replace(each, meta={**cells, **each.meta}) for each in reading.documents)
-    return replace(reading, documents=documents)
+    items = (_with_cells(item, cells) for item in items_of(reading.documents))
+    return replace(reading, documents=Items(items))
+
+
+def _with_cells(item: Item, cells: Row) -> Item:
+    if isinstance(item, Document):
+        return replace(item, meta={**cells, **item.meta})
+    columns = {name: [cell] * len(item) for name, cell in cells.items()}
+    return item.with_others({**columns, **item.others.columns})

@@ -6,6 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
+import numpy as np
+
+from chaintag.core.arrays import Offsets
+from chaintag.core.strings import Strings
+from chaintag.core.tables import Item, Items, Table, TextTable
 from chaintag.document import Document
 from chaintag.errors import DataError
 from chaintag.formats.delimited import SAMPLE_ROWS
@@ -28,30 +33,53 @@ from chaintag.formats.token_rows.signature import is_running_text
 from chaintag.util.batches import in_batches
 
 
-def read_table(
-    rows: Iterable[Value], names: Sequence[str], source: Source, *, may_be_text: bool = False
+Block = tuple[Offsets, Table]  # rows, with the line of each
+
+
+def read_table(rows: Iterable[Value], names: Sequence[str], source: Source) -> Reading:
+    """Read a document from each row: with its labels if they are wanted, else its other cells."""
+    if source.reads_labels:
+        return read_records(rows, source, are_rows=True)
+    batches = (zip(*batch, strict=True) for batch in in_batches(rows, 2000))
+    return read_texts(((np.array(a), Table.of(b)) for a, b in batches), names, source)
+
+
+def read_texts(
+    blocks: Iterable[Block], names: Sequence[str], source: Source, *, may_be_text: bool = False
 ) -> Reading:
-    """Read a document from each row: with its labels if they are wanted, else with its other cells.
+    """Read a text from each row, with its other cells.
 
     `may_be_text` says that the file could be plain text which was mistaken for a table.
     """
-    if source.reads_labels:
-        return read_records(rows, source, are_rows=True)
-    return Reading(_unlabelled(iter(rows), names, source, may_be_text))
+    return Reading(Items(_texts(iter(blocks), names, source, may_be_text)))
 
 
-def _unlabelled(
-    rest: Iterator[Value], names: Sequence[str], source: Source, may_be_text: bool
-) -> Iterator[Document]:
-    first = next(in_batches(rest, SAMPLE_ROWS), [])
-    sample = [fields for _, fields in first]
+def numbered_rows(blocks: Iterable[Block]) -> Iterator[Value]:
+    for lines, table in blocks:
+        yield from zip(lines.tolist(), table.rows(), strict=True)
+
+
+def _texts(
+    rest: Iterator[Block], names: Sequence[str], source: Source, may_be_text: bool
+) -> Iterator[Item]:
+    first = next(in_batches(rest, size=lambda block: block[1].size, limit=SAMPLE_ROWS), [])
+    heads = (table.take(np.arange(min(table.size, SAMPLE_ROWS))) for _, table in first)
+    sample = next(in_batches(chain.from_iterable(map(Table.rows, heads)), SAMPLE_ROWS), [])
     if _is_structured(names, sample, source):
-        yield from read_records(chain(first, rest), source).documents
+        yield from read_records(numbered_rows(chain(first, rest)), source).documents
         return
     column = text_column(names, sample, source, may_be_text=may_be_text)
-    for line, fields in chain(first, rest):
-        if document := source.attempt(row_document, fields, column, line, source):
-            yield document
+    for lines, table in chain(first, rest):
+        others = dict(table.columns)
+        texts = others.pop(column, None)
+        if isinstance(texts, list) and all(type(text) is str or text is None for text in texts):
+            texts = Strings.of([text or "" for text in texts])
+        if table.size and isinstance(texts, Strings):
+            yield TextTable(texts, Table(others, table.size), lines, source.name)
+            continue
+        for line, fields in numbered_rows([(lines, table)]):
+            if document := source.attempt(_row_document, fields, column, line, source):
+                yield document
 
 
 def _is_structured(names: Sequence[str], rows: Sequence[Fields], source: Source) -> bool:
@@ -111,7 +139,7 @@ def _is_prose(cell: Any) -> bool:
     return has_words and parsed(cell) is cell and not holds_tags(cell)
 
 
-def row_document(fields: Fields, column: str, line: int | None, source: Source) -> Document:
+def _row_document(fields: Fields, column: str, line: int | None, source: Source) -> Document:
     others = {name: cell for name, cell in fields.items() if name != column}
     text = cell_text(fields[column], column, line, source)
     return Document(text, meta=others, source=source.name, line=line)

@@ -20,7 +20,8 @@ from chaintag.formats.records.fields import (
 )
 from chaintag.formats.records.partitions import with_partitions
 from chaintag.formats.records.span_lists import holds_spans
-from chaintag.formats.records.text_column import read_table
+from chaintag.formats.records.text_column import numbered_rows, read_texts
+from chaintag.formats.records.documents import read_records
 from chaintag.formats.source import Source
 from chaintag.formats.tags import is_tag
 from chaintag.formats.token_rows.rows import check_width, fitted_to
@@ -29,17 +30,6 @@ from chaintag.formats.token_rows.signature import is_running_text, usual_width
 # In TSV a quote is as often the text's own.
 _DIALECTS: list[Dialect] = [{"delimiter": delimiter} for delimiter in ",\t;|"]
 _DIALECTS.append({"delimiter": "\t", "quotechar": None})
-_QUOTING = 'Put cells that hold the delimiter in quotes, and write a " in them as ""'
-
-
-class WrittenRow(NamedTuple):
-    """A row as the file spells it."""
-
-    line: int
-    written: str
-    cells: list[str]
-    fields: dict[str, str]  # none for a title, the header or a blank line
-    absent: Sequence[str] = ()  # the columns that it ends before, which `fields` has as blank
 
 
 class Sheet(NamedTuple):
@@ -58,27 +48,6 @@ class Sheet(NamedTuple):
             spellings = chain([name], (f"{name}.{number}" for number in count(1)))
             keys[next(key for key in spellings if key not in keys)] = None
         return list(keys)
-
-    def with_cells(self, row: WrittenRow, cells: Sequence[str]) -> str:
-        """Return the row as it was written, but for the cells that have changed."""
-        if cells == row.cells:
-            return row.written
-        has_quotes, pieces, done, end = self.dialect.get("quotechar", '"') is not None, [], 0, -1
-        for old, new in zip(row.cells, cells, strict=True):
-            start = end + 1
-            while self.dialect["skipinitialspace"] and row.written.startswith(" ", start):
-                start += 1
-            is_quoted = has_quotes and row.written.startswith('"', start)
-            end = start + len(_quoted(old) if is_quoted else old)
-            if new != old:
-                is_quoted = is_quoted or (has_quotes and self.dialect["delimiter"] in new)
-                pieces += [row.written[done:start], _quoted(new) if is_quoted else new]
-                done = end
-        return "".join([*pieces, row.written[done:]])
-
-
-def _quoted(cell: str) -> str:
-    return '"' + cell.replace('"', '""') + '"'
 
 
 def sniff(source: Source) -> bool:
@@ -146,9 +115,14 @@ def _has_label_cells(rows: Iterable[Sequence[Any]]) -> bool:
 
 def read(source: Source) -> Reading:
     """Read a document from each row."""
+    from chaintag.formats.records.sheet_rows import data_of, sheet_rows  # which imports Numba
+
     sheet = find_sheet(source)
-    rows = ((row.line, row.fields) for row in written_rows(sheet, source) if row.fields)
-    return with_partitions(read_table(rows, sheet.keys, source, may_be_text=True), source)
+    tables = (data_of(rows, kinds, sheet) for rows, kinds in sheet_rows(sheet, source))
+    if source.reads_labels:  # an empty row has no labels, but it counts among those that are tagged
+        filled = (row for row in numbered_rows(tables) if "".join(row[1].values()).strip())
+        return with_partitions(read_records(filled, source, are_rows=True), source)
+    return with_partitions(read_texts(tables, sheet.keys, source, may_be_text=True), source)
 
 
 def find_sheet(source: Source) -> Sheet:
@@ -195,36 +169,3 @@ def _heads_numbers(first: list[str], rows: list[list[str]]) -> bool:
     )
 
 
-def written_rows(sheet: Sheet, source: Source) -> Iterator[WrittenRow]:
-    """Yield the rows that are not rejected. Cells keep their spaces, since offsets count them."""
-    check_width(len(sheet.names), source)
-    names, (lines, held) = sheet.keys, tee(source.lines(verbatim=True))
-    reader = csv.reader(lines, **sheet.dialect)
-    for number in count(1):
-        line = reader.line_num + 1
-        try:
-            cells = next(reader)
-        except StopIteration:
-            return
-        except csv.Error as error:
-            if "field limit" in str(error):
-                raise source.too_long("cell", line) from error
-            fault = source.error(f"this is not valid CSV ({error})", _QUOTING, line)
-            if reader.line_num > line:  # an open quote may have taken in any number of rows
-                raise fault from error
-            source.reject(fault)
-            next(held)
-            continue
-        written = "".join(islice(held, reader.line_num + 1 - line))
-        # An empty row has no labels to read, but it counts among the rows that are tagged.
-        is_filled = "".join(cells).strip() if source.reads_labels else written.strip(" \r\n")
-        if number <= sheet.top or not is_filled or cells == sheet.names:
-            yield WrittenRow(line, written, cells, {})
-        elif any(cells[len(names) :]):
-            cause = f"this row has {len(cells)} cells where the others have {len(names)}"
-            source.reject(source.error(cause, _QUOTING, line))
-        else:
-            fields = dict(zip(names, fitted_to(len(names), cells), strict=True))
-            if len(cells) < len(names) and not source.reads_labels:
-                source.count("rows with too few cells, as after a line break outside quotes", line)
-            yield WrittenRow(line, written, cells, fields, names[len(cells) :])

@@ -5,12 +5,22 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
 
+import numpy as np
+
+from chaintag.core.arrays import Offsets, offsets_of
+from chaintag.core.strings import Strings
+from chaintag.core.tables import slices
+from chaintag.formats.records.csv_rows import Rows
+from chaintag.formats.records.sheet_rows import DATA, HEADER, OTHER, sheet_rows
+from chaintag.formats.writers.csv_cells import with_cells
 from chaintag.formats.column_names import is_column_name, is_usual_name
 from chaintag.formats.names import plain
-from chaintag.formats.records.text_rows import Sheet, WrittenRow, find_sheet, written_rows
+from chaintag.formats.records.text_rows import Sheet, find_sheet
 from chaintag.formats.rewriting.nested import NAMES_FIELD
-from chaintag.formats.rewriting.records import Record, Rewriting, byte_order_mark, no_such_field
+from chaintag.formats.rewriting.records import BATCH_CHARACTERS, Records, Rewriting, byte_order_mark, no_such_field
 from chaintag.formats.source import Source
+
+_UNCHANGED = -1
 
 
 def holds_no_tokens(source: Source) -> bool:
@@ -25,55 +35,42 @@ def holds_no_tokens(source: Source) -> bool:
 def rewriting(source: Source, fields: Sequence[str]) -> Rewriting:
     """Return a record for each row. Titles and the header go with the first."""
     sheet = find_sheet(source)
-    rows = written_rows(sheet, source)
-    records = row_records(rows, sheet, fields, source)
     extension = ".tsv" if sheet.dialect["delimiter"] == "\t" else ".csv"
-    return Rewriting(records, partial(chain, [byte_order_mark(source)]), extension)
+    write = partial(chain, [byte_order_mark(source)])
+    return Rewriting(sheet_records(sheet, fields, source), write, extension)
 
 
-def row_records(
-    rows: Iterable[WrittenRow], sheet: Sheet, fields: Sequence[str], source: Source
-) -> Iterator[Record]:
-    keys = sheet.keys
+def sheet_records(sheet: Sheet, fields: Sequence[str], source: Source) -> Iterator[Records]:
+    """Yield the rows in batches, each of which is rebuilt as one piece of UTF-8."""
+    keys, width = sheet.keys, len(sheet.keys)
     if missing := [name for name in fields if name not in keys]:
         raise no_such_field(missing[0], keys, source)
-    columns = [at for at, key in enumerate(keys) if key in fields or not fields]
     # What was taken for a header may be the first row of data, so only a sure name stays untagged.
     is_header = sheet.top and any(is_usual_name(key) for key in keys if key[:1].isalpha())
     is_name = [bool(is_header) and is_column_name(name.strip()) for name in sheet.names]
     shown = [key if is_name[at] else f"column {at + 1}" for at, key in enumerate(keys)]
 
-    def chosen_cells(row: WrittenRow) -> Iterable[tuple[int, str]]:
-        """Return the position and the field of each cell that is to be redacted."""
-        if row.fields:
-            return [(at, shown[at]) for at in columns if at < len(row.cells) and row.cells[at]]
-        if row.cells == sheet.names:
-            return [(at, NAMES_FIELD) for at in columns if not is_name[at]]
-        return [(at, "titles") for at, cell in enumerate(row.cells) if cell]
+    # The field of a cell, by its row's kind and its column. The last is for those past the others.
+    field_names, field_of = [*shown, NAMES_FIELD, "titles"], np.full((3, width + 1), _UNCHANGED)
+    for at in (at for at, key in enumerate(keys) if key in fields or not fields):
+        field_of[DATA, at], field_of[HEADER, at] = at, _UNCHANGED if is_name[at] else width
+    field_of[OTHER] = width + 1
+    dialect = sheet.dialect["delimiter"], sheet.dialect.get("quotechar", '"') is not None
 
-    def record(group: list[WrittenRow]) -> Record:
-        places = [(row, at, field) for row in group for at, field in chosen_cells(row)]
-        texts = [row.cells[at] for row, at, _ in places]
+    def records(rows: Rows, kinds: Offsets) -> Records:
+        owners = np.repeat(np.arange(len(kinds)), rows.counts)
+        columns = np.arange(len(owners)) - offsets_of(rows.counts)[owners]
+        cells, numbers = rows.firsts[owners] + columns, field_of[kinds[owners], columns.clip(0, width)]
+        is_chosen = (numbers != _UNCHANGED) & (rows.cells.ends[cells] > rows.cells.starts[cells])
+        cells, stops = cells[is_chosen], np.flatnonzero(kinds[:-1] == DATA) + 1
+        offsets = owners[is_chosen].searchsorted(np.concatenate([[0], stops, [len(kinds)]]))
 
-        def rebuild(new_texts: Sequence[str]) -> str:
-            cells = {row.line: list(row.cells) for row in group}
-            for (row, at, _), text in zip(places, new_texts, strict=True):
-                cells[row.line][at] = text
-            return "".join([sheet.with_cells(row, cells[row.line]) for row in group])
+        def rebuild(new: Strings) -> list[bytes]:
+            return [with_cells(rows.written, rows.written_cells.take(cells), new, *dialect)]
 
-        return Record(texts, [field for _, _, field in places], rebuild, group[-1].line)
+        texts, line = rows.cells.take(cells), int(rows.lines[-1])
+        return Records(texts, offsets, numbers[is_chosen], field_names, rebuild, line)
 
-    group: list[WrittenRow] = []
-    for row in rows:
-        if (absent := set(fields).intersection(row.absent)) and any(map(str.isalpha, row.written)):
-            cause = f'this row ends before the column "{min(absent)}", so its words would stay'
-            source.reject(
-                source.error(cause, "Put texts that hold line breaks in quotes", row.line)
-            )
-            continue
-        group.append(row)
-        if row.fields:
-            yield record(group)
-            group = []
-    if group:
-        yield record(group)
+    for rows, kinds in sheet_rows(sheet, source, fields):
+        for part in slices(rows.written.lengths, BATCH_CHARACTERS):
+            yield records(rows.take(part), kinds[part])

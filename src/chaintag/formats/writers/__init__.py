@@ -12,11 +12,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from chaintag.util.files import StrPath
 
 if TYPE_CHECKING:
+    from chaintag.core.tables import Row, Table
     from chaintag.document import Document
-    from chaintag.formats.writers.tables import Columns, Row
+    from chaintag.formats.writers.tables import Columns
 
 DocumentWriter = Callable[[Iterable["Document"]], Iterator[str]]
-TableWriter = Callable[[Iterable["Row"], "Columns"], Iterator[str | bytes]]
+TableWriter = Callable[[Iterable["Row | Table"], "Columns"], Iterator[bytes]]
 
 
 class OutputFormat(NamedTuple):

@@ -3,7 +3,7 @@
 import json
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain
 from json.encoder import encode_basestring as _quoted
@@ -12,6 +12,8 @@ from typing import Any
 from chaintag.document import Document, Entity, span_record
 from chaintag.formats.names import free_name
 from chaintag.formats.scripts import ASTRAL
+
+OWN_FIELDS = {"text", "entities"}
 
 _ENCODER = json.JSONEncoder(ensure_ascii=False, default=str)
 # Lone surrogates have no UTF-8, and some programs end a line at the other three.
@@ -24,11 +26,13 @@ _STALE_FIELDS = {"entities", "spans", "label", "labels", "ents", *_TOOLS_FIELDS}
 
 def to_json(value: Any) -> str:
     """Return a value as JSON on one line, whatever a program takes for a line's end."""
-    return _escaped(_ENCODER.encode(value))
-
-
-def _escaped(text: str) -> str:
+    text = _ENCODER.encode(value)
     return text if text.isascii() else _NEEDS_ESCAPE.sub(lambda m: f"\\u{ord(m[0]):04x}", text)
+
+
+def as_text(cell: Any) -> str | None:
+    """Return a table's cell as text, in which lists and objects are JSON."""
+    return to_json(cell) if isinstance(cell, list | dict) else None if cell is None else str(cell)
 
 
 def _record(document: Document, leave_out: Iterable[str] = (), **fields: Any) -> dict[str, Any]:
@@ -57,26 +61,14 @@ def _is_outdated(value: Any, document: Document) -> bool:
     return value in (None, "", [], document.text) or holds_spans(value) or holds_tags(value)
 
 
+def other_fields(document: Document) -> Mapping[str, Any]:
+    """Return the fields that follow a document's text and entities in JSONL."""
+    return _with_free_names(document, OWN_FIELDS).meta
+
+
 def write_jsonl(documents: Iterable[Document]) -> Iterator[str]:
     """Yield a line for each document, with the other fields of the record that it came from."""
-    for document in documents:
-        is_bare = not document.meta and document.first_page is None
-        if is_bare:
-            yield _bare_record(document) + "\n"
-        else:
-            yield to_json(_with_free_names(document, {"text", "entities"}).to_dict()) + "\n"
-
-
-def _bare_record(document: Document) -> str:
-    """Return what `to_json` gives where there are no other fields, in a third of the time."""
-    spans = [
-        f'{{"start": {e.start}, "end": {e.end}, "label": {_quoted(e.label)}, '
-        f'"text": {_quoted(e.text)}, "confidence": {e.confidence!r}}}'
-        if type(e.confidence) is float and 0 <= e.confidence <= 1 and e.id is None
-        else _ENCODER.encode(span_record(e))
-        for e in document.entities
-    ]
-    return _escaped(f'{{"text": {_quoted(document.text)}, "entities": [{", ".join(spans)}]}}')
+    return (to_json(_with_free_names(d, OWN_FIELDS).to_dict()) + "\n" for d in documents)
 
 
 def write_doccano(documents: Iterable[Document]) -> Iterator[str]:

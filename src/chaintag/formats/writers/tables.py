@@ -1,70 +1,80 @@
-"""Rows of named cells as CSV, TSV, JSONL, Parquet or XLSX."""
+"""Rows of named cells as CSV, TSV, JSONL, Parquet or XLSX. They come alone, or many in a Table."""
 
 import csv
 import io
 import pickle
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain, islice
-from typing import Any
+from contextlib import suppress
+from itertools import chain, groupby, islice
+from typing import Any, TypeVar
 
+from chaintag.core.strings import Strings
+from chaintag.core.tables import Row, Table, cells_of
 from chaintag.errors import missing_extra
-from chaintag.formats.writers.json_records import to_json
+from chaintag.formats.delimited import lift_cell_limit
+from chaintag.formats.writers.json_records import as_text, to_json
 from chaintag.formats.writers.workbooks import workbook_of
 from chaintag.util.batches import BATCH_BYTES, in_batches
+from chaintag.util.files import encoded
 
-Row = Mapping[str, Any]
+T = TypeVar("T")
+
 # Each column's Arrow type, or None where its cells must show it. It may grow as rows are made.
 Columns = Mapping[str, Any]
 
 _BATCH = 5000  # rows
 _GROUP = 500  # record batches in a row group
-# What a spreadsheet would run. A signed number is only a number.
-_FORMULA = re.compile(r"(?![+-](?:\d[\d.,]*|[.,]\d+)(?:[eE][+-]?\d+)?%?\Z)\s*[=+\-@]")
 
 
-def _spooled(batches: Iterable[list[Row]]) -> Iterator[list[Row]]:
-    """Yield the batches only once the last is made. Until then they wait in a temporary file."""
+def _tables(rows: Iterable[Row | Table]) -> Iterator[Table]:
+    run: Iterator[Any]
+    for is_table, run in groupby(rows, lambda row: isinstance(row, Table)):
+        yield from run if is_table else map(Table.of, in_batches(run, _BATCH))
+
+
+def _spooled(batches: Iterable[T]) -> Iterator[T]:
+    """Make all the batches, and then return them. Meanwhile they wait in a temporary file."""
     from tempfile import SpooledTemporaryFile
 
-    with SpooledTemporaryFile(BATCH_BYTES) as waiting:
-        count = 0
-        for batch in batches:
-            pickle.dump(batch, waiting)
-            count += 1
-        waiting.seek(0)
-        for _ in range(count):
-            yield pickle.load(waiting)
+    def there_and_back() -> Iterator[T]:
+        with SpooledTemporaryFile(BATCH_BYTES) as waiting:
+            count = 0
+            for batch in batches:
+                pickle.dump(batch, waiting)
+                count += 1
+            waiting.seek(0)
+            for _ in range(count):
+                yield pickle.load(waiting)
+
+    rest = there_and_back()
+    return chain(list(islice(rest, 1)), rest)
 
 
-def write_csv(rows: Iterable[Row], columns: Columns, delimiter: str = ",") -> Iterator[str]:
+def write_csv(
+    rows: Iterable[Row | Table], columns: Columns, delimiter: str = ","
+) -> Iterator[bytes]:
     """Yield the table after its last row, which may add a column. No cell is a formula."""
-    batches = _spooled(in_batches(rows, _BATCH))
-    first = next(batches, [])
-    yield csv_lines([columns], delimiter)
-    for batch in chain([first], batches):
-        yield csv_lines((map(row.get, columns) for row in batch), delimiter)
+    from chaintag.formats.writers.csv_cells import csv_of_columns, csv_of_rows
+
+    def written(table: Table) -> tuple[list[str], bytes]:
+        cells = [table.columns.get(name, [""] * table.size) for name in columns]
+        return list(columns), csv_of_columns(cells, delimiter)
+
+    batches = _spooled(map(written, _tables(rows)))
+    yield csv_of_rows([list(columns)], delimiter)
+    for names, lines in batches:
+        if names == list(columns):
+            yield lines
+        else:  # they were written before a later column was known
+            lift_cell_limit()
+            early = csv.DictReader(io.StringIO(lines.decode(), newline=""), names, delimiter=delimiter)
+            yield csv_of_rows([[row.get(name, "") for name in columns] for row in early], delimiter)
 
 
-def csv_lines(rows: Iterable[Iterable[Any]], delimiter: str) -> str:
-    """Return rows as CSV, in which no cell is a formula."""
-    text = io.StringIO(newline="")
-    csv.writer(text, delimiter=delimiter).writerows(map(_inert, row) for row in rows)
-    return text.getvalue()
-
-
-def _inert(cell: Any) -> Any:
-    if cell is None or isinstance(cell, int):
-        return cell
-    text = to_json(cell) if isinstance(cell, (list, dict)) else str(cell)
-    return f"'{text}" if _FORMULA.match(text) else text
-
-
-def write_xlsx(rows: Iterable[Row], columns: Columns) -> Iterator[bytes]:
+def write_xlsx(rows: Iterable[Row | Table], columns: Columns) -> Iterator[bytes]:
     """Yield the workbook after its last row, which may add a column."""
-    batches = _spooled(in_batches(rows, _BATCH))
-    every = chain(next(batches, []), chain.from_iterable(batches))
+    every = chain.from_iterable(_spooled(map(Table.rows, _tables(rows))))
     yield workbook_of(list(columns), (list(map(row.get, columns)) for row in every))
 
 
@@ -77,22 +87,23 @@ def arrow() -> Any:
     return pyarrow
 
 
-def write_parquet(rows: Iterable[Row], columns: Columns) -> Iterator[bytes]:
+def write_parquet(rows: Iterable[Row | Table], columns: Columns) -> Iterator[bytes]:
     """Yield the file once all rows are made, as a column's type may depend on the last."""
     pyarrow = arrow()
     found: dict[str, set[Any]] = defaultdict(set)
 
-    def with_types_noted(batch: list[Row]) -> list[Row]:
-        for name, cells in _by_column(batch).items():
-            found[name].add(_type_of(list(cells.values()), columns.get(name)))
-        return batch
+    def with_types_noted(table: Table) -> Table:
+        cells = {n: c.tolist() if isinstance(c, Strings) else c for n, c in table.columns.items()}
+        for name, column in table.columns.items():
+            is_text = isinstance(column, Strings) and columns.get(name) is None
+            found[name].add(pyarrow.string() if is_text else _type_of(cells[name], columns.get(name)))
+        return Table(cells, table.size)
 
-    batches = _spooled(map(with_types_noted, in_batches(rows, _BATCH)))
-    first = list(islice(batches, 1))
+    tables = _spooled(map(with_types_noted, _tables(rows)))
     schema = pyarrow.schema(
         (name, _widest(found[name] or {_type_of([], known)})) for name, known in columns.items()
     )
-    yield from parquet_file(schema, (_record_batch(b, schema) for b in chain(first, batches)))
+    yield from parquet_file(schema, (_record_batch(table, schema) for table in tables))
 
 
 def parquet_file(schema: Any, batches: Iterable[Any]) -> Iterator[bytes]:
@@ -107,7 +118,7 @@ def parquet_file(schema: Any, batches: Iterable[Any]) -> Iterator[bytes]:
     yield written.getvalue()
 
 
-def _type_of(cells: list[Any], known: Any) -> Any:
+def _type_of(cells: Any, known: Any) -> Any:
     """Return the Arrow type of a column's cells.
 
     Cells of mixed types are written as text, and so are JSON's lists and objects.
@@ -129,35 +140,21 @@ def _widest(types: set[Any]) -> Any:
     return filled.pop() if len(filled) == 1 else pyarrow.string()
 
 
-def _by_column(rows: list[Row]) -> dict[str, dict[int, Any]]:
-    """Return each column's cells by their rows. Rows that lack a column cost it nothing."""
-    columns: dict[str, dict[int, Any]] = defaultdict(dict)
-    for at, row in enumerate(rows):
-        for name, cell in row.items():
-            columns[name][at] = cell
-    return columns
-
-
-def _record_batch(rows: list[Row], schema: Any) -> Any:
-    pyarrow, filled = arrow(), _by_column(rows)
+def _record_batch(table: Table, schema: Any) -> Any:
+    pyarrow = arrow()
 
     def column(field: Any) -> Any:
-        cells: list[Any] = [None] * len(rows)
-        is_text = field.type == pyarrow.string()
-        for at, cell in filled[field.name].items():
-            cells[at] = _as_text(cell) if is_text else cell
-        return pyarrow.array(cells, field.type)
+        cells = table.columns.get(field.name, [None] * table.size)
+        if field.type != pyarrow.string():
+            return pyarrow.array(cells, field.type)
+        texts = [cell if type(cell) is str else as_text(cell) for cell in cells_of(cells)]
+        with suppress(UnicodeEncodeError):  # at a lone surrogate
+            return pyarrow.array(texts, field.type)
+        return pyarrow.array([text and encoded(text) for text in texts], field.type)
 
     return pyarrow.record_batch(list(map(column, schema)), schema=schema)
 
 
-def _as_text(cell: Any) -> bytes | None:
-    if cell is None:
-        return None
-    text = to_json(cell) if isinstance(cell, list | dict) else str(cell)
-    return text.encode("utf-8", "backslashreplace")
-
-
-def write_json_rows(rows: Iterable[Row], columns: Columns) -> Iterator[str]:
+def write_json_rows(rows: Iterable[Row], columns: Columns) -> Iterator[bytes]:
     """Yield a line of JSON for each row, which names its own columns."""
-    return (to_json(row) + "\n" for row in rows)
+    return (encoded(to_json(row) + "\n") for row in rows)

@@ -7,7 +7,7 @@ from itertools import chain, islice
 from typing import Any
 
 from chaintag.errors import ChaintagError, missing_extra
-from chaintag.formats.writers.json_records import to_json
+from chaintag.formats.writers.json_records import as_text
 
 MAX_ROWS = 1_048_575  # below a sheet's header; more go on in the next sheet
 _LONGEST_CELL = 32_767  # characters
@@ -50,14 +50,14 @@ def _add_sheet(
                 sheet.write_number(row, column, cell)
             elif cell is not None:
                 _write_text(
-                    sheet, row, column, _as_text(cell, header[column]), None if row else bold
+                    sheet, row, column, _fitting_text(cell, header[column]), None if row else bold
                 )
     sheet.freeze_panes(1, 0)
     sheet.autofilter(0, 0, row, len(header) - 1)
 
 
-def _as_text(cell: Any, column: str) -> str:
-    text = to_json(cell) if isinstance(cell, list | dict) else str(cell)
+def _fitting_text(cell: Any, column: str) -> str:
+    text = as_text(cell) or ""
     if len(text) > _LONGEST_CELL:
         raise ChaintagError(
             f'a cell of "{column}" is longer than the {_LONGEST_CELL:,} characters that Excel '

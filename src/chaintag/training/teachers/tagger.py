@@ -11,6 +11,7 @@ from chaintag.chain.weights import zero_weights
 from chaintag.core.labels import Labels
 from chaintag.core.nesting import in_order
 from chaintag.core.schemes import OUTSIDE
+from chaintag.core.spans import Tagged
 from chaintag.document import Document, Entity
 from chaintag.errors import UsageError
 from chaintag.formats import ReadOptions
@@ -28,7 +29,6 @@ from chaintag.training.teachers.opening import open_teacher
 from chaintag.training.teachers.unlabelled import split_text
 from chaintag.util.options import Named
 
-T = TypeVar("T")
 
 
 class _TeacherDecoder(Decoder):
@@ -72,13 +72,11 @@ class _TeacherDecoder(Decoder):
             raise document.error(cause, "Run it again: the other answers are kept")
         return replace(document, meta={**document.meta, "unlabelled": list(map(list, unlabelled))})
 
-    def map_batches(
-        self,
-        work: Callable[[list[Document]], T],
-        documents: Iterable[Document],
-        threads: int | None,
-    ) -> Iterator[T]:
-        return super().map_batches(work, documents, 1)  # a function may not be thread-safe
+    def tagged(self, documents: Sequence[Document], scored: Scored, options: TagOptions) -> Tagged:
+        return Tagged.of(self.documents(documents, scored, options))
+
+    def usable_threads(self, threads: int | None) -> int:
+        return 1  # a function may not be thread-safe
 
 
 class TeacherTagger(Tagger):

@@ -21,7 +21,7 @@ from chaintag.jobs import comparison
 from chaintag.study import Plan, experiments, gather, runs
 from chaintag.study.plan import Run
 from chaintag.training.data.checks import sentences
-from chaintag.training.data.examples import HeldOut
+from chaintag.training.data.examples import Examples
 
 SAMPLE = chaintag.read(str(files("chaintag") / "data/sample.conll"))
 TRAIN, DEV = SAMPLE[:20], SAMPLE[50:]
@@ -90,7 +90,7 @@ def test_subsets_are_nested_and_never_hold_a_held_out_sentence():
     assert small < large <= set(material.sentences.tolist())
     assert small != set(material.subset(40, seed=2).tolist())
     texts = list(sentences(material.examples["crf"].documents))
-    held_out = set(sentences(material.dev["crf"].documents))
+    held_out = set(sentences(material.dev))
     assert held_out.isdisjoint(texts[number] for number in material.sentences)
     assert 0.15 < material.description()["dev_sentences"] / len(texts) < 0.25
 
@@ -122,7 +122,7 @@ def test_timed_runs_go_alone_in_the_callers_thread_after_all_others(monkeypatch)
 
 
 def test_the_clock_counts_epochs_but_not_the_warm_up_or_scoring(monkeypatch):
-    now, fit, predictions = [0], runs.fit, HeldOut.predictions
+    now, fit, predictions = [0], runs.fit, Examples.predictions
 
     def slow_fit(*arguments, **options):
         for epoch in fit(*arguments, **options):
@@ -135,7 +135,7 @@ def test_the_clock_counts_epochs_but_not_the_warm_up_or_scoring(monkeypatch):
 
     monkeypatch.setattr(runs, "perf_counter", lambda: now[0])
     monkeypatch.setattr(runs, "fit", slow_fit)
-    monkeypatch.setattr(HeldOut, "predictions", slow_predictions)
+    monkeypatch.setattr(Examples, "predictions", slow_predictions)
     material = gather(TRAIN, DEV, PLAN)
     assert runs.perform(lambda: material, Run("main", PLAN.recipe("crf"), 50)).seconds == 3
 

@@ -10,10 +10,11 @@ from chaintag.core.arrays import Offsets
 from chaintag.document import Document
 from chaintag.errors import DataError
 from chaintag.study.plan import Plan
+from chaintag.tagger.batches import tokens_of
 from chaintag.tagger.decoder import warn_of_unknown_types
 from chaintag.text import align
 from chaintag.training.data import checks
-from chaintag.training.data.examples import Examples, HeldOut, prepare
+from chaintag.training.data.examples import Examples, prepare
 from chaintag.training.data.folds import sentences_without, split_documents
 from chaintag.training.tokenizer_options import TokenizerOptions
 
@@ -26,7 +27,7 @@ class Material:
     """Each learner's features, and which sentences may be learned from."""
 
     examples: dict[str, Examples]
-    dev: dict[str, HeldOut]
+    dev: Sequence[Document]
     sentences: Offsets
     is_held_out: bool  # whether the dev set was taken from the training data
     is_abandoned: bool = False  # tells the runs in this process to stop
@@ -39,15 +40,15 @@ class Material:
         return np.sort(shuffled[np.isin(shuffled, self.sentences)][:size])
 
     def description(self) -> dict[str, Any]:
-        dev = self.dev["crf"]
-        units = {d.artificial or len(dev.documents) == 1 for d in dev.documents}
+        examples, dev = self.examples["crf"], self.dev
+        units = {d.artificial or len(dev) == 1 for d in dev}
         return {
-            "train": _sources(self.examples["crf"].documents),
-            "dev": _sources(dev.documents),
+            "train": _sources(examples.documents),
+            "dev": _sources(dev),
             "held_out": self.is_held_out,
             "train_sentences": len(self.sentences),
-            "dev_sentences": len(dev.batch.sentence_offsets) - 1,
-            "dev_entities": sum(len(document.entities) for document in dev.documents),
+            "dev_sentences": len(tokens_of(dev, examples.tokenizer).sentence_offsets) - 1,
+            "dev_entities": sum(len(document.entities) for document in dev),
             "dev_unit": " or ".join(("documents", "sentences")[cut] for cut in sorted(units)),
         }
 
@@ -64,16 +65,10 @@ def gather(train: Sequence[Document], dev: Sequence[Document] | None, plan: Plan
     if dev is None:
         part, sentences = _hold_out(shared, plan.seed)
         dev = [train[number] for number in part]
-    scored = HeldOut.of(dev, shared)
-    if not is_held_out:
-        checks.warn_of_overlap(shared, scored)
+    else:
+        checks.warn_of_overlap(shared, dev)
         warn_of_unknown_types(dev, shared.labels.types)
-    return Material(
-        {"crf": shared, "ssvm": shared, "hmm": hmm},
-        {"crf": scored, "ssvm": scored, "hmm": HeldOut.of(dev, hmm)},
-        sentences,
-        is_held_out,
-    )
+    return Material({"crf": shared, "ssvm": shared, "hmm": hmm}, dev, sentences, is_held_out)
 
 
 def _check(train: Sequence[Document], dev: Sequence[Document] | None) -> None:

@@ -15,7 +15,7 @@ from chaintag.training.fitting import fit
 def perform(shared: Callable[[], Material], run: Run) -> RunResult:
     """Train and score. The clock leaves out the kernels' compilation and all scoring."""
     material, recipe = shared(), run.recipe
-    examples, dev = material.examples[recipe.learner], material.dev[recipe.learner]
+    examples, dev = material.examples[recipe.learner], material.dev
     sentences = material.subset(run.sentences, recipe.seed)
 
     def stop_if_abandoned(fraction: float) -> None:
@@ -30,13 +30,13 @@ def perform(shared: Callable[[], Material], run: Run) -> RunResult:
     for epoch in fit(examples, recipe, sentences, progress=stop_if_abandoned):
         if run.part == "main":
             paused = perf_counter()
-            f1_by_epoch.append(score_documents(dev.documents, dev.predictions(epoch.weights())).f1)
+            f1_by_epoch.append(examples.f1(epoch.weights(), dev))
             started += perf_counter() - paused
     weights = epoch.weights()
     seconds = perf_counter() - started
 
-    predicted = dev.predictions(weights)
-    scores = score_documents(dev.documents, predicted)
+    predicted = examples.predictions(weights, dev)
+    scores = score_documents(dev, predicted)
     return RunResult(
         run.part,
         recipe.learner,
@@ -49,5 +49,5 @@ def perform(shared: Callable[[], Material], run: Run) -> RunResult:
         scores.f1,
         seconds,
         f1_by_epoch,
-        unit_counts(dev.documents, predicted).tolist(),
+        unit_counts(dev, predicted).tolist(),
     )

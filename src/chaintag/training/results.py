@@ -9,14 +9,13 @@ import numpy as np
 
 from chaintag.core.arrays import Floats
 from chaintag.document import Document
-from chaintag.evaluation import score_documents
 from chaintag.evaluation.levels import LEVELS
 from chaintag.evaluation.scores import f1_by_level
 from chaintag.jit.memory import aligned_zeros
 from chaintag.learning.problem import Epoch, diverged
 from chaintag.tagger.decoder import Decoder
 from chaintag.tagger.model import Model
-from chaintag.training.data.examples import Examples, HeldOut
+from chaintag.training.data.examples import Examples
 from chaintag.training.presets import Recipe, suited
 
 _log = logging.getLogger("chaintag")
@@ -41,7 +40,7 @@ def summary_of(examples: Examples, recipe: Recipe, last_stage: int) -> dict[str,
 
 
 def kept_epoch(
-    run: Iterable[Epoch], epochs: int, recipe: Recipe, dev: HeldOut | None
+    run: Iterable[Epoch], epochs: int, recipe: Recipe, examples: Examples, dev: Sequence[Document]
 ) -> tuple[Floats, dict[str, Any]]:
     """Log each epoch. Return the weights of the best or the last, and which it was."""
     kept, outcome = None, dict[str, Any]()
@@ -49,7 +48,7 @@ def kept_epoch(
         line = f"Epoch {epoch.number}/{epochs}: loss {epoch.loss:,.1f}"
         if dev:
             weights = epoch.weights()
-            f1 = score_documents(dev.documents, dev.predictions(weights)).f1
+            f1 = examples.f1(weights, dev)
             line += f", dev F1 {100 * f1:.2f}"
             if not recipe.keeps_best or f1 >= outcome.get("dev_f1", 0):
                 kept, outcome = weights, {"kept_epoch": epoch.number, "dev_f1": f1}

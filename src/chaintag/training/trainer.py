@@ -15,7 +15,6 @@ from chaintag.core.arrays import Offsets
 from chaintag.core.nesting import levels_of, outer_level
 from chaintag.document import Document
 from chaintag.errors import warn
-from chaintag.evaluation import score_documents
 from chaintag.evaluation.scores import f1_by_level
 from chaintag.rules import Rules
 from chaintag.tagger.decoder import Decoder, warn_of_unknown_types
@@ -25,7 +24,7 @@ from chaintag.training.calibration import calibrated
 from chaintag.training.config import Config
 from chaintag.training.data import checks
 from chaintag.training.data.digest import data_digest
-from chaintag.training.data.examples import Examples, HeldOut, Silver, prepare
+from chaintag.training.data.examples import Examples, Silver, prepare
 from chaintag.training.data.folds import cross_validate, sentences_without
 from chaintag.training.fitting import final_weights, fit
 from chaintag.training.inner_chain import with_inner_chain
@@ -65,7 +64,8 @@ class Trainer:
         if silver:
             notes |= _silver_notes(student, silver[-1] if "teacher" in notes else None)
         checks.warn_of_conflicts(examples)
-        held_out = self._held_out(examples) if self.dev else None
+        if self.dev:
+            self._check_dev(examples)
         if self.dev and silver and self.labelled:
             notes["dev_f1_without_teacher"] = self._f1_without_silver(outer_dev)
         if config.folds:
@@ -77,7 +77,9 @@ class Trainer:
         summary = summary_of(examples, config.recipe, last_stage) | notes
         documents = chain(self.labelled, *(part.documents for part in silver))
         with meanwhile(partial(data_digest, documents), config.threads) as digest:
-            weights, kept = kept_epoch(epochs, summary["epochs"], config.recipe, held_out)
+            weights, kept = kept_epoch(
+                epochs, summary["epochs"], config.recipe, examples, outer_dev
+            )
             summary["data_sha256"] = digest()
         model = model_of(examples, weights, student.recipe.temperature, summary | kept)
         model = self._whole(calibrated(model, self.dev) if self.dev else model, self._aligned)
@@ -86,13 +88,11 @@ class Trainer:
         has_more_parts = self.rules or config.inner_recipe
         return with_dev_f1(model, self.dev) if self.dev and has_more_parts else model
 
-    def _held_out(self, examples: Examples) -> HeldOut:
-        """Extract the dev data's features, and warn of what would distort its score."""
-        held_out = HeldOut.of(self._outer(self.dev), examples)
-        checks.warn_of_overlap(examples, held_out)
+    def _check_dev(self, examples: Examples) -> None:
+        """Warn of what would distort the dev data's score."""
+        checks.warn_of_overlap(examples, self.dev)
         known = [*examples.labels.types, *self._inner_types(), *(r.label for r in self.rules.rules)]
         warn_of_unknown_types(self.dev, list(dict.fromkeys(known)))
-        return held_out
 
     @cached_property
     def _aligned(self) -> list[Document]:
@@ -154,10 +154,10 @@ class Trainer:
 
     def _f1_without_silver(self, dev: list[Document]) -> float:
         examples, recipe = self._student([]).examples, self.config.recipe
-        epochs, held_out = fit(examples, recipe), HeldOut.of(dev, examples)
+        epochs = fit(examples, recipe)
         weights = max(
             (epoch.weights() for epoch in (epochs if recipe.keeps_best else deque(epochs, 1))),
-            key=lambda candidate: score_documents(dev, held_out.predictions(candidate)).f1,
+            key=partial(examples.f1, gold=dev),
         )
         model = self._whole(model_of(examples, weights, 1.0, {}), self._aligned)
         return f1_by_level(self.dev, Decoder(model).tag_stream(self.dev, cached=True))["f1"]

@@ -9,7 +9,8 @@ from chaintag.core.token_batch import words_by_document
 from chaintag.document import Document
 from chaintag.errors import warn
 from chaintag.formats import Corpus
-from chaintag.training.data.examples import Examples, HeldOut
+from chaintag.tagger.batches import tokens_of
+from chaintag.training.data.examples import Examples
 
 _SHORTEST_RUN = 5  # documents
 _CHANCE = 1e-4
@@ -65,10 +66,11 @@ def warn_of_conflicts(examples: Examples) -> None:
         )
 
 
-def warn_of_overlap(examples: Examples, dev: HeldOut) -> None:
-    seen = set(sentences(examples.documents))
-    words = [word for document in words_by_document(dev.batch) for word in document]
-    bounds = list(pairwise(dev.batch.sentence_offsets.tolist()))
+def warn_of_overlap(examples: Examples, dev: Sequence[Document]) -> None:
+    """Warn of dev sentences that the training data has too."""
+    seen, batch = set(sentences(examples.documents)), tokens_of(dev, examples.tokenizer)
+    words = [word for document in words_by_document(batch) for word in document]
+    bounds = list(pairwise(batch.sentence_offsets.tolist()))
     if repeats := sum(a < b and tuple(words[a:b]) in seen for a, b in bounds):
         warn(
             f"{repeats:,} of {len(bounds):,} dev sentences repeat training sentences, "

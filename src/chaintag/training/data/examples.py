@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from chaintag.chain.inference import LinearChain
-from chaintag.chain.sequences import Features, Sequences, emission_scores
+from chaintag.chain.sequences import Sequences, emission_scores
 from chaintag.chain.transitions import MAX_LABELS, barred_rows
 from chaintag.chain.weights import blocks
 from chaintag.core.arrays import Flags, Floats, Ids, Offsets, gather_ranges, offsets_of
@@ -17,13 +17,14 @@ from chaintag.core.schemes import OUTSIDE, Span, split_tag
 from chaintag.core.token_batch import TokenBatch
 from chaintag.document import Document
 from chaintag.errors import DataError
-from chaintag.features.extraction import discover, extract
+from chaintag.evaluation import score_documents
+from chaintag.features.extraction import discover
 from chaintag.features.space import FeatureSpace
-from chaintag.tagger.batches import columns_of, tokens_of, with_entities
-from chaintag.tagger.decoder import voted_path
-from chaintag.tagger.entities import entities_on
+from chaintag.tagger.batches import columns_of
+from chaintag.tagger.decoder import Decoder, voted_path
 from chaintag.tagger.given_tokens import batch_of_documents
 from chaintag.tagger.model import Model
+from chaintag.tagger.options import TagOptions
 from chaintag.text import TokenizerSettings, align
 from chaintag.training.data.lower_case import lower_case_copies
 from chaintag.training.data.personal_data import masked
@@ -84,6 +85,15 @@ class Examples:
         """Return the numbers of these documents' sentences."""
         return gather_ranges(self.document_offsets, np.asarray(documents, np.int64))[0]
 
+    def predictions(self, weights: Floats, documents: Sequence[Document]) -> list[Document]:
+        """Return any documents with the entities that a model of these weights finds."""
+        model = Model(self.labels, self.space, weights, self.tokenizer, self.vote_weight, 1.0, {})
+        return Decoder(model).tag_batch(documents, TagOptions(needs_confidence=False), cached=True)
+
+    def f1(self, weights: Floats, gold: Sequence[Document]) -> float:
+        """Return the F1 of these weights on held-out documents."""
+        return score_documents(gold, self.predictions(weights, gold)).f1
+
     def best_path(self, weights: Floats, sentences: Offsets, *, keeps_known: bool = False) -> Ids:
         """Return the best labels of some sentences; with `keeps_known`, among those they allow."""
         linear, paths = LinearChain(self.labels.legal, weights), []
@@ -99,33 +109,6 @@ class Examples:
                 voted_path(linear, self.labels, self.vote_weight, emissions, offsets, names)
             )
         return np.concatenate(paths).clip(min=0)
-
-
-@dataclass(frozen=True)
-class HeldOut:
-    """Documents to score while training, whose features are extracted once for all epochs."""
-
-    documents: Sequence[Document]
-    batch: TokenBatch
-    features: Features
-    names: Ids
-    labels: Labels
-    vote_weight: float
-
-    @classmethod
-    def of(cls, documents: Sequence[Document], examples: Examples) -> "HeldOut":
-        batch = tokens_of(documents, examples.tokenizer)
-        columns = columns_of(documents, examples.space.input_columns)
-        features, names = extract(examples.space, batch, columns, cached=True)
-        return cls(documents, batch, features, names, examples.labels, examples.vote_weight)
-
-    def predictions(self, weights: Floats) -> list[Document]:
-        """Return the documents with the entities that these weights find."""
-        linear, offsets = LinearChain(self.labels.legal, weights), self.batch.sentence_offsets
-        emissions = emission_scores(self.features, weights)
-        path = voted_path(linear, self.labels, self.vote_weight, emissions, offsets, self.names)
-        found = entities_on(path.clip(min=0), self.labels, self.documents, self.batch)
-        return list(map(with_entities, self.documents, found))
 
 
 def prepare(

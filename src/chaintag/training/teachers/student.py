@@ -9,6 +9,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -18,7 +19,7 @@ from chaintag.document import Document
 from chaintag.errors import warn
 from chaintag.evaluation import score_documents
 from chaintag.learning.problem import Epoch
-from chaintag.training.data.examples import Examples, HeldOut
+from chaintag.training.data.examples import Examples
 from chaintag.training.data.folds import sentences_without, split_documents
 from chaintag.training.fitting import final_weights, fit
 from chaintag.training.presets import Recipe
@@ -104,11 +105,12 @@ class Student:
             fold = [number for number in fold if is_gold[number]]
             gold = np.intersect1d(self.gold, sentences_without(self.examples, fold))
             if fold and len(gold):
-                held_out = HeldOut.of([documents[number] for number in fold], self.examples)
-                truth += held_out.documents
-                found["corrected"] += held_out.predictions(self._weights(gold, start))
-                found["mixed in"] += held_out.predictions(self._weights(self._mixed(gold)))
-                found["left out"] += held_out.predictions(self._weights(gold))
+                held_out = [documents[number] for number in fold]
+                predict = partial(self.examples.predictions, documents=held_out)
+                truth += held_out
+                found["corrected"] += predict(self._weights(gold, start))
+                found["mixed in"] += predict(self._weights(self._mixed(gold)))
+                found["left out"] += predict(self._weights(gold))
             if sum(len(document.entities) for document in truth) >= _ENOUGH_ENTITIES:
                 break
         return {use: 100 * score_documents(truth, predicted).f1 for use, predicted in found.items()}

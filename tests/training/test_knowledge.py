@@ -3,8 +3,10 @@
 import gzip
 import json
 import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -230,7 +232,9 @@ class TestEncoder:
         assert list(tagger.tag_many(dev, threads=2)) == [tagger.tag(d) for d in dev]
         assert tagger.tag("").entities == []
         check_explanation(tagger, dev[0])
-        assert len(list(tmp_path.glob("encoded/*/*"))) == len(few) + len(dev)
+        [store] = tmp_path.glob("encoded/*.sqlite")
+        with closing(sqlite3.connect(store)) as kept:
+            assert kept.execute("SELECT count(*) FROM vectors").fetchone() == (len(few + dev),)
         monkeypatch.setattr(Encoder, "encode", None)
         again = chaintag.train(few, dev=dev, learner=learner, encoder=folder)
         assert np.array_equal(again._model.weights, tagger._model.weights)

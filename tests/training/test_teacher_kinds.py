@@ -2,6 +2,7 @@
 
 import json
 import re
+import sqlite3
 
 import numpy as np
 import pytest
@@ -17,7 +18,6 @@ from chaintag.features.dense.transformer import Subwords, Transformer
 from chaintag.formats.entity_strings import EntityString, find_strings
 from chaintag.tagger.model import source_kind
 from chaintag.text import TokenizerSettings, align
-from chaintag.training.teachers import label_cache
 from chaintag.training.teachers.classifier import ClassifierTeacher, tags_of
 
 pytestmark = [
@@ -89,13 +89,13 @@ def test_too_little_text_and_labels_that_cannot_be_learned_get_a_warning(split, 
 
 
 def test_a_full_disk_costs_only_the_cache(split, tagger, monkeypatch):
-    def nearly_full(path):
-        store = connect(path)
-        store.execute("PRAGMA max_page_count = 1")  # which means no more than it has
+    def nearly_full(*arguments, **options):
+        store = connect(*arguments, **options)
+        store.execute("PRAGMA max_page_count = 3")  # enough for an empty table
         return store
 
-    connect = label_cache._connect
-    monkeypatch.setattr(label_cache, "_connect", nearly_full)
+    connect = sqlite3.connect
+    monkeypatch.setattr(sqlite3, "connect", nearly_full)
     with pytest.warns(ChaintagWarning, match="disk is full.*Free some space") as warned:
         student = chaintag.train(unlabelled=split[0], teacher=tagger)
     assert sum("cannot be kept" in str(each.message) for each in warned) == 1

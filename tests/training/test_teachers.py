@@ -1,7 +1,10 @@
 """Learning from teachers and from silver labels."""
 
 import logging
+import sqlite3
+from contextlib import closing
 from dataclasses import replace
+from hashlib import sha256
 from types import SimpleNamespace
 
 import numpy as np
@@ -111,6 +114,20 @@ def test_a_damaged_store_of_labels_is_named_and_not_used(rest, tagger, own_cache
     store.write_bytes(store.read_bytes()[:4096].ljust(store.stat().st_size, b"x"))
     with pytest.warns(ChaintagWarning, match=f"{store.name}.*Delete it"):
         assert weights(chaintag.train(unlabelled=rest, teacher=tagger)) == weights(first)
+
+
+def test_labels_that_the_first_release_kept_are_still_used(own_cache):
+    def teacher(texts):
+        pytest.fail("the teacher was asked again")
+
+    teacher.cache_key = "paid"
+    path = own_cache / "taught" / f"{sha256(b'function paid').hexdigest()[:32]}.sqlite"
+    path.parent.mkdir(parents=True)
+    with closing(sqlite3.connect(path)) as store, store:
+        store.execute("CREATE TABLE labels (document BLOB PRIMARY KEY, spans TEXT)")
+        digest = sha256(b'["Ada lives.", null]').digest()[:16]
+        store.execute("INSERT INTO labels VALUES (?, ?)", [digest, '[[0, 3, "PER"]]'])
+    assert chaintag.train(unlabelled=Document("Ada lives."), teacher=teacher).types == ["PER"]
 
 
 def test_a_spacy_pipeline_is_a_teacher():

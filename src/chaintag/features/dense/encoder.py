@@ -3,10 +3,11 @@
 import hashlib
 import json
 import math
+import os
 import tempfile
 import threading
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,10 +19,10 @@ from chaintag.core.arrays import Floats
 from chaintag.core.token_batch import TokenBatch, words_by_document
 from chaintag.errors import ChaintagError, warn
 from chaintag.features.dense.blocks import Standardised
+from chaintag.features.dense.disk_cache import DiskCache
 from chaintag.features.dense.hub import cached_revision
 from chaintag.features.dense.transformer import Subwords, Transformer
 from chaintag.util.batches import in_batches
-from chaintag.util.files import atomic_write, cache_folder
 from chaintag.util.progress import logged_progress
 
 Halves = NDArray[np.float16]
@@ -50,59 +51,50 @@ class Encoder:
 
     def encode_corpus(self, documents: Sequence[Sequence[str]]) -> Halves:
         """Return all the vectors, memory-mapped. They are cached, so an interrupted run resumes."""
-        folder = cache_folder() / "encoded" / self.fingerprint[:16]
-        try:
-            return self._mapped(documents, folder)
-        except OSError as error:
-            warn(
-                f"{folder}: encodings cannot be kept here ({error.strerror}), so they are held in "
-                "memory. Free some space, or set CHAINTAG_CACHE_DIR"
-            )
-        chunks = in_batches(documents, size=len, limit=CHUNK_TOKENS)
-        parts = [vectors for chunk in chunks for vectors in self._cached(chunk, folder)]
-        return np.vstack([np.zeros((0, self.width), np.float16), *parts])
+        with closing(DiskCache("encoded", "vectors", self.fingerprint)) as cache:
+            try:
+                return self._mapped(self._cached(documents, cache), cache.folder)
+            except OSError as error:
+                warn(
+                    f"{cache.folder}: encodings cannot be kept here ({error.strerror}), so they "
+                    "are held in memory. Free some space, or set CHAINTAG_CACHE_DIR"
+                )
+            return self._joined(b"".join(self._cached(documents, cache)))
 
-    def _mapped(self, documents: Sequence[Sequence[str]], folder: Path) -> Halves:
-        total = sum(map(len, documents))
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            scratch = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
-        except OSError:
-            warn(f"{folder} is not writable, so encodings are not kept. Set CHAINTAG_CACHE_DIR")
-            scratch = tempfile.TemporaryFile()  # noqa: SIM115
-        progress, done = logged_progress("Encoded", total), 0
-        with scratch:
-            # Written, not mapped, so that a full disk is an error and not a crash.
-            for chunk in in_batches(documents, size=len, limit=CHUNK_TOKENS):
-                scratch.writelines(vectors.tobytes() for vectors in self._cached(chunk, folder))
-                done += sum(map(len, chunk))
-                progress(done / max(total, 1))
+    def _mapped(self, parts: Iterable[bytes], folder: Path) -> Halves:
+        with tempfile.TemporaryFile(dir=folder if os.access(folder, os.W_OK) else None) as scratch:
+            scratch.writelines(parts)  # not mapped, so that a full disk is an error and not a crash
             scratch.flush()
-            if not total:
-                return np.zeros((0, self.width), np.float16)
-            return np.memmap(scratch, np.float16, "r", shape=(total, self.width))
+            if not scratch.tell():
+                return self._joined(b"")
+            return np.memmap(scratch, np.float16, "r").reshape(-1, self.width)
 
-    def _cached(self, documents: Sequence[Sequence[str]], folder: Path) -> list[Halves]:
-        paths = [folder / _file_name(words) for words in documents]
-        found: dict[Path, Halves] = {}
-        for path, words in zip(paths, documents, strict=True):
-            with suppress(OSError, ValueError):
-                found[path] = np.fromfile(path, np.float16).reshape(len(words), self.width)
-        new = {p: words for p, words in zip(paths, documents, strict=True) if p not in found}
-        if new:
-            found |= zip(new, self.encode(list(new.values())), strict=True)
-        for path in new if self.tokens_to_cache > 0 else ():
-            with suppress(ChaintagError, OSError), atomic_write(path) as file:
-                file.write(found[path].tobytes())
-        self.tokens_to_cache -= sum(map(len, documents))
-        return [found[path] for path in paths]
+    def _joined(self, vectors: bytes) -> Halves:
+        return np.frombuffer(vectors, np.float16).reshape(-1, self.width)
+
+    def _cached(self, documents: Sequence[Sequence[str]], cache: DiskCache) -> Iterator[bytes]:
+        """Yield the bytes of each document's vectors, encoding those that the cache lacks."""
+        total, done = sum(map(len, documents)), 0
+        progress = logged_progress("Encoded", total)
+        for chunk in in_batches(documents, size=len, limit=CHUNK_TOKENS):
+            digests, tokens = list(map(_digest, chunk)), sum(map(len, chunk))
+            found = {digest: cache.get(digest) for digest in digests}
+            new = {d: words for d, words in zip(digests, chunk, strict=True) if found[d] is None}
+            if new:
+                encoded = self.encode(list(new.values()))
+                found |= zip(new, (vectors.tobytes() for vectors in encoded), strict=True)
+                if self.tokens_to_cache > 0:
+                    cache.put((digest, found[digest]) for digest in new)
+            self.tokens_to_cache -= tokens
+            done += tokens
+            progress(done / max(total, 1))
+            yield from map(found.__getitem__, digests)
 
 
-def _file_name(words: Sequence[str]) -> str:
+def _digest(words: Sequence[str]) -> bytes:
     from chaintag.features.dense.spacing import joined_numbers
 
-    spelling = json.dumps([*words, *joined_numbers(words)])
-    return f"{hashlib.sha256(spelling.encode()).hexdigest()[:32]}.f16"
+    return hashlib.sha256(json.dumps([*words, *joined_numbers(words)]).encode()).digest()[:16]
 
 
 def _states(model: Any, **inputs: Any) -> Any:

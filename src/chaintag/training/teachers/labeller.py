@@ -1,5 +1,7 @@
 """Having a teacher label texts: in short passages, and none of them twice."""
 
+import hashlib
+import json
 import logging
 import math
 import threading
@@ -12,15 +14,18 @@ from typing import NamedTuple
 from chaintag.core.schemes import OUTSIDE, Span
 from chaintag.document import Document, Entity, without_overlaps
 from chaintag.errors import DataError, warn
+from chaintag.features.dense.disk_cache import DiskCache
 from chaintag.features.dense.encoder import CHUNK_TOKENS
+from chaintag.features.dense.spacing import has_unspaced_script
 from chaintag.tagger.batches import with_entities
 from chaintag.training.teachers.chat import ChatTeacher
-from chaintag.training.teachers.label_cache import LabelCache, digest_of
 from chaintag.training.teachers.passages import Passage, moved, passages_of, without_stretches
 from chaintag.training.teachers.teacher import Answer, Teacher
 from chaintag.training.teachers.unlabelled import Text
 from chaintag.util.batches import in_batches
 from chaintag.util.progress import logged_progress
+
+_FAILED = b"failed "  # before the digest of a passage that has ever been left unlabelled
 
 
 class Labelled(NamedTuple):
@@ -51,7 +56,7 @@ class Labeller:
         self, teacher: Teacher, new_types: Mapping[str, str], budget: float = math.inf
     ) -> None:
         self.teacher, self.new_types, self._budget = teacher, new_types, budget
-        self._cache, self._spent = LabelCache(teacher.key), 0
+        self._cache, self._spent = DiskCache("taught", "labels", teacher.key), 0
         self._passages = self.unanswered = 0
 
     @property
@@ -86,16 +91,16 @@ class Labeller:
         reads = self.teacher.reads
         cut = [
             [
-                (digest_of(passage.document, with_tokens=reads != "sentences"), passage)
+                (_digest(passage.document, with_tokens=reads != "sentences"), passage)
                 for passage in passages_of(text, reads)
             ]
             for text in texts
         ]
         passages = {digest: passage for pieces in cut for digest, passage in pieces}
-        failed = set(filter(self._cache.has_failed, passages))
+        failed = {digest for digest in passages if self._cache.get(_FAILED + digest)}
         answers = self._answers(passages, failed, quiet)
         # Only now, so that a run which was stopped for its failures leaves no trace of them.
-        self._cache.add_failures(digest for digest in passages if answers[digest] is None)
+        self._cache.put((_FAILED + digest, "yes") for digest in passages if answers[digest] is None)
         labelled = []
         for text, pieces in zip(texts, cut, strict=True):
             found = (e for digest, p in pieces for e in moved(answers[digest] or (), p.start))
@@ -112,7 +117,7 @@ class Labeller:
     def _answers(
         self, passages: Mapping[bytes, Passage], failed: Set[bytes], quiet: bool
     ) -> dict[bytes, Answer]:
-        answers = {digest: self._cache.labels(digest) for digest in passages}
+        answers = {digest: _from_json(self._cache.get(digest)) for digest in passages}
         new = [digest for digest, answer in answers.items() if answer is None]
         total = sum(passage.tokens for passage in passages.values())
         done = total - sum(passages[digest].tokens for digest in new)
@@ -124,7 +129,7 @@ class Labeller:
 
         def keep(found: Mapping[bytes, Answer]) -> None:
             nonlocal done
-            self._cache.add({d: answer for d, answer in found.items() if answer is not None})
+            self._cache.put((d, _to_json(spans)) for d, spans in found.items() if spans is not None)
             with lock:
                 answers.update(found)
                 done += sum(passages[digest].tokens for digest in found)
@@ -153,6 +158,27 @@ class Labeller:
                 self.teacher.name,
             )
         self._spent += tokens
+
+
+def _digest(document: Document, *, with_tokens: bool) -> bytes:
+    """Return a digest of all that a teacher can see of a document."""
+    tokens = document.tokens if with_tokens else None
+    given = tokens and [tokens.words, tokens.sentence_offsets, sorted(tokens.columns.items())]
+    # Older caches have labels that a transformer gave to such text with spaces put in.
+    seen = [document.text, given, *["as written"] * has_unspaced_script(document.text)]
+    return hashlib.sha256(json.dumps(seen, default=list).encode()).digest()[:16]
+
+
+def _to_json(entities: list[Entity]) -> str:
+    """Return the offsets and types alone, so that the cache holds no text."""
+    return json.dumps([(int(e.start), int(e.end), e.label) for e in entities])
+
+
+def _from_json(kept: str | None) -> Answer:
+    try:
+        return [Entity(*span) for span in json.loads(kept)] if kept else None
+    except ValueError:  # a damaged answer is asked for again
+        return None
 
 
 def _on_tokens(

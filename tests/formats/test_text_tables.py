@@ -138,6 +138,19 @@ def test_a_frame_may_have_a_token_a_row():
     assert document.tags == [["B-P", "O"], ["B-L"]]
 
 
+def test_every_null_of_pandas_is_none():
+    pandas = pytest.importorskip("pandas")
+    table = {"text": TEXTS[:2], 7: [1, None], "day": pandas.to_datetime(["2020-01-01", None])}
+    first, second = read(pandas.DataFrame(table).convert_dtypes(), text_field="text")
+    assert (first.meta["7"], second.meta) == (1, {"7": None, "day": None})
+
+
+def test_a_frames_columns_need_distinct_names():
+    frame = pytest.importorskip("pandas").DataFrame([TEXTS[:2]], columns=["text", "text"])
+    with pytest.raises(DataError, match="the same name"):
+        read(frame)
+
+
 def test_parquet(load, tmp_path):
     pandas, _ = map(pytest.importorskip, ["pandas", "pyarrow"])
     pandas.DataFrame({"text": TEXTS, "spans": OBJECTS}).to_parquet(path := tmp_path / "a.parquet")

@@ -1,4 +1,4 @@
-"""Parquet files, and data frames and Hugging Face data sets, which are known by their methods."""
+"""Parquet files, the data frames that Narwhals knows, and Hugging Face data sets."""
 
 import json
 import math
@@ -104,24 +104,37 @@ def _as_damage(source: Source) -> Iterator[None]:
 
 def is_frame(data: Any) -> bool:
     """Return whether an object is a Dataset, or a table of pandas, Polars or PyArrow."""
-    kind = type(data)
-    is_dataset = hasattr(kind, "features") and hasattr(kind, "with_format")
-    return is_dataset or any(
-        hasattr(kind, name) for name in ("iterrows", "iter_rows", "to_batches")
-    )
+    if isinstance(data, list | tuple):  # the usual paths and documents are spared the import
+        return False
+    from narwhals.dependencies import is_into_dataframe
+
+    return _is_dataset(data) or is_into_dataframe(data)
 
 
-def read_frame(frame: Any, source: Source) -> Reading:
+def _is_dataset(data: Any) -> bool:
+    return hasattr(type(data), "features") and hasattr(type(data), "with_format")
+
+
+def read_frame(native: Any, source: Source) -> Reading:
     """Read such an object. A row's number stands in for a line in messages."""
-    kind, features = type(frame), None
-    if hasattr(kind, "with_format"):
-        rows, features = frame.with_format(None), frame.features and frame.features.to_dict()
-    elif hasattr(kind, "iterrows"):
-        frame = with_named_index(frame)
-        rows = frame.astype(object).where(frame.notna(), None).to_dict("records")
-    else:
-        rows = frame.iter_rows(named=True) if hasattr(kind, "iter_rows") else frame.to_pylist()
-    return _read(rows, features, source)
+    if _is_dataset(native):
+        return _read(
+            native.with_format(None), native.features and native.features.to_dict(), source
+        )
+    import narwhals
+
+    try:
+        frame = narwhals.from_native(with_named_index(native), eager_only=True)
+    except narwhals.exceptions.DuplicateError as error:
+        raise source.error("some columns have the same name", "Rename them") from error
+    names, rows = frame.columns, zip(*map(cells_of, frame.iter_columns()), strict=True)
+    return _read((dict(zip(names, row, strict=True)) for row in rows), None, source)
+
+
+def cells_of(column: Any) -> list[Any]:
+    """Return the values of a Narwhals series, with None for each of pandas' kinds of null."""
+    pairs = zip(column.to_list(), column.is_null().to_list(), strict=True)
+    return [None if is_null else cell for cell, is_null in pairs]
 
 
 def with_named_index(frame: Any) -> Any:

@@ -3,11 +3,9 @@
 from bisect import bisect_left
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
 
 import numpy as np
 
-from chaintag.core.nesting import levels_of
 from chaintag.core.schemes import OUTSIDE
 from chaintag.document import Document
 from chaintag.errors import UsageError
@@ -17,26 +15,20 @@ from chaintag.formats.token_rows.conll import ConllDialect
 from chaintag.formats.token_rows.documents import read_rows
 from chaintag.formats.token_rows.plain_lines import BLANK, PLAIN, UNUSUAL, Block, OnBlock
 from chaintag.formats.token_rows.rows import Rows
-from chaintag.formats.writers.columns import warn_of_deeper
+from chaintag.formats.writers.columns import LineEndings
 
 
 class Echo:
-    """Reads a column file, and holds the lines of the documents that are away being tagged.
-
-    A line's *ending* is what is added to it: a separator and a tag for each level of
-    nesting, and the line break.
-    """
+    """Reads a column file, and holds the lines of the documents that are away being tagged."""
 
     def __init__(self, source: Source, rows: Callable[[Source, OnBlock], Rows]) -> None:
         self._dialect = ConllDialect(source)
         self._is_holding = self._has_begun = False
-        self._levels, self._deeper = 1, 0
         self._blocks: deque[Block] = deque()
         self._token_lines: deque[list[int]] = deque()
         # For each line of the held blocks. An unusual line has "" until it proves to be a token.
         self._endings: list[str] = []
         self._unusual_lines: deque[int] = deque()
-        self._outside, self._with_tag = "", cache(self._ending_with)
         self._rows = rows(source, self._hold)
 
     def read(self, source: Source) -> Reading:
@@ -47,8 +39,8 @@ class Echo:
         """Yield the file's lines with the tags of `tagged`, which are the documents of `read`."""
         if self._has_begun:
             raise UsageError("ask for the echo before reading documents: lines are held only then")
-        self._is_holding, self._levels = True, levels
-        self._outside = self._ending([OUTSIDE] * levels)
+        self._is_holding = True
+        self._tags = LineEndings(levels, self._dialect.separator, self._cell)
         return self._echo(tagged)
 
     def _hold(self, block: Block) -> None:
@@ -56,7 +48,7 @@ class Echo:
         if self._is_holding:
             self._blocks.append(block)
             by_kind = np.full(3, "", object)
-            by_kind[BLANK], by_kind[PLAIN] = "\n", self._outside
+            by_kind[BLANK], by_kind[PLAIN] = "\n", self._tags.outside
             self._endings += by_kind[block.kinds].tolist()
             self._unusual_lines += _unusual_lines(block)
 
@@ -73,33 +65,18 @@ class Echo:
                 yield self._written(blocks.popleft())
         while blocks:
             yield self._written(blocks.popleft())
-        warn_of_deeper(self._deeper, self._levels)
+        self._tags.warn_of_deeper()
 
     def _put_tags(self, document: Document, lines: list[int]) -> None:
         endings, first_line = self._endings, self._blocks[0].first_line
         while self._unusual_lines and self._unusual_lines[0] <= lines[-1]:
             line = self._unusual_lines.popleft()
             if lines[bisect_left(lines, line)] == line:
-                endings[line - first_line] = self._outside
-        starts = document.given_tokens().starts
-        levels = levels_of(document.entities) if self._levels > 1 else [document.entities]
-        self._deeper += sum(map(len, levels[self._levels :]))
-        for level, entities in enumerate(levels[: self._levels]):
-            for entity in entities:
-                token, prefix = bisect_left(starts, entity.start), "B-"
-                while token < len(starts) and starts[token] < entity.end:
-                    at = lines[token] - first_line
-                    endings[at] = self._with_tag(endings[at], level, prefix, entity.label)
-                    token, prefix = token + 1, "I-"
+                endings[line - first_line] = self._tags.outside
+        self._tags.put_tags(document, endings, lines, first_line)
 
-    def _ending_with(self, ending: str, level: int, prefix: str, label: str) -> str:
-        separator = self._dialect.separator
-        cells = ending[:-1].split(separator)
-        cells[1 + level] = (" " if separator == "\t" else "_").join((prefix + label).split())
-        return separator.join(cells) + "\n"
-
-    def _ending(self, cells: Iterable[str]) -> str:
-        return self._dialect.separator.join(["", *cells]) + "\n"
+    def _cell(self, tag: str) -> str:
+        return (" " if self._dialect.separator == "\t" else "_").join(tag.split())
 
     def _written(self, block: Block) -> str:
         count, pieces, done = len(block.kinds), [], 0
@@ -117,12 +94,12 @@ class Echo:
         dialect, filler = self._dialect, ""
         if not ending:
             if number == dialect.header.line:
-                deeper = (f"predicted_{level}" for level in range(2, self._levels + 1))
-                ending = self._ending(["predicted", *deeper])
+                deeper = (f"predicted_{level}" for level in range(2, self._tags.levels + 1))
+                ending = self._tags.of(["predicted", *deeper])
             elif not line.strip() or line.startswith("#") or number < dialect.header.line:
                 return line, "\n"
             else:  # conlleval wants every column on -DOCSTART- lines too
-                ending, filler = self._outside, OUTSIDE
+                ending, filler = self._tags.outside, OUTSIDE
         line = line.rstrip(" \t")
         missing = max(dialect.width - len(dialect.split(line)), 0) if dialect.width > 1 else 0
         return dialect.separator.join([line, *[filler] * missing]), ending

@@ -3,8 +3,10 @@
 Only the names in `__all__`, `chaintag.sklearn` and the command line are public.
 """
 
+from importlib import import_module as _import_module
 from typing import TYPE_CHECKING
 
+from chaintag import notebook as _notebook
 from chaintag.util.lazy import lazy_names
 
 if TYPE_CHECKING:
@@ -46,6 +48,13 @@ _MODULES = {
     "score": "evaluation",
     "train": "training.train",
 }
+
+
+def _notebook_view(document: "Document") -> str:
+    return str(_import_module("chaintag.reports.highlight").notebook_view(document))
+
+
+_notebook.view = _notebook_view
 
 
 def __dir__() -> list[str]:

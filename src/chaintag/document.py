@@ -10,6 +10,7 @@ from itertools import accumulate, chain, pairwise, repeat
 from operator import add
 from typing import Any, TypeVar, cast
 
+from chaintag import notebook
 from chaintag.core.schemes import Span, spans_from_tags, tags_from_spans
 from chaintag.errors import DataError, UsageError
 from chaintag.util.containers import is_list_like, plain_string
@@ -187,9 +188,7 @@ class Document:
         return [self.first_page + bisect_left(breaks, entity.start) for entity in self.entities]
 
     def _repr_html_(self) -> str:
-        from chaintag.reports.highlight import notebook_view
-
-        return notebook_view(self)
+        return notebook.view(self)
 
     def error(self, cause: str, remedy: str) -> DataError:
         """Return an error that names where this document came from."""

@@ -54,6 +54,13 @@ def f1(taggers: list[Tagger], gold: list[Document]) -> str:
     return f"{100 * mean(tagger.evaluate(gold).f1 for tagger in taggers):.2f}" if gold else "-"
 
 
+def baseline(name: str, train: str, test: str) -> str:
+    """The default CRF's test F1, or a link to it if the first table has this corpus."""
+    if name in CORPORA:
+        return "[as above](#the-default-preset)"
+    return f1(trained(read(train)), read(test))
+
+
 def sentence_by_sentence(documents: Iterable[Document]) -> list[Document]:
     pairs = (pair for d in documents for pair in zip(d.sentences, d.tags, strict=True))
     return [Document.from_tokens([words], [tags]) for words, tags in pairs]
@@ -92,7 +99,7 @@ def copies() -> None:
     files["BC5CDR"] = "bc5cdr/train.conll.gz", "bc5cdr/test.conll.gz"
     rows = [["test F1", "with the copies", "without"]]
     for name, (train, test) in files.items():
-        rows.append([name, f1(trained(read(train)), read(test))])
+        rows.append([name, baseline(name, train, test)])
         with patch("chaintag.training.config.recipe_for", partial(recipe_for, lower_case_every=0)):
             rows[-1].append(f1(trained(read(train)), read(test)))
     publish("accuracy.md", "copies", rows)
@@ -126,8 +133,9 @@ def min_documents() -> None:
     }
     rows = [["corpus", "1, the default", "2", "5", "10"]]
     for name, (train, test) in splits.items():
-        models = (trained(read(train), min_documents=least) for least in (1, 2, 5, 10))
-        rows.append([name, *(f1(taggers, read(test)) for taggers in models)])
+        models = (trained(read(train), min_documents=least) for least in (2, 5, 10))
+        scores = (f1(taggers, read(test)) for taggers in models)
+        rows.append([name, baseline(name, train, test), *scores])
     publish("accuracy.md", "min_documents", rows)
 
 

@@ -29,6 +29,7 @@ from chaintag.training.teachers.classifier import ClassifierTeacher
 
 ROBERTA, CLASSIFIER = "FacebookAI/roberta-base", "dslim/bert-base-NER"
 NEWS, TWEETS = "unlabelled/news.txt.gz", "unlabelled/tweets.txt.gz"
+PLAIN, ENCODER = '[see "none"](knowledge.md)', "[see the encoders](knowledge.md#encoders)"
 
 
 def labelled_and_rest(sentences: int) -> tuple[list[Document], list[Document]]:
@@ -61,10 +62,13 @@ def rules_from(folder: str, types: str) -> chaintag.Tagger:
     return chaintag.train(rule={name: corpus(f"{folder}/{name}.txt") for name in types.split()})
 
 
-def row(name: str, labelled: list[Document], test: list[Document], **text: Any) -> list[str]:
-    student = partial(trained, labelled, teacher=ROBERTA, **text)
-    models = trained(labelled), trained(labelled, encoder=ROBERTA), student(), student(vectors=BERT)
-    cells = [name, *(f1(taggers, test) for taggers in models)]
+def row(
+    name: str, labelled: list[Document], test: list[Document], *links: str, **text: Any
+) -> list[str]:
+    """`links` stand for the first scores, where another page has them."""
+    student = {"teacher": ROBERTA, **text}
+    columns = [{}, {"encoder": ROBERTA}, student, student | {"vectors": BERT}][len(links) :]
+    cells = [name, *links, *(f1(trained(labelled, **options), test) for options in columns)]
     print(cells, file=sys.stderr)
     return cells
 
@@ -76,10 +80,10 @@ def students() -> None:
         labelled, rest = labelled_and_rest(size)
         rows.append(row(f"{size:,} sentences; the rest", labelled, test, unlabelled=rest))
     news = {"unlabelled": corpus(NEWS), "max_tokens": 500_000}
-    rows.append(row("all; 500,000 tokens of other news", train, test, **news))
+    rows.append(row("all; 500,000 tokens of other news", train, test, PLAIN, ENCODER, **news))
     train, _, test = map(read, CORPORA["WNUT-17"])
     tweets = {"unlabelled": corpus(TWEETS), "max_tokens": 150_000}
-    rows.append(row("WNUT-17; 150,000 tokens of tweets", train, test, **tweets))
+    rows.append(row("WNUT-17; 150,000 tokens of tweets", train, test, PLAIN, **tweets))
     publish("teachers.md", "students", rows)
 
 

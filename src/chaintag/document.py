@@ -82,6 +82,13 @@ class Tokens:
         first, last = (bisect_left(self.starts, edge) for edge in (entity.start, entity.end))
         return Span(first, last, entity.label)
 
+    def touched(self, entity: Entity) -> Span:
+        """Return the tokens that share a character with an entity."""
+        first, stop, label = self.span(entity)
+        if first and self.starts[first - 1] + len(self.words[first - 1]) > entity.start:
+            first -= 1
+        return Span(first, stop, label)
+
     def tags(self, entities: Iterable[Entity]) -> list[list[str]]:
         """Return entities that do not overlap as IOB2 tags for each sentence."""
         spans = (span for span in map(self.span, entities) if span.start < span.end)

@@ -97,9 +97,7 @@ def _counted(entities: Iterable[Entity], gold: Document) -> dict[Key, Entity]:
 
 
 def _touches_unknown(entity: Entity, tokens: Tokens) -> bool:
-    first, stop, _ = tokens.span(entity)
-    if first and tokens.starts[first - 1] + len(tokens.words[first - 1]) > entity.start:
-        first -= 1
+    first, stop, _ = tokens.touched(entity)
     return None in (tokens.source_tags or ())[first:stop]
 
 

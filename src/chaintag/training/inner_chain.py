@@ -13,10 +13,9 @@ from chaintag.tagger.given_tokens import batch_of_documents
 from chaintag.tagger.interiors import FROM_END, FROM_START, OUTER_TYPE, interiors
 from chaintag.tagger.model import MAX_LEVELS, Model
 from chaintag.training.data.examples import prepare
-from chaintag.training.fitting import final_weights
 from chaintag.training.presets import Recipe
 from chaintag.training.resources import Resources
-from chaintag.training.results import model_of
+from chaintag.training.results import trained_model
 
 _TYPE, _START, _END = (f"column:{name}[0]" for name in (OUTER_TYPE, FROM_START, FROM_END))
 _TEMPLATES = (
@@ -52,8 +51,7 @@ def with_inner_chain(
     examples = prepare(
         inside, recipe, resources, inner, tokenizer=model.tokenizer, min_documents=min_documents
     )
-    weights = final_weights(examples, recipe, np.arange(examples.sentences))
-    inner = model_of(examples, weights, recipe.temperature, {})
+    inner = trained_model(examples, recipe, np.arange(examples.sentences))
     return replace(model, inner=inner, levels=max(depth, known_depth))
 
 

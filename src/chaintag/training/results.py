@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from chaintag.core.arrays import Floats
+from chaintag.core.arrays import Floats, Offsets
 from chaintag.document import Document
 from chaintag.evaluation.levels import LEVELS
 from chaintag.evaluation.scores import f1_by_level
@@ -16,6 +16,7 @@ from chaintag.learning.problem import Epoch, diverged
 from chaintag.tagger.decoder import Decoder
 from chaintag.tagger.model import Model
 from chaintag.training.data.examples import Examples
+from chaintag.training.fitting import final_weights
 from chaintag.training.presets import Recipe, suited
 
 _log = logging.getLogger("chaintag")
@@ -79,6 +80,14 @@ def model_of(
         temperature,
         summary,
     )
+
+
+def trained_model(
+    examples: Examples, recipe: Recipe, sentences: Offsets, threads: int = 1
+) -> Model:
+    """Learn from these sentences, and return a model that records nothing of it."""
+    weights = final_weights(examples, recipe, sentences, threads)
+    return model_of(examples, weights, recipe.temperature, {})
 
 
 def with_dev_f1(model: Model, dev: Sequence[Document]) -> Model:

@@ -26,11 +26,11 @@ from chaintag.training.data import checks
 from chaintag.training.data.digest import data_digest
 from chaintag.training.data.examples import Examples, Silver, prepare
 from chaintag.training.data.folds import cross_validate, sentences_without
-from chaintag.training.fitting import final_weights, fit
+from chaintag.training.fitting import fit
 from chaintag.training.inner_chain import with_inner_chain
 from chaintag.training.presets import for_trusted_teacher, recipe_for
 from chaintag.training.resources import Resources
-from chaintag.training.results import kept_epoch, model_of, summary_of, with_dev_f1
+from chaintag.training.results import kept_epoch, model_of, summary_of, trained_model, with_dev_f1
 from chaintag.training.teachers.agreement import agreement
 from chaintag.training.teachers.student import Student
 from chaintag.training.teachers.teaching import Teaching
@@ -174,8 +174,7 @@ class Trainer:
             labelled, recipe, resources, earlier, tokenizer=self.tokenizer, silver=silver
         )
         sentences = np.arange(examples.sequences.sentences - len(examples.originals))
-        weights = final_weights(examples, recipe, sentences, config.threads)
-        return model_of(examples, weights, recipe.temperature, {})
+        return trained_model(examples, recipe, sentences, config.threads)
 
     def _student(self, silver: Sequence[Silver]) -> Student:
         config = self.config

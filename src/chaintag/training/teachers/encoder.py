@@ -9,10 +9,9 @@ from chaintag.features.dense.encoder import Encoder
 from chaintag.text import TokenizerSettings, align
 from chaintag.training.data.examples import prepare
 from chaintag.training.data.folds import sentences_without
-from chaintag.training.fitting import final_weights
 from chaintag.training.presets import recipe_for
 from chaintag.training.resources import Resources
-from chaintag.training.results import model_of
+from chaintag.training.results import trained_model
 from chaintag.training.teachers.model import ModelTeacher
 
 
@@ -39,6 +38,5 @@ class EncoderTraining:
 
     def teacher(self, held_out: Sequence[int] = ()) -> ModelTeacher:
         """Return a teacher that has seen no sentence of the held-out documents."""
-        examples, recipe = self._examples, self._recipe
-        weights = final_weights(examples, recipe, sentences_without(examples, held_out))
-        return ModelTeacher(model_of(examples, weights, recipe.temperature, {}), self._name)
+        sentences = sentences_without(self._examples, held_out)
+        return ModelTeacher(trained_model(self._examples, self._recipe, sentences), self._name)

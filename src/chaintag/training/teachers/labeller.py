@@ -186,12 +186,10 @@ def _on_tokens(
 ) -> Iterator[Entity]:
     """Yield each entity under its new type, widened to whole tokens, and cut at sentence ends."""
     tokens = document.given_tokens()
-    starts, bounds = tokens.starts, tokens.sentence_offsets
+    bounds = tokens.sentence_offsets
     for entity in entities:
-        first, stop, label = tokens.span(entity)
+        first, stop, label = tokens.touched(entity)
         label = new_types.get(label, label)
-        if first and starts[first - 1] + len(tokens.words[first - 1]) > entity.start:
-            first -= 1
         inner = bounds[bisect_right(bounds, first) : bisect_left(bounds, stop)]
         for start, end in pairwise([first, *inner, stop]):
             if start < end and label != OUTSIDE:

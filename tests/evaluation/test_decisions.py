@@ -12,9 +12,8 @@ from commands import run
 
 import chaintag
 from chaintag import ChaintagError, Document, Entity
-from chaintag.evaluation import paired_gap_interval, unit_counts
+from chaintag.evaluation import pair_up, paired_gap_interval, unit_counts
 from chaintag.evaluation.difference import difference
-from chaintag.evaluation.matching import pair_up
 from chaintag.evaluation.mistakes import error_rows
 from chaintag.formats import WRITERS
 from chaintag.tagger.given_tokens import batch_of_documents

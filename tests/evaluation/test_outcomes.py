@@ -5,9 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from chaintag import Document
-from chaintag.evaluation.matching import pair_up
+from chaintag.evaluation import pair_up, score_pairs
 from chaintag.evaluation.outcomes import confusion, outcomes
-from chaintag.evaluation.scores import score_pairs
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*no type in common")
 

@@ -18,8 +18,7 @@ from chaintag import ChaintagError, Document
 from chaintag.errors import DataError, UsageError
 from chaintag.formats import ReadOptions
 from chaintag.jobs import comparison
-from chaintag.study import Plan, experiments, gather, runs
-from chaintag.study.plan import Run
+from chaintag.study import Plan, Run, experiments, gather, runs
 from chaintag.training.data.checks import sentences
 from chaintag.training.data.examples import Examples
 

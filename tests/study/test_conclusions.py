@@ -2,8 +2,7 @@
 
 import pytest
 
-from chaintag.study import analysis, conclusions
-from chaintag.study.run_result import RunResult
+from chaintag.study import RunResult, analysis, conclusions
 from chaintag.training.presets import recipe_for
 
 

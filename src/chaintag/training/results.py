@@ -9,8 +9,8 @@ import numpy as np
 
 from chaintag.core.arrays import Floats, Offsets
 from chaintag.document import Document
+from chaintag.evaluation import f1_by_level
 from chaintag.evaluation.levels import LEVELS
-from chaintag.evaluation.scores import f1_by_level
 from chaintag.jit.memory import aligned_zeros
 from chaintag.learning.problem import Epoch, diverged
 from chaintag.tagger.decoder import Decoder

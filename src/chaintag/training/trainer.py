@@ -15,7 +15,7 @@ from chaintag.core.arrays import Offsets
 from chaintag.core.nesting import levels_of, outer_level
 from chaintag.document import Document
 from chaintag.errors import warn
-from chaintag.evaluation.scores import f1_by_level
+from chaintag.evaluation import f1_by_level
 from chaintag.rules import Rules
 from chaintag.tagger.decoder import Decoder, warn_of_unknown_types
 from chaintag.tagger.model import MAX_LEVELS, Model

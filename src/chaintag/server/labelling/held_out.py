@@ -6,9 +6,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from chaintag.document import Document
-from chaintag.evaluation import f1_interval, paired_gap_interval, score_documents, unit_counts
-from chaintag.evaluation.bootstrap import Units
-from chaintag.evaluation.matching import pair_up
+from chaintag.evaluation import Units, f1_interval, pair_up, paired_gap_interval, score_pairs
 from chaintag.server.retraining.learning_curve import CurvePoint
 from chaintag.tagger import Tagger
 from chaintag.tagger.batches import of_types
@@ -54,12 +52,13 @@ def held_out_curve(
     for size in sorted({max(round(share * len(training)), 1) for share in _SHARES}):
         part = list(training[:size])
         found = [of_types(types, document) for document in learn(part).tag_many(held_out)]
-        scores, units = score_documents(held_out, found), Units(pair_up(held_out, found))
+        pairs = pair_up(held_out, found)
+        scores, units = score_pairs(pairs), Units(pairs)
         by_type = {
             name: TypeScore(entities=row.gold, f1=row.f1, interval=f1_interval(units.counts(name)))
             for name, row in scores.types.items()
         }
-        counts, gain = unit_counts(held_out, found), None
+        counts, gain = units.counts(), None
         if size == len(training) and earlier:
             low, high = paired_gap_interval(counts, earlier[1])
             outlook = _outlook(low, high, entities)

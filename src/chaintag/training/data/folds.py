@@ -9,8 +9,7 @@ import numpy as np
 from chaintag.core.arrays import Offsets
 from chaintag.document import Document
 from chaintag.errors import DataError
-from chaintag.evaluation import f1_interval, unit_counts
-from chaintag.evaluation.scores import f1_by_level
+from chaintag.evaluation import f1_by_level, f1_interval, unit_counts
 from chaintag.tagger.decoder import Decoder
 from chaintag.tagger.model import Model
 from chaintag.training.data.checks import sentences

@@ -4,9 +4,9 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
-from itertools import chain, pairwise
+from itertools import chain
 
-from chaintag.core.nesting import levels_of
+from chaintag.core.nesting import levels_of, overlap
 from chaintag.core.schemes import OUTSIDE
 from chaintag.document import Document
 from chaintag.errors import warn
@@ -34,12 +34,17 @@ class LineEndings:
         return self._separator.join(["", *cells]) + "\n"
 
     def put_tags(
-        self, document: Document, endings: list[str], lines: Sequence[int], first_line: int = 0
+        self,
+        document: Document,
+        endings: list[str],
+        lines: Sequence[int],
+        first_line: int,
+        *,
+        may_nest: bool,
     ) -> None:
         """Tag `endings`, which start at `first_line`. `lines` holds the line of each token."""
-        starts, entities = document.given_tokens().starts, document.entities
-        is_flat = all(a.end <= b.start for a, b in pairwise(entities))
-        levels = [entities] if is_flat else levels_of(entities)
+        starts = document.given_tokens().starts
+        levels = levels_of(document.entities) if may_nest else [document.entities]
         self._deeper += sum(map(len, levels[self.levels :]))
         for level, entities in enumerate(levels[: self.levels]):
             for entity in entities:
@@ -80,7 +85,7 @@ def write_conll(documents: Iterable[Document], levels: int = 1) -> Iterator[str]
         changed += sum(cells[word] != word for word in words)
         unknown += (tokens.source_tags or ()).count(None)
         endings = [tags.outside] * len(words)
-        tags.put_tags(document, endings, range(len(words)))
+        tags.put_tags(document, endings, range(len(words)), 0, may_nest=overlap(document.entities))
         rows = zip(*(map(cells.__getitem__, column) for column in columns), strict=True)
         lines = ["\t".join(row) + ending for row, ending in zip(rows, endings, strict=True)]
         yield "".join(

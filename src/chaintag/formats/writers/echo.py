@@ -73,7 +73,7 @@ class Echo:
             line = self._unusual_lines.popleft()
             if lines[bisect_left(lines, line)] == line:
                 endings[line - first_line] = self._tags.outside
-        self._tags.put_tags(document, endings, lines, first_line)
+        self._tags.put_tags(document, endings, lines, first_line, may_nest=self._tags.levels > 1)
 
     def _cell(self, tag: str) -> str:
         return (" " if self._dialect.separator == "\t" else "_").join(tag.split())

@@ -10,6 +10,7 @@ from itertools import accumulate, chain, pairwise, repeat
 from operator import add
 from typing import Any, TypeVar, cast
 
+from chaintag import notebook
 from chaintag.core.schemes import Span, spans_from_tags, tags_from_spans
 from chaintag.errors import DataError, UsageError
 from chaintag.util.containers import is_list_like, plain_string
@@ -80,6 +81,13 @@ class Tokens:
         """Return the tokens that start inside an entity."""
         first, last = (bisect_left(self.starts, edge) for edge in (entity.start, entity.end))
         return Span(first, last, entity.label)
+
+    def touched(self, entity: Entity) -> Span:
+        """Return the tokens that share a character with an entity."""
+        first, stop, label = self.span(entity)
+        if first and self.starts[first - 1] + len(self.words[first - 1]) > entity.start:
+            first -= 1
+        return Span(first, stop, label)
 
     def tags(self, entities: Iterable[Entity]) -> list[list[str]]:
         """Return entities that do not overlap as IOB2 tags for each sentence."""
@@ -187,9 +195,7 @@ class Document:
         return [self.first_page + bisect_left(breaks, entity.start) for entity in self.entities]
 
     def _repr_html_(self) -> str:
-        from chaintag.reports.highlight import notebook_view
-
-        return notebook_view(self)
+        return notebook.view(self)
 
     def error(self, cause: str, remedy: str) -> DataError:
         """Return an error that names where this document came from."""

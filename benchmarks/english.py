@@ -19,7 +19,7 @@ from teachers import labelled_and_rest
 
 import chaintag
 from chaintag import Document
-from chaintag.core.schemes import Span
+from chaintag.schemes import Span
 
 TYPES = ("PER", "ORG", "LOC")
 TESTS = {

@@ -19,7 +19,7 @@ import sklearn_crfsuite
 from tutorial import features
 
 import chaintag
-from chaintag.core.schemes import spans_from_tags, tags_from_spans
+from chaintag.schemes import spans_from_tags, tags_from_spans
 from chaintag.sklearn import CRF, StructuredSVM, metrics, utils
 
 LIBRARIES = {"chaintag": CRF, "sklearn-crfsuite": sklearn_crfsuite.CRF}

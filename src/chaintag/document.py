@@ -11,8 +11,8 @@ from operator import add
 from typing import Any, TypeVar, cast
 
 from chaintag import notebook
-from chaintag.core.schemes import Span, spans_from_tags, tags_from_spans
 from chaintag.errors import DataError, UsageError
+from chaintag.schemes import Span, spans_from_tags, tags_from_spans
 from chaintag.util.containers import is_list_like, plain_string
 
 T = TypeVar("T")

@@ -11,9 +11,9 @@ from itertools import groupby, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from chaintag.core.schemes import OUTSIDE
 from chaintag.document import Document, Entity
 from chaintag.errors import ChaintagError, DataError, UsageError, missing_extra, warn
+from chaintag.schemes import OUTSIDE
 from chaintag.util.files import StrPath, atomic_write
 from chaintag.util.options import check_confidence
 

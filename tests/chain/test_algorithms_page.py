@@ -13,10 +13,10 @@ from chaintag.chain.sequences import Features, Sequences
 from chaintag.chain.transitions import barred_rows
 from chaintag.chain.weights import blocks, zero_weights
 from chaintag.core.labels import Labels
-from chaintag.core.schemes import spans_from_tags
 from chaintag.learning.losses import hamming_costs
 from chaintag.learning.objective import Objective
 from chaintag.learning.problem import HINGE, SOFTMAX_MARGIN, Problem
+from chaintag.schemes import spans_from_tags
 
 PAGE = (Path(__file__).parents[2] / "docs" / "algorithms.md").read_text("utf-8")
 plain = SimpleNamespace()

@@ -11,8 +11,8 @@ from chaintag.chain.n_best import n_best
 from chaintag.chain.transitions import all_legal, make_transitions
 from chaintag.chain.votes import Votes
 from chaintag.core.labels import Labels
-from chaintag.core.schemes import spans_from_tags
 from chaintag.jit.simd import padded, widened
+from chaintag.schemes import spans_from_tags
 
 SIZES = st.sampled_from([0.1, 1, 5, 20, 60, 300, 1e4])
 

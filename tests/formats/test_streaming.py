@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import pytest
 
-from chaintag.core.schemes import Span
 from chaintag.errors import DataError, UsageError
 from chaintag.formats import ReadOptions, decoding, open_input, read, read_gold_and_predicted
 from chaintag.formats.raw_text import MAX_DOCUMENT
 from chaintag.formats.records import json_file
 from chaintag.formats.token_rows import documents as table
 from chaintag.formats.token_rows import plain_lines
+from chaintag.schemes import Span
 
 PROSE = [
     "",

@@ -3,7 +3,7 @@ from importlib.resources import files
 import pytest
 
 import chaintag
-from chaintag.core.schemes import tags_from_spans
+from chaintag.schemes import tags_from_spans
 
 pytest.importorskip("sklearn")
 

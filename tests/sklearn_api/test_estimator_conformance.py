@@ -13,7 +13,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
 from chaintag import ChaintagError
-from chaintag.core.schemes import may_follow
+from chaintag.schemes import may_follow
 from chaintag.sklearn import CRF, StructuredSVM, metrics
 
 LEARNERS = {

@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 from sklearn.model_selection import GridSearchCV
 
-from chaintag.core.schemes import spans_from_tags
 from chaintag.learning import objective
+from chaintag.schemes import spans_from_tags
 from chaintag.sklearn import CRF, StructuredSVM, metrics, scorers, utils
 
 

@@ -10,12 +10,12 @@ from commands import run_here
 
 import chaintag
 from chaintag import ChaintagError, ChaintagWarning, Document
-from chaintag.core.schemes import split_tag
 from chaintag.core.storage import opened
 from chaintag.features.dense import encoder as encoder_module
 from chaintag.features.dense.spacing import Joined, sentence_as_written
 from chaintag.features.dense.transformer import Subwords, Transformer
 from chaintag.formats.entity_strings import EntityString, find_strings
+from chaintag.schemes import split_tag
 from chaintag.tagger.model import source_kind
 from chaintag.text import TokenizerSettings, align
 from chaintag.training.teachers.classifier import ClassifierTeacher, tags_of

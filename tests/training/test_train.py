@@ -9,8 +9,8 @@ import pytest
 import chaintag
 from chaintag import ChaintagError, ChaintagWarning, Document, Entity
 from chaintag.core.labels import Labels
-from chaintag.core.schemes import spans_from_tags
 from chaintag.errors import UsageError
+from chaintag.schemes import spans_from_tags
 from chaintag.training.data.examples import prepare
 from chaintag.training.data.folds import sentences_without, split_documents
 from chaintag.training.presets import recipe_for

@@ -62,7 +62,9 @@ def tsv_format(inputs: "Iterable[Input]") -> "tuple[str, Iterator[Input]]":
         return "conll", chain([first], rest)
     opening = list(islice(first.items, 1))
     whole = replace(first, items=chain(opening, first.items))
-    return "conll" if opening and getattr(opening[0], "tokens", None) else "tsv", chain([whole], rest)
+    return "conll" if opening and getattr(opening[0], "tokens", None) else "tsv", chain(
+        [whole], rest
+    )
 
 
 def redactable(inputs: "Iterable[Input]", count: int, output: str | None) -> "Iterator[Input]":

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from chaintag.core.arrays import Flags, Ids, Offsets
-from chaintag.core.schemes import OUTSIDE, Scheme, Span, all_tags, may_follow, split_tag
+from chaintag.schemes import OUTSIDE, Scheme, Span, all_tags, may_follow, split_tag
 
 
 def legal_transitions(tags: Sequence[str], scheme: Scheme) -> Flags:

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from chaintag.core.arrays import CodePoints, Flags, Offsets, code_points, string_offsets, text_of
 
 Chosen = Offsets | Flags | slice  # some items of an array

@@ -34,7 +34,7 @@ class Table:
         return cls({name: [row.get(name) for row in rows] for name in names}, len(rows))
 
     def rows(self) -> list[dict[str, Any]]:
-        columns = [cells_of(column) for column in self.columns.values()]
+        columns = [as_list(column) for column in self.columns.values()]
         rows = zip(*columns, strict=True) if columns else [()] * self.size
         return [dict(zip(self.columns, row, strict=True)) for row in rows]
 
@@ -59,7 +59,7 @@ class Table:
         return sizes
 
 
-def cells_of(column: Column) -> list[Any]:
+def as_list(column: Column) -> list[Any]:
     """Return a column's cells as Python's objects."""
     return column if isinstance(column, list) else column.tolist()
 

@@ -8,10 +8,10 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from chaintag.core.nesting import overlap
-from chaintag.core.schemes import Span, scheme_of, spans_from_tags, split_tag
 from chaintag.document import Document, Entity, Tokens
 from chaintag.errors import UsageError, warn
 from chaintag.evaluation.alignment import Alignment
+from chaintag.schemes import Span, scheme_of, spans_from_tags, split_tag
 
 Key = tuple[int, int, str]
 

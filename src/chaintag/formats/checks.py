@@ -8,12 +8,12 @@ from itertools import chain, pairwise
 from unicodedata import normalize
 
 from chaintag.core.nesting import in_order
-from chaintag.core.schemes import OUTSIDE, split_tag
 from chaintag.document import Document
 from chaintag.errors import DataError, warn
 from chaintag.formats.findings import Reading
 from chaintag.formats.options import ReadOptions
 from chaintag.formats.source import Source
+from chaintag.schemes import OUTSIDE, split_tag
 
 _HUGE_SENTENCE = 1000  # tokens
 _NO_TYPES = {"null", "none", "nan", "n/a", "undefined", "o", "?", "-", "_", "*"}

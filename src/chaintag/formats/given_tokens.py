@@ -4,9 +4,9 @@ from bisect import bisect_left, bisect_right
 from dataclasses import replace
 from itertools import accumulate, chain, pairwise
 
-from chaintag.core.schemes import OUTSIDE, tags_from_spans
 from chaintag.document import Document, Entity, Tokens, without_overlaps
 from chaintag.formats.offsets import Edges, SpanRecord
+from chaintag.schemes import OUTSIDE, tags_from_spans
 
 
 def token_edges(sentences: list[list[str]], text: str) -> list[list[Edges]] | None:

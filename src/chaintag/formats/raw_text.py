@@ -9,7 +9,7 @@ import numpy as np
 
 from chaintag.core.strings import Strings
 from chaintag.core.tables import Item, Items, Table, TextTable
-from chaintag.document import Document, unchecked_document
+from chaintag.document import Document
 from chaintag.formats.findings import Reading
 from chaintag.formats.source import Source
 

@@ -7,7 +7,6 @@ from functools import partial
 from itertools import groupby
 from typing import Any
 
-from chaintag.core.schemes import OUTSIDE
 from chaintag.document import Document
 from chaintag.errors import DataError, UsageError, warn
 from chaintag.formats.checks import read_whole, refuse_bad_records, warn_of_oddities, with_new_types
@@ -21,6 +20,7 @@ from chaintag.formats.spans import nested_entities
 from chaintag.formats.token_rows import conll, conllu, spreadsheet
 from chaintag.formats.token_rows.documents import read_two_taggings
 from chaintag.formats.token_rows.levels import are_levels
+from chaintag.schemes import OUTSIDE
 from chaintag.util.files import StrPath, is_folder
 
 Data = StrPath | Document | Iterable[Any]  # the iterable: of paths and Documents, or a table

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from chaintag.core.nesting import without_crossings
-from chaintag.core.schemes import OUTSIDE
 from chaintag.document import Document, Entity, without_overlaps
 from chaintag.errors import DataError
 from chaintag.formats.given_tokens import tokens_under
 from chaintag.formats.offsets import Edges, RawSpan, SpanRecord, place_spans, problem
 from chaintag.formats.scripts import may_have_particle, splits_word
 from chaintag.formats.source import Source
+from chaintag.schemes import OUTSIDE
 
 
 def span_documents(

@@ -5,12 +5,11 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import islice, tee
-
+from itertools import islice
 from typing import TypeVar
 
 from chaintag.core.tables import Item, items_of
-from chaintag.document import PAGE_BREAK, Document, unchecked_document
+from chaintag.document import PAGE_BREAK, Document
 from chaintag.formats import raw_text
 from chaintag.formats.checks import read_whole, with_new_types
 from chaintag.formats.detection import DOCUMENTS, detect, reader_of
@@ -18,7 +17,6 @@ from chaintag.formats.findings import Reading
 from chaintag.formats.input import Input
 from chaintag.formats.options import ReadOptions
 from chaintag.formats.records import text_rows
-from chaintag.formats.rewriting.records import Record
 from chaintag.formats.source import Purpose, Source
 from chaintag.formats.token_rows import conll, conllu
 from chaintag.formats.writers.echo import Echo

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from itertools import accumulate
 
-from chaintag.core.schemes import OUTSIDE, Span, has_prefix, spans_from_tags, split_tag
 from chaintag.errors import DataError
 from chaintag.formats.source import Source
+from chaintag.schemes import OUTSIDE, Span, has_prefix, spans_from_tags, split_tag
 
 _PREFIX_FIRST = re.compile(r"([BIESLUM])[-_:–]\s*(\S.*)", re.IGNORECASE | re.ASCII)
 _PREFIX_LAST = re.compile(r"(\S.*)[-_]([BIESLUM])")

@@ -40,7 +40,8 @@ def _copy(source: CodePoints, start: int, end: int, out: CodePoints, at: int) ->
 def holding(strings: Strings, signs: str) -> list[int]:
     """Return the numbers of the strings that hold any of one to three characters."""
     numbers = np.empty(strings.size, np.int64)
-    count = _find_holders(strings, *map(ord, (signs * 3)[:3]), numbers)
+    one, two, three = map(ord, (signs * 3)[:3])
+    count = _find_holders(strings, one, two, three, numbers)
     return list(numbers[:count].tolist())
 
 
@@ -48,7 +49,7 @@ def holding(strings: Strings, signs: str) -> list[int]:
 def _find_holders(strings: Strings, one: int, two: int, three: int, numbers: Offsets) -> int:
     count = 0
     for n in range(len(strings.starts)):
-        text = string_at(strings, n)
+        text = strings.characters[strings.starts[n] : strings.ends[n]]
         for k in range(len(text)):
             if (text[k] == one) | (text[k] == two) | (text[k] == three):
                 numbers[count], count = n, count + 1
@@ -94,6 +95,11 @@ def put_text(text: CodePoints, out: Bytes, at: int) -> int:
 
 
 @routine
+def put_string(strings: Strings, n: int, out: Bytes, at: int) -> int:
+    return put_text(strings.characters[strings.starts[n] : strings.ends[n]], out, at)
+
+
+@routine
 def put_character(code: int, out: Bytes, at: int) -> int:
     """Write UTF-8. A lone surrogate has none, so it is escaped."""
     if code < 0x80:
@@ -114,8 +120,3 @@ def put_escape(code: int, out: Bytes, at: int) -> int:
     for k in range(4):
         out[at + 2 + k] = _HEXADECIMAL[code >> 12 - 4 * k & 0xF]
     return at + MOST_BYTES
-
-
-@routine
-def string_at(strings: Strings, number: int) -> CodePoints:
-    return strings.characters[strings.starts[number] : strings.ends[number]]

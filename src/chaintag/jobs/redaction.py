@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from chaintag.core.arrays import Flags, Offsets, code_points
+from chaintag.core.arrays import Flags, code_points
 from chaintag.core.spans import Spans, Stretch, concatenated
 from chaintag.core.strings import Strings
 from chaintag.formats import Input
@@ -89,7 +89,10 @@ class InputRedactor:
             found = seams.matches.moved((starts - seams.text_offsets[:-1])[owners], offsets)
             crossing = found.take((found.starts < cuts[owners]) & (cuts[owners] < found.ends))
             whole = whole._replace(matches=concatenated([whole.matches, crossing]))
-        texts, fields = Strings.between(batch.texts.characters, offsets), batch.fields[batch.offsets[:-1]]
+        texts, fields = (
+            Strings.between(batch.texts.characters, offsets),
+            batch.fields[batch.offsets[:-1]],
+        )
         return batch._replace(texts=texts, offsets=np.arange(len(offsets)), fields=fields), whole
 
     def _rebuilt(self, batch: Records, removed: Removed) -> Iterable[Any]:
@@ -170,7 +173,9 @@ def _without_escapes(texts: Strings) -> Strings:
     for number in holding(texts, "\\"):
         if (text := texts.at(number)).lstrip().startswith(("{", "[")):
             changed = changed.copy() if changed is texts.characters else changed
-            changed[texts.starts[number] : texts.ends[number]] = code_points(_ESCAPE.sub(plain, text))
+            changed[texts.starts[number] : texts.ends[number]] = code_points(
+                _ESCAPE.sub(plain, text)
+            )
     return texts._replace(characters=changed)
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from chaintag.core.schemes import Span
 from chaintag.document import Document, Entity, Tokens
+from chaintag.schemes import Span
 
 
 class Sentence(NamedTuple):

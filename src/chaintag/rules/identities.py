@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from chaintag.document import Entity
 from chaintag.rules.mentions import is_person
-from chaintag.rules.words import Words, words_of
 from chaintag.rules.word_lists import GENERATIONS, NOT_NAME_PARTS
+from chaintag.rules.words import Words, words_of
 
 
 def full_names(entities: Iterable[Entity]) -> dict[Words, Entity]:

@@ -11,7 +11,7 @@ import numpy as np
 from chaintag.core.arrays import CodePoints, Flags, Offsets
 from chaintag.core.spans import Spans, concatenated
 from chaintag.core.strings import Strings
-from chaintag.document import LinkedEntity, Entity
+from chaintag.document import Entity, LinkedEntity
 from chaintag.errors import UsageError
 from chaintag.jit.strings import spliced
 from chaintag.rules.identities import full_names
@@ -107,7 +107,9 @@ class Redactor:
             entities, kinds = [Entity(0, 0, label) for label in spans.names], spans.types
         pairs = fields[spans.documents] * len(entities) + kinds
         distinct, firsts, counts = np.unique(pairs, return_index=True, return_counts=True)
-        for _, pair, count in sorted(zip(firsts.tolist(), distinct.tolist(), counts.tolist(), strict=True)):
+        for _, pair, count in sorted(
+            zip(firsts.tolist(), distinct.tolist(), counts.tolist(), strict=True)
+        ):
             field, kind = divmod(pair, len(entities))
             self.counts[field_names[field], entities[kind].label] += count
         placeholders = Strings.of(list(map(self._placeholders.of, entities))).take(kinds)
@@ -149,11 +151,13 @@ def _joined(spans: Spans) -> Spans:
     is_first = np.append(True, starts[1:] >= reach[:-1])
     firsts = np.flatnonzero(is_first)
     longest = order[np.lexsort((starts - ends, is_first.cumsum()))[firsts]]
-    return spans.take(longest)._replace(starts=starts[firsts], ends=np.maximum.reduceat(ends, firsts))
+    return spans.take(longest)._replace(
+        starts=starts[firsts], ends=np.maximum.reduceat(ends, firsts)
+    )
 
 
 def _widened(spans: Spans, fringes: Spans) -> Spans:
-    """Return the spans with each fringe that overlaps one alone. The earlier takes a shared word."""
+    """Return the spans with each fringe that overlaps one alone. The first gets a shared word."""
     touched = spans.ends.searchsorted(fringes.starts, "right")
     is_single = spans.starts.searchsorted(fringes.ends) == touched + 1
     touched, lefts, rights = touched[is_single], fringes.starts[is_single], fringes.ends[is_single]

@@ -14,10 +14,10 @@ from chaintag.chain.transitions import MAX_LABELS, all_legal
 from chaintag.chain.weights import transition_rows, zero_weights
 from chaintag.core.arrays import Flags, Floats, Ids, Offsets, offsets_of
 from chaintag.core.labels import legal_transitions
-from chaintag.core.schemes import scheme_of
 from chaintag.core.storage import Record, opened, require
 from chaintag.errors import DataError, UsageError
 from chaintag.jit.memory import aligned_zeros
+from chaintag.schemes import scheme_of
 from chaintag.sklearn._encoding import Batch, Vocabulary
 from chaintag.sklearn._inputs import as_series, label_list, side_by_side
 

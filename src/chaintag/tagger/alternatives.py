@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from chaintag.core.schemes import all_tags
 from chaintag.document import Document, Entity
 from chaintag.errors import UsageError
+from chaintag.schemes import all_tags
 from chaintag.tagger.constraints import constrained_tags
 from chaintag.tagger.decoder import Decoder, Scored
 from chaintag.tagger.options import TagOptions

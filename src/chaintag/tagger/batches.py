@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, groupby
-from typing import Any
+from functools import partial
+from itertools import chain
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from chaintag.features.reading import Columns
 from chaintag.tagger.given_tokens import batch_of_documents
 from chaintag.text import TokenizerSettings, align, segment
 from chaintag.text.markup import without_markup
-from chaintag.util.batches import BATCH_BYTES, in_batches, size_of
+from chaintag.util.batches import BATCH_BYTES, as_batches, in_batches, size_of
 
 
 def as_document(text: str | Document, position: int | None = None) -> Document:
@@ -39,15 +39,12 @@ def document_batches(items: Iterable[Item], characters: int) -> Iterator[Sequenc
         cells = size_of(document.meta) if document.meta else 0  # a row's other cells are held too
         return len(document.text) + 1 + cells * characters // BATCH_BYTES
 
-    def parts(table: TextTable) -> Iterator[TextTable]:
-        return map(table.part, slices(table.texts.lengths + 1, characters))
-
-    run: Iterator[Any]
-    for kind, run in groupby(items, type):
-        if kind is TextTable:
-            yield from chain.from_iterable(map(parts, run))
+    batched = partial(in_batches, size=size, limit=characters, is_stream=True)
+    for batch in as_batches(items, TextTable, batched):
+        if isinstance(batch, TextTable):
+            yield from map(batch.part, slices(batch.texts.lengths + 1, characters))
         else:
-            yield from in_batches(run, size=size, limit=characters, is_stream=True)
+            yield batch
 
 
 def are_raw(documents: Sequence[Document]) -> Flags:
@@ -70,7 +67,7 @@ def tokens_of(documents: Sequence[Document], settings: TokenizerSettings) -> Tok
 def tokens_with_markup(
     documents: Sequence[Document], batch: TokenBatch, settings: TokenizerSettings
 ) -> TokenBatch | None:
-    """Return the tokens with any markup among them; None if the documents' batch leaves none out."""
+    """Return the tokens with any markup among them; None if their `batch` leaves none out."""
     characters = batch.characters
     if settings.skips_markup and without_markup(characters, batch.text_offsets) is not characters:
         return tokens_of(documents, replace(settings, skips_markup=False))

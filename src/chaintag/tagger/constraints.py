@@ -7,7 +7,7 @@ import numpy as np
 
 from chaintag.core.arrays import Flags, Floats, Ids, Offsets
 from chaintag.core.labels import Labels
-from chaintag.core.schemes import OUTSIDE, Span
+from chaintag.core.spans import Spans, merged
 from chaintag.core.token_batch import TokenBatch
 from chaintag.document import Document, Entity, LinkedEntity
 from chaintag.errors import UsageError
@@ -15,7 +15,7 @@ from chaintag.features.patterns import touched_tokens
 from chaintag.jit import python_kernel
 from chaintag.rules import Rules
 from chaintag.rules.terms import NO_ID
-from chaintag.core.spans import Spans, merged
+from chaintag.schemes import OUTSIDE, Span
 from chaintag.text import TokenizerSettings
 from chaintag.text.alignment import fit_to_spans, trimmed
 

@@ -16,6 +16,8 @@ from chaintag.chain.posterior import Posterior
 from chaintag.chain.votes import Votes
 from chaintag.core.arrays import Doubles, Floats, Ids, Offsets, gather_ranges
 from chaintag.core.labels import Labels
+from chaintag.core.spans import Spans, Tagged, merged
+from chaintag.core.tables import Item
 from chaintag.core.token_batch import TokenBatch
 from chaintag.document import Document, Entity
 from chaintag.errors import DataError, warn
@@ -46,8 +48,6 @@ from chaintag.tagger.interiors import interiors
 from chaintag.tagger.model import Model
 from chaintag.tagger.options import DEFAULT_OPTIONS, TagOptions
 from chaintag.tagger.recall import uncertain_tokens
-from chaintag.core.spans import Spans, Tagged, merged
-from chaintag.core.tables import Item
 from chaintag.tagger.spans import NO_CONFIDENCES, spans_on
 from chaintag.tagger.word_lists import tag_lists
 from chaintag.util.parallel import ordered_map, thread_count
@@ -260,7 +260,7 @@ class Decoder:
         """Return the documents that were scored, with the entities that the options ask for."""
         found = entities_of(self.spans(scored, options), documents, scored.batch.text_offsets)
         if options.needs_tokens and not (scored.constraints or scored.inner_constraints):
-            documents = with_tokens(documents, scored.batch.text_offsets)
+            documents = with_tokens(documents, scored.batch)
         return list(map(with_entities, documents, found))
 
     def tag_batch(

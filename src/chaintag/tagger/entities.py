@@ -5,13 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.core.arrays import Doubles, Ids, Offsets
-from chaintag.core.labels import Labels
-from chaintag.core.token_batch import TokenBatch
+from chaintag.core.arrays import Doubles, Offsets
+from chaintag.core.spans import Spans
 from chaintag.document import Document, Entity, LinkedEntity
 from chaintag.jit import objects, python_kernel
-from chaintag.core.spans import Spans
-from chaintag.tagger.spans import spans_on
 
 
 class _Constants(NamedTuple):

@@ -4,29 +4,32 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
 
-from chaintag.document import Document
-from chaintag.errors import UsageError, missing_extra
+from chaintag.core.spans import Tagged
+from chaintag.core.strings import Strings
+from chaintag.core.tables import TextTable, as_list
+from chaintag.errors import UsageError
 from chaintag.formats import ReadOptions
 from chaintag.formats.delimited import SAMPLE_ROWS
 from chaintag.formats.names import free_name
-from chaintag.formats.records.frames import with_named_index
+from chaintag.formats.records.frames import cells_of, with_named_index
 from chaintag.formats.records.text_column import cell_text, text_column
 from chaintag.formats.scripts import without_surrogates
 from chaintag.formats.source import Source
-from chaintag.formats.writers.entity_rows import entity_cells, entity_columns
+from chaintag.formats.writers.entity_rows import entity_columns, entity_table
+from chaintag.util.batches import in_batches
+
+_BATCH = 1 << 20  # characters
 
 
 def entity_frame(
     native: Any,
     text_field: str | None,
-    tag: Callable[[Iterable[str]], Iterable[Document]],
+    tag: Callable[[Iterable[TextTable]], Iterable[Tagged]],
     has_ids: bool,
 ) -> Any:
     """Return a row for each entity, with its text's other columns and then its own."""
-    try:
-        import narwhals
-    except ImportError:
-        raise missing_extra("frames", "tag_frame") from None
+    import narwhals
+
     try:
         frame = narwhals.from_native(with_named_index(native), eager_only=True)
     except (TypeError, ValueError) as error:
@@ -35,25 +38,29 @@ def entity_frame(
             f"distinct names, not this {type(native).__name__}. For other texts, call tag_many"
         ) from error
 
-    def cells(column: Any) -> list[Any]:
-        """pandas has several kinds of null."""
-        pairs = zip(column.to_list(), column.is_null().to_list(), strict=True)
-        return [None if is_null else cell for cell, is_null in pairs]
-
     source = Source("the frame", [], ReadOptions(text_field=text_field))
     names = {str(name): name for name in frame.columns}
-    head = [cells(frame.head(SAMPLE_ROWS).get_column(name)) for name in names.values()]
+    head = [cells_of(frame.head(SAMPLE_ROWS).get_column(name)) for name in names.values()]
     sample = [dict(zip(names, row, strict=True)) for row in zip(*head, strict=True)]
     column = text_column(list(names), sample, source)
-    texts = (cell_text(c, column, None, source) for c in cells(frame.get_column(names[column])))
-    added = entity_columns(has_ids)
-    found = [dict(row) for pair in enumerate(tag(texts)) for row in entity_cells(*pair, added)]
-    for row in found:  # Arrow's strings, which pandas uses too, cannot hold a lone surrogate
-        row["entity"] = without_surrogates(row["entity"])
+    texts = (cell_text(c, column, None, source) for c in cells_of(frame.get_column(names[column])))
+    added, done = entity_columns(has_ids), 0
+    found: dict[str, list[Any]] = {name: [] for name in added}
+    for tagged in tag(
+        map(TextTable.of, map(Strings.of, in_batches(texts, size=len, limit=_BATCH)))
+    ):
+        columns = {"row": done + tagged.spans.documents, **entity_table(tagged, has_ids).columns}
+        for name, cells in columns.items():
+            found[name] += as_list(cells)
+        done += len(tagged.documents)
+    # Arrow's strings, which pandas uses too, cannot hold a lone surrogate.
+    found["entity"] = [
+        name if name.isascii() else without_surrogates(name) for name in found["entity"]
+    ]
 
     types = {"int64": narwhals.Int64, "string": narwhals.String, "float64": narwhals.Float64}
     entities = narwhals.from_dict(
-        {name: [row[name] for row in found] for name in added},
+        found,
         {name: types[kind]() for name, kind in added.items()},
         backend=frame.implementation,
     )
@@ -61,7 +68,7 @@ def entity_frame(
     if not names:
         return entities.to_native()
     taken = {name: free_name(name, added, names) for name in names if name in added}
-    others = narwhals.maybe_reset_index(_rows_at(others, entities["row"].to_list()).rename(taken))
+    others = narwhals.maybe_reset_index(_rows_at(others, found["row"]).rename(taken))
     return narwhals.concat([others, entities], how="horizontal").to_native()
 
 

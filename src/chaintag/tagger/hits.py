@@ -9,14 +9,14 @@ import numpy as np
 
 from chaintag.core.arrays import offsets_of
 from chaintag.core.characters import UNSPACED, characters
-from chaintag.core.schemes import OUTSIDE
 from chaintag.core.spans import Spans, concatenated
 from chaintag.core.strings import Strings
-from chaintag.jit.strings import holding
 from chaintag.core.tables import Item, TextTable
 from chaintag.document import Document
+from chaintag.jit.strings import holding
 from chaintag.rules.builtin import PERSONAL_LABELS, personal_data
 from chaintag.rules.redaction import Hits
+from chaintag.schemes import OUTSIDE
 from chaintag.tagger.batches import are_raw
 from chaintag.tagger.decoder import Decoder, Scored
 from chaintag.tagger.options import TagOptions

@@ -13,7 +13,6 @@ from chaintag.chain.transitions import MAX_LABELS
 from chaintag.chain.weights import zero_weights
 from chaintag.core.arrays import Floats
 from chaintag.core.labels import Labels
-from chaintag.core.schemes import OUTSIDE
 from chaintag.core.storage import Record, opened, require
 from chaintag.features.dense.encoder import Encoding
 from chaintag.features.dense.vectors import VECTOR_OFFSETS, WordVectors
@@ -23,6 +22,7 @@ from chaintag.features.tables import KeyTable, Symbols
 from chaintag.features.templates import Layout
 from chaintag.jit.simd import LANES
 from chaintag.rules.matching import KINDS, Rule, Rules
+from chaintag.schemes import OUTSIDE
 from chaintag.tagger.interiors import INNER_COLUMNS
 from chaintag.text import TokenizerSettings
 from chaintag.util.files import StrPath

@@ -14,8 +14,8 @@ from chaintag.rules.builtin import PERSONAL_TYPES
 from chaintag.rules.redaction import Redaction
 from chaintag.tagger.batches import of_types, with_entities
 from chaintag.tagger.decoder import warn_of_unknown_types
-from chaintag.tagger.hits import HitFinder
 from chaintag.tagger.entities import entities_of
+from chaintag.tagger.hits import HitFinder
 from chaintag.tagger.options import TagOptions
 from chaintag.tagger.tagger import Tagger, is_nested
 from chaintag.util.options import chosen_types

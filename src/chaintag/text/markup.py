@@ -4,7 +4,7 @@ What counts as markup is part of version 3 of the tokeniser, and so of the model
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cache
 
 from chaintag.core.arrays import CodePoints, Offsets

@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+Batch = TypeVar("Batch")
 
 BATCH_BYTES = 8 << 20
 _CELL_BYTES = 8  # for a number, or a pointer to anything else
@@ -57,3 +59,11 @@ def in_batches(
         raise
     if batch:
         yield batch
+
+
+def as_batches(
+    items: Iterable[Any], kind: type[T], batched: Callable[[Iterator[Any]], Iterable[Batch]]
+) -> Iterator[T | Batch]:
+    """Yield the items that are batches of a kind already, and `batched` of each run of others."""
+    for is_batch, run in groupby(items, lambda item: isinstance(item, kind)):
+        yield from (iter if is_batch else batched)(run)

@@ -139,15 +139,17 @@ def _find_cells(
 
 
 @routine
-def _unquote(text: CodePoints, at: int, out: CodePoints, size: int) -> tuple[int, int, int, int]:
+def _unquote(text: CodePoints, start: int, out: CodePoints, size: int) -> tuple[int, ...]:
     """Copy a quoted cell. Return where it ends, in the text and in `out`, its lines and fault."""
-    quote, breaks, next_line = text[at], 0, at
-    while (at := at + 1) < len(text):
-        if text[at] == quote and ((at := at + 1) == len(text) or text[at] != quote):
-            return at, size, breaks, SOUND
-        if _ends_line(text, at) and at >= next_line:
+    quote, breaks, next_line, at = text[start], 0, start, start + 1
+    while at < len(text):
+        if text[at] == quote:
+            at += 1
+            if at == len(text) or text[at] != quote:
+                return at, size, breaks, SOUND
+        elif _ends_line(text, at) and at >= next_line:
             breaks, next_line = breaks + 1, _after_line_end(text, at)
-        out[size], size = text[at], size + 1
+        out[size], size, at = text[at], size + 1, at + 1
     return at, size, breaks, OPEN_QUOTE
 
 

@@ -8,12 +8,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from chaintag.core.schemes import OUTSIDE
 from chaintag.formats.names import plain, spelled_like
 from chaintag.formats.records.span_lists import flat, holds_spans, span_items
 from chaintag.formats.source import MAX_DEPTH, Source
 from chaintag.formats.tags import is_sure_tag, is_tag
 from chaintag.formats.token_rows.signature import is_running_text
+from chaintag.schemes import OUTSIDE
 
 Fields = Mapping[str, Any]
 

@@ -63,7 +63,8 @@ def _is_unusual(rows: Rows, names: list[str]) -> Flags:
         if name:
             may_be_header &= cells.characters.take(cells.starts, mode="clip") == ord(name[0])
     may_be_blank = (rows.counts < 2) & (written.characters[written.starts] <= ord(" "))
-    return may_be_header | may_be_blank | (rows.counts != len(names)) | (rows.faults != SOUND)
+    is_damaged: Flags = (rows.counts != len(names)) | (rows.faults != SOUND)
+    return is_damaged | may_be_header | may_be_blank
 
 
 def _kind_of(

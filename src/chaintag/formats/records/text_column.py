@@ -32,7 +32,6 @@ from chaintag.formats.source import Source
 from chaintag.formats.token_rows.signature import is_running_text
 from chaintag.util.batches import in_batches
 
-
 Block = tuple[Offsets, Table]  # rows, with the line of each
 
 

@@ -1,15 +1,15 @@
 """CSV and TSV with a text a row, and any tags or spans of that text in a cell."""
 
-import csv
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, count, islice, tee
+from collections.abc import Iterable, Sequence
+from itertools import chain, count
 from typing import Any, NamedTuple
 
 from chaintag.formats.delimited import Dialect, ranked_dialects
 from chaintag.formats.findings import Reading
 from chaintag.formats.names import named, spelled_like
 from chaintag.formats.options import ReadOptions
+from chaintag.formats.records.documents import read_records
 from chaintag.formats.records.fields import (
     SPAN_FIELDS,
     TEXT_FIELDS,
@@ -21,10 +21,8 @@ from chaintag.formats.records.fields import (
 from chaintag.formats.records.partitions import with_partitions
 from chaintag.formats.records.span_lists import holds_spans
 from chaintag.formats.records.text_column import numbered_rows, read_texts
-from chaintag.formats.records.documents import read_records
 from chaintag.formats.source import Source
 from chaintag.formats.tags import is_tag
-from chaintag.formats.token_rows.rows import check_width, fitted_to
 from chaintag.formats.token_rows.signature import is_running_text, usual_width
 
 # In TSV a quote is as often the text's own.
@@ -167,5 +165,3 @@ def _heads_numbers(first: list[str], rows: list[list[str]]) -> bool:
         for name, *cells in zip(first, *below, strict=True)
         if cells
     )
-
-

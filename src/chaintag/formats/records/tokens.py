@@ -8,7 +8,6 @@ from functools import cached_property
 from itertools import chain, islice
 from typing import Any
 
-from chaintag.core.schemes import OUTSIDE
 from chaintag.document import Document
 from chaintag.formats.given_tokens import in_text
 from chaintag.formats.layers import Layer, refuse_rivals
@@ -26,6 +25,7 @@ from chaintag.formats.tags import (
     with_phrases_apart,
 )
 from chaintag.formats.token_rows.rows import fitted_to
+from chaintag.schemes import OUTSIDE
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,8 @@
 
 import codecs
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import groupby, pairwise
+from functools import partial
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from chaintag.core.arrays import Offsets, offsets_of
 from chaintag.core.strings import Strings
 from chaintag.errors import DataError
 from chaintag.formats.source import Source
-from chaintag.util.batches import in_batches
+from chaintag.util.batches import as_batches, in_batches
 
 BATCH_CHARACTERS = 150_000
 _RECORD_SIZE = 50  # what a record counts for besides its texts
@@ -53,10 +54,8 @@ def record_batches(records: Iterable[Record | Records]) -> Iterator[Records]:
     def size(record: Record) -> int:
         return _RECORD_SIZE + sum(map(len, record.texts))
 
-    run: Iterator[Any]
-    for is_batch, run in groupby(records, lambda item: isinstance(item, Records)):
-        batches = in_batches(run, size=size, limit=BATCH_CHARACTERS, is_stream=True)
-        yield from run if is_batch else map(_together, batches)
+    batched = partial(in_batches, size=size, limit=BATCH_CHARACTERS, is_stream=True)
+    return as_batches(records, Records, lambda run: map(_together, batched(run)))
 
 
 def _together(records: list[Record]) -> Records:

@@ -1,7 +1,7 @@
 """CSV and TSV, in which every character outside the changed cells stays as it was written."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain
 
@@ -10,15 +10,21 @@ import numpy as np
 from chaintag.core.arrays import Offsets, offsets_of
 from chaintag.core.strings import Strings
 from chaintag.core.tables import slices
-from chaintag.formats.records.csv_rows import Rows
-from chaintag.formats.records.sheet_rows import DATA, HEADER, OTHER, sheet_rows
-from chaintag.formats.writers.csv_cells import with_cells
 from chaintag.formats.column_names import is_column_name, is_usual_name
 from chaintag.formats.names import plain
+from chaintag.formats.records.csv_rows import Rows
+from chaintag.formats.records.sheet_rows import DATA, HEADER, OTHER, sheet_rows
 from chaintag.formats.records.text_rows import Sheet, find_sheet
 from chaintag.formats.rewriting.nested import NAMES_FIELD
-from chaintag.formats.rewriting.records import BATCH_CHARACTERS, Records, Rewriting, byte_order_mark, no_such_field
+from chaintag.formats.rewriting.records import (
+    BATCH_CHARACTERS,
+    Records,
+    Rewriting,
+    byte_order_mark,
+    no_such_field,
+)
 from chaintag.formats.source import Source
+from chaintag.formats.writers.csv_cells import with_cells
 
 _UNCHANGED = -1
 
@@ -60,7 +66,10 @@ def sheet_records(sheet: Sheet, fields: Sequence[str], source: Source) -> Iterat
     def records(rows: Rows, kinds: Offsets) -> Records:
         owners = np.repeat(np.arange(len(kinds)), rows.counts)
         columns = np.arange(len(owners)) - offsets_of(rows.counts)[owners]
-        cells, numbers = rows.firsts[owners] + columns, field_of[kinds[owners], columns.clip(0, width)]
+        cells, numbers = (
+            rows.firsts[owners] + columns,
+            field_of[kinds[owners], columns.clip(0, width)],
+        )
         is_chosen = (numbers != _UNCHANGED) & (rows.cells.ends[cells] > rows.cells.starts[cells])
         cells, stops = cells[is_chosen], np.flatnonzero(kinds[:-1] == DATA) + 1
         offsets = owners[is_chosen].searchsorted(np.concatenate([[0], stops, [len(kinds)]]))

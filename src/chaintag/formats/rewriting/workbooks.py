@@ -5,14 +5,14 @@ import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
+from chaintag.core.strings import Strings
 from chaintag.formats.column_names import is_usual_name
 from chaintag.formats.documents import workbook
+from chaintag.formats.records.text_rows import find_sheet
 from chaintag.formats.rewriting import sheets
 from chaintag.formats.rewriting.records import Record, Records, Rewriting
 from chaintag.formats.source import Source
 from chaintag.formats.writers.csv_cells import csv_of_rows
-from chaintag.core.strings import Strings
-from chaintag.formats.records.text_rows import find_sheet
 
 
 def rewriting(source: Source, fields: Sequence[str]) -> Rewriting:

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, compress, pairwise
 from math import inf
 
-from chaintag.core.schemes import OUTSIDE
 from chaintag.document import Document, document_of_words
 from chaintag.errors import DataError
 from chaintag.formats.findings import Reading, TagColumns
@@ -19,6 +18,7 @@ from chaintag.formats.token_rows.levels import Tags, longest_spans, with_all_lev
 from chaintag.formats.token_rows.roles import find_roles
 from chaintag.formats.token_rows.rows import Break, HeldRows, Rows, check_width
 from chaintag.formats.token_rows.signature import is_running_text
+from chaintag.schemes import OUTSIDE
 
 Bounds = list[int]  # the rows where a document's sentences start, and then the row after its last
 

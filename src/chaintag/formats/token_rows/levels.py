@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from chaintag.core.schemes import OUTSIDE, Span, spans_from_tags, split_tag
 from chaintag.document import Document
 from chaintag.formats.source import Source
 from chaintag.formats.spans import nested_entities
+from chaintag.schemes import OUTSIDE, Span, spans_from_tags, split_tag
 
 Tags = Sequence[str | None]
 

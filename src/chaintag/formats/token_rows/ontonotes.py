@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from chaintag.core.schemes import OUTSIDE
 from chaintag.errors import DataError
 from chaintag.formats.findings import Reading
 from chaintag.formats.source import Source
 from chaintag.formats.token_rows.documents import read_rows
 from chaintag.formats.token_rows.rows import Break, Row, Rows
+from chaintag.schemes import OUTSIDE
 
 _WORD, _POS, _ENTITY = 3, 4, 10
 _BRACKETS = re.compile(r"(?:\(([\w.-]+)\*?|\*)(\))?")

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from chaintag.core.schemes import OUTSIDE
 from chaintag.errors import UsageError
 from chaintag.formats.names import named, role_of
 from chaintag.formats.source import Source
 from chaintag.formats.tags import are_integers, are_prefixed, is_tag
 from chaintag.formats.token_rows.signature import are_codes, are_parts_of_speech
 from chaintag.formats.token_rows.tag_columns import settled, tag_columns
+from chaintag.schemes import OUTSIDE
 
 Column = Sequence[str]
 

@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from chaintag.core.schemes import OUTSIDE
 from chaintag.errors import DataError
 from chaintag.formats.scripts import is_unspaced
 from chaintag.formats.source import Source
 from chaintag.formats.tags import OTHER_OUTSIDES, are_integers, are_prefixed, is_sure_tag, is_tag
+from chaintag.schemes import OUTSIDE
 
 Sample = Sequence[list[str]]
 

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 
-from chaintag.core.schemes import OUTSIDE
 from chaintag.formats.layers import Layer, refuse_rivals
 from chaintag.formats.names import named, plain, role_of
 from chaintag.formats.source import Source
@@ -16,6 +15,7 @@ from chaintag.formats.tags import (
     rough_spans,
 )
 from chaintag.formats.token_rows.levels import are_levels
+from chaintag.schemes import OUTSIDE
 
 Counts = Mapping[int, Counter[str]]  # the values of each column that could hold tags
 

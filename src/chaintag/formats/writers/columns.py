@@ -7,11 +7,11 @@ from functools import cache
 from itertools import chain
 
 from chaintag.core.nesting import levels_of, overlap
-from chaintag.core.schemes import OUTSIDE
 from chaintag.document import Document
 from chaintag.errors import warn
 from chaintag.formats.scripts import without_surrogates
 from chaintag.formats.token_rows import DOCUMENT_MARK, SENTENCE_MARK
+from chaintag.schemes import OUTSIDE
 
 _BREAKS_COLUMNS = re.compile("[\x00-\x1f\x85\u2028\u2029]")
 

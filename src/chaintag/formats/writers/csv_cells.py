@@ -3,18 +3,16 @@
 import re
 from collections.abc import Sequence
 from itertools import chain
-from typing import Any
 
 import numpy as np
 
 from chaintag.core.arrays import Bytes, CodePoints, Flags, Offsets, offsets_of
-from chaintag.core.characters import SPACE, characters
 from chaintag.core.strings import Strings
 from chaintag.core.tables import Column
 from chaintag.formats.writers.json_records import as_text
 from chaintag.formats.writers.numbers import spelt
 from chaintag.jit import direct_kernel, int64, routine
-from chaintag.jit.strings import MOST_BYTES, packed, put_bytes, put_character, put_text, string_at
+from chaintag.jit.strings import MOST_BYTES, packed, put_bytes, put_character, put_text
 
 # What a spreadsheet would run. A signed number is only a number.
 _FORMULA = re.compile(r"(?![+-](?:\d[\d.,]*|[.,]\d+)(?:[eE][+-]?\d+)?%?\Z)\s*[=+\-@]")
@@ -60,7 +58,7 @@ def _write_rows(
     for row in range(len(row_offsets) - 1):
         first, stop = row_offsets[row], row_offsets[row + 1]
         for number in range(first, stop):
-            cell = string_at(cells, number)
+            cell = cells.characters[cells.starts[number] : cells.ends[number]]
             out[at], at = delimiter, at + (number > first)
             # A lone empty cell would be taken for a blank line.
             is_quoted = _needs_quotes(cell, delimiter) or (stop - first == 1 and len(cell) == 0)
@@ -88,7 +86,7 @@ def _rewrite_rows(
         done = rows.starts[row]
         while number < len(old.starts) and old.starts[number] < rows.ends[row]:
             at = put_text(rows.characters[done : old.starts[number]], out, at)
-            cell = string_at(new, number)
+            cell = new.characters[new.starts[number] : new.ends[number]]
             is_quoted = quotes and (
                 rows.characters[old.starts[number]] == _QUOTE or _holds(cell, delimiter)
             )

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
-from chaintag.core.schemes import OUTSIDE
 from chaintag.document import Document
 from chaintag.errors import UsageError
 from chaintag.formats.findings import Reading
@@ -16,6 +15,7 @@ from chaintag.formats.token_rows.documents import read_rows
 from chaintag.formats.token_rows.plain_lines import BLANK, PLAIN, UNUSUAL, Block, OnBlock
 from chaintag.formats.token_rows.rows import Rows
 from chaintag.formats.writers.columns import LineEndings
+from chaintag.schemes import OUTSIDE
 
 
 class Echo:

@@ -8,7 +8,7 @@ import numpy as np
 from chaintag.core.arrays import Offsets
 from chaintag.core.spans import Tagged
 from chaintag.core.strings import Strings
-from chaintag.core.tables import Column, Table, TextTable, cells_of, slices
+from chaintag.core.tables import Column, Table, TextTable, as_list, slices
 from chaintag.document import Document
 from chaintag.formats.token_rows.rows import MAX_COLUMNS
 from chaintag.formats.writers import TABLE_WRITERS
@@ -104,5 +104,5 @@ def _with_blanks(owners: Offsets, entities: Table, documents: int) -> tuple[Offs
     """Return the entities' documents and cells, with an empty row for a document that has none."""
     owners = np.append(owners, np.setdiff1d(np.arange(documents), owners))
     blanks, order = [None] * (len(owners) - entities.size), owners.argsort(kind="stable")
-    columns = {name: cells_of(cells) + blanks for name, cells in entities.columns.items()}
+    columns = {name: as_list(cells) + blanks for name, cells in entities.columns.items()}
     return owners[order], Table(columns, len(owners)).take(order)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.core.arrays import Bytes, CodePoints, Offsets
+from chaintag.core.arrays import Bytes, Offsets
 from chaintag.core.spans import Tagged
 from chaintag.core.strings import Strings
 from chaintag.core.tables import TextTable
@@ -18,8 +18,7 @@ from chaintag.jit.strings import (
     put_bytes,
     put_character,
     put_escape,
-    put_text,
-    string_at,
+    put_string,
 )
 
 _TEXT, _ENTITIES, _RECORD_END = b'{"text": ', b', "entities": [', b"}\n"
@@ -97,44 +96,46 @@ def _write_records(records: _Records, entities: _Entities, out: Bytes) -> int:
     at = entity = 0
     count = len(records.texts.starts)
     for record in range(count):
-        at = _put_string(string_at(records.texts, record), out, put_bytes(_TEXT, out, at))
+        at = _put_quoted(records.texts, record, out, put_bytes(_TEXT, out, at))
         at, first = put_bytes(_ENTITIES, out, at), entity
         while entity < len(entities.documents) and entities.documents[entity] == record:
             at = put_bytes(_COMMA, out, at) if entity > first else at
             at, entity = _put_entity(entities, entity, out, at), entity + 1
         out[at], at = _BRACKET, at + 1
         for column in range(len(records.names.starts)):
-            at = put_text(string_at(records.names, column), out, at)
-            cell = string_at(records.cells, column * count + record)
-            at = put_text(cell, out, at) if records.are_json else _put_string(cell, out, at)
+            at = put_string(records.names, column, out, at)
+            if records.are_json:
+                at = put_string(records.cells, column * count + record, out, at)
+            else:
+                at = _put_quoted(records.cells, column * count + record, out, at)
         at = put_bytes(_RECORD_END, out, at)
     return at
 
 
 @routine
 def _put_entity(entities: _Entities, entity: int, out: Bytes, at: int) -> int:
-    start = string_at(entities.numbers, entity)
-    end = string_at(entities.numbers, len(entities.documents) + entity)
-    at = put_text(start, out, put_bytes(_START, out, at))
-    at = put_text(end, out, put_bytes(_END, out, at))
-    at = put_text(string_at(entities.labels, entity), out, put_bytes(_LABEL, out, at))
-    at = _put_string(string_at(entities.texts, entity), out, put_bytes(_ITS_TEXT, out, at))
-    if len(confidence := string_at(entities.confidences, entity)):
-        at = put_text(confidence, out, put_bytes(_CONFIDENCE, out, at))
-    at = put_text(string_at(entities.rests, entity), out, at)
+    at = put_string(entities.numbers, entity, out, put_bytes(_START, out, at))
+    at = put_string(
+        entities.numbers, len(entities.documents) + entity, out, put_bytes(_END, out, at)
+    )
+    at = put_string(entities.labels, entity, out, put_bytes(_LABEL, out, at))
+    at = _put_quoted(entities.texts, entity, out, put_bytes(_ITS_TEXT, out, at))
+    if entities.confidences.starts[entity] < entities.confidences.ends[entity]:
+        at = put_string(entities.confidences, entity, out, put_bytes(_CONFIDENCE, out, at))
+    at = put_string(entities.rests, entity, out, at)
     out[at] = _BRACE
     return at + 1
 
 
 @routine
-def _put_string(text: CodePoints, out: Bytes, at: int) -> int:
+def _put_quoted(strings: Strings, n: int, out: Bytes, at: int) -> int:
     """Write a string as `to_json` does."""
     out[at], at = _QUOTE, at + 1
-    for k in range(len(text)):
-        code = int64(text[k])
+    for k in range(strings.starts[n], strings.ends[n]):
+        code = int64(strings.characters[k])
         if (np.uint64(code - 0x20) < np.uint64(0x60)) & (code != _QUOTE) & (code != _BACKSLASH):
             out[at], at = code, at + 1
-        elif code == _QUOTE or code == _BACKSLASH:
+        elif (code == _QUOTE) | (code == _BACKSLASH):
             out[at], out[at + 1], at = _BACKSLASH, code, at + 2
         elif code < len(_SHORT_ESCAPES) and _SHORT_ESCAPES[code]:
             out[at], out[at + 1], at = _BACKSLASH, _SHORT_ESCAPES[code], at + 2

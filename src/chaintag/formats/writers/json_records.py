@@ -6,7 +6,6 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain
-from json.encoder import encode_basestring as _quoted
 from typing import Any
 
 from chaintag.document import Document, Entity, span_record

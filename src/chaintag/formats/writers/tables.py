@@ -6,16 +6,16 @@ import pickle
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from itertools import chain, groupby, islice
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 from chaintag.core.strings import Strings
-from chaintag.core.tables import Row, Table, cells_of
+from chaintag.core.tables import Row, Table, as_list
 from chaintag.errors import missing_extra
 from chaintag.formats.delimited import lift_cell_limit
 from chaintag.formats.writers.json_records import as_text, to_json
 from chaintag.formats.writers.workbooks import workbook_of
-from chaintag.util.batches import BATCH_BYTES, in_batches
+from chaintag.util.batches import BATCH_BYTES, as_batches, in_batches
 from chaintag.util.files import encoded
 
 T = TypeVar("T")
@@ -28,9 +28,7 @@ _GROUP = 500  # record batches in a row group
 
 
 def _tables(rows: Iterable[Row | Table]) -> Iterator[Table]:
-    run: Iterator[Any]
-    for is_table, run in groupby(rows, lambda row: isinstance(row, Table)):
-        yield from run if is_table else map(Table.of, in_batches(run, _BATCH))
+    return as_batches(rows, Table, lambda run: map(Table.of, in_batches(run, _BATCH)))
 
 
 def _spooled(batches: Iterable[T]) -> Iterator[T]:
@@ -68,7 +66,9 @@ def write_csv(
             yield lines
         else:  # they were written before a later column was known
             lift_cell_limit()
-            early = csv.DictReader(io.StringIO(lines.decode(), newline=""), names, delimiter=delimiter)
+            early = csv.DictReader(
+                io.StringIO(lines.decode(), newline=""), names, delimiter=delimiter
+            )
             yield csv_of_rows([[row.get(name, "") for name in columns] for row in early], delimiter)
 
 
@@ -96,7 +96,9 @@ def write_parquet(rows: Iterable[Row | Table], columns: Columns) -> Iterator[byt
         cells = {n: c.tolist() if isinstance(c, Strings) else c for n, c in table.columns.items()}
         for name, column in table.columns.items():
             is_text = isinstance(column, Strings) and columns.get(name) is None
-            found[name].add(pyarrow.string() if is_text else _type_of(cells[name], columns.get(name)))
+            found[name].add(
+                pyarrow.string() if is_text else _type_of(cells[name], columns.get(name))
+            )
         return Table(cells, table.size)
 
     tables = _spooled(map(with_types_noted, _tables(rows)))
@@ -147,7 +149,7 @@ def _record_batch(table: Table, schema: Any) -> Any:
         cells = table.columns.get(field.name, [None] * table.size)
         if field.type != pyarrow.string():
             return pyarrow.array(cells, field.type)
-        texts = [cell if type(cell) is str else as_text(cell) for cell in cells_of(cells)]
+        texts = [cell if type(cell) is str else as_text(cell) for cell in as_list(cells)]
         with suppress(UnicodeEncodeError):  # at a lone surrogate
             return pyarrow.array(texts, field.type)
         return pyarrow.array([text and encoded(text) for text in texts], field.type)

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from chaintag.core.schemes import OUTSIDE, Span
 from chaintag.jobs.sentences import Sentence
+from chaintag.schemes import OUTSIDE, Span
 
 Words = tuple[str, ...]
 

@@ -10,10 +10,10 @@ from chaintag.chain.inference import LinearChain
 from chaintag.chain.weights import zero_weights
 from chaintag.core.arrays import Flags, Floats
 from chaintag.core.nesting import outer_level
-from chaintag.core.schemes import OUTSIDE, Span, spans_from_tags
 from chaintag.document import Document
 from chaintag.jobs.checking.marginals import FOLDS, held_out_marginals
 from chaintag.jobs.sentences import Sentence, sentences_in
+from chaintag.schemes import OUTSIDE, Span, spans_from_tags
 from chaintag.text import align
 from chaintag.training.data.examples import Examples, prepare
 from chaintag.training.presets import recipe_for

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
-from chaintag.core.schemes import OUTSIDE
 from chaintag.document import Document
 from chaintag.errors import DataError
 from chaintag.formats import Corpus, ReadOptions, read_corpus
 from chaintag.formats.records import json_file
 from chaintag.formats.source import Purpose, Source
 from chaintag.formats.writers.json_records import label_studio_result
+from chaintag.schemes import OUTSIDE
 from chaintag.server.label_studio.tasks import Annotation, Task, document_of, time_of
 
 _NESTED = ReadOptions(nested=True)  # so that nothing is lost to a model that nests entities

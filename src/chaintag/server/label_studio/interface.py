@@ -7,11 +7,11 @@ from typing import Any
 
 from defusedxml import ElementTree
 
-from chaintag.core.schemes import OUTSIDE
 from chaintag.document import Document
 from chaintag.errors import DataError
 from chaintag.formats.records.fields import at_path
 from chaintag.formats.writers.json_records import label_studio_result
+from chaintag.schemes import OUTSIDE
 
 _TEMPLATE = 'Use <Labels name="label" toName="text"> with <Text name="text" value="$text"/>'
 

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from chaintag.core.schemes import Span
 from chaintag.document import Document
 from chaintag.errors import ChaintagError
 from chaintag.formats import ReadOptions, read_corpus
 from chaintag.jobs.sentences import Sentence
+from chaintag.schemes import Span
 from chaintag.server.labelling.records import line_of
 from chaintag.tagger.uncertainty import identity
 from chaintag.text import TokenizerSettings, align

@@ -6,10 +6,10 @@ from itertools import count
 from pathlib import Path
 
 from chaintag.core.nesting import in_order, levels_of
-from chaintag.core.schemes import Span
 from chaintag.document import Document, Entity, without_overlaps
 from chaintag.formats.writers.columns import write_conll
 from chaintag.jobs.sentences import Sentence
+from chaintag.schemes import Span
 from chaintag.server.labelling.records import line_of
 from chaintag.tagger.batches import with_entities
 from chaintag.util.files import atomic_write, encoded, remove_temporaries

@@ -6,12 +6,12 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from chaintag.core.schemes import OUTSIDE, Span
 from chaintag.document import without_overlaps
 from chaintag.errors import ChaintagError, UsageError
 from chaintag.formats import ReadOptions
 from chaintag.jobs.sentences import Sentence
 from chaintag.rules.sources import read_rules
+from chaintag.schemes import OUTSIDE, Span
 from chaintag.server.labelling.answer_retrainer import MODEL, AnswerRetrainer
 from chaintag.server.labelling.answers import ACCEPTED, Answers
 from chaintag.server.labelling.choosing import HELD_OUT_EVERY, Choice

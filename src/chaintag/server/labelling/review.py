@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from chaintag.core.schemes import Span
 from chaintag.document import Document
 from chaintag.errors import ChaintagError, warn
 from chaintag.formats import ReadOptions
 from chaintag.jobs.checking.suspects import find_suspects, with_tokens
 from chaintag.jobs.sentences import Sentence, sentences_in
+from chaintag.schemes import Span
 from chaintag.server.labelling.answers import Answers, digest
 from chaintag.server.labelling.corrected_data import CorrectedData
 from chaintag.server.labelling.task import Task

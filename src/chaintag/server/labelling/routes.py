@@ -10,10 +10,10 @@ from typing import Any, Literal
 from fastapi import APIRouter
 from pydantic import Field
 
-from chaintag.core.schemes import Span
 from chaintag.document import Document
 from chaintag.errors import ChaintagError
 from chaintag.jobs.sentences import Sentence
+from chaintag.schemes import Span
 from chaintag.server.http.errors import HttpError
 from chaintag.server.http.json_route import JsonRoute
 from chaintag.server.labelling.answers import Answer

@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Any
 
-from chaintag.core.schemes import Span
 from chaintag.jobs.sentences import Sentence
+from chaintag.schemes import Span
 from chaintag.server.http.errors import HttpError
 from chaintag.server.labelling.answers import Answers
 

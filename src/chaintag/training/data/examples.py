@@ -13,13 +13,13 @@ from chaintag.chain.transitions import MAX_LABELS, barred_rows
 from chaintag.chain.weights import blocks
 from chaintag.core.arrays import Flags, Floats, Ids, Offsets, gather_ranges, offsets_of
 from chaintag.core.labels import Labels
-from chaintag.core.schemes import OUTSIDE, Span, split_tag
 from chaintag.core.token_batch import TokenBatch
 from chaintag.document import Document
 from chaintag.errors import DataError
 from chaintag.evaluation import score_documents
 from chaintag.features.extraction import discover
 from chaintag.features.space import FeatureSpace
+from chaintag.schemes import OUTSIDE, Span, split_tag
 from chaintag.tagger.batches import columns_of
 from chaintag.tagger.decoder import Decoder, voted_path
 from chaintag.tagger.given_tokens import batch_of_documents

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from chaintag.core.arrays import Offsets
-from chaintag.core.schemes import OUTSIDE
 from chaintag.errors import warn
 from chaintag.evaluation import score
+from chaintag.schemes import OUTSIDE
 from chaintag.training.fitting import final_weights
 from chaintag.training.teachers.student import Student
 

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from chaintag.core.schemes import OUTSIDE
 from chaintag.document import Document
 from chaintag.errors import UsageError
 from chaintag.formats.entity_strings import EntityString, entity_string
+from chaintag.schemes import OUTSIDE
 from chaintag.training.teachers.passages import stretch
 from chaintag.util.options import Named
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from chaintag.core.schemes import OUTSIDE, Span, has_prefix, spans_from_tags, split_tag
 from chaintag.document import Document, Entity
 from chaintag.errors import DataError
 from chaintag.features.dense.spacing import joined_numbers, sentence_as_written
 from chaintag.features.dense.transformer import Subwords, Transformer
+from chaintag.schemes import OUTSIDE, Span, has_prefix, spans_from_tags, split_tag
 from chaintag.text import TokenizerSettings, align
 from chaintag.training.teachers.teacher import Teacher
 

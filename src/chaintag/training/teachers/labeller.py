@@ -11,12 +11,12 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
-from chaintag.core.schemes import OUTSIDE, Span
 from chaintag.document import Document, Entity, without_overlaps
 from chaintag.errors import DataError, warn
 from chaintag.features.dense.disk_cache import DiskCache
 from chaintag.features.dense.encoder import CHUNK_TOKENS
 from chaintag.features.dense.spacing import has_unspaced_script
+from chaintag.schemes import OUTSIDE, Span
 from chaintag.tagger.batches import with_entities
 from chaintag.training.teachers.chat import ChatTeacher
 from chaintag.training.teachers.passages import Passage, moved, passages_of, without_stretches

@@ -2,20 +2,19 @@
 
 import math
 import secrets
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import TypeVar
 
 from chaintag.chain.weights import zero_weights
 from chaintag.core.labels import Labels
 from chaintag.core.nesting import in_order
-from chaintag.core.schemes import OUTSIDE
 from chaintag.core.spans import Tagged
 from chaintag.document import Document, Entity
 from chaintag.errors import UsageError
 from chaintag.formats import ReadOptions
 from chaintag.rules.sources import read_rules
+from chaintag.schemes import OUTSIDE
 from chaintag.tagger.batches import of_types, with_entities
 from chaintag.tagger.constraints import constrained_entities
 from chaintag.tagger.decoder import Decoder, Scored
@@ -28,7 +27,6 @@ from chaintag.training.teachers.labeller import Labelled, Labeller
 from chaintag.training.teachers.opening import open_teacher
 from chaintag.training.teachers.unlabelled import split_text
 from chaintag.util.options import Named
-
 
 
 class _TeacherDecoder(Decoder):

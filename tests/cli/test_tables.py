@@ -41,7 +41,8 @@ def tag(tagger, tmp_path):
         path = tmp_path / name
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
         job = Job(to=to, reading=ReadOptions(**reading))
-        return (b"" if to == "parquet" else "").join(job.output(tagger, [job.open(str(path))]))
+        written = b"".join(job.output(tagger, [job.open(str(path))]))
+        return written if to == "parquet" else written.decode()
 
     return tag
 

@@ -30,14 +30,21 @@ class Spans(NamedTuple):
     ids: Sequence[str | None] = ()  # of the terms that matched; may be shorter than `names`
 
     @classmethod
-    def of(cls, stretches: Iterable[Stretch], text_offsets: Offsets) -> "Spans":
+    def at(
+        cls, starts: Offsets, ends: Offsets, types: Offsets, names: list[str], text_offsets: Offsets
+    ) -> "Spans":
         """Return spans that are certain, given their places among the batch's characters."""
+        documents, no_tokens = text_offsets.searchsorted(starts, "right") - 1, np.zeros_like(starts)
+        return cls(documents, no_tokens, no_tokens, starts, ends, types, np.ones(len(ends)), names)
+
+    @classmethod
+    def of(cls, stretches: Iterable[Stretch], text_offsets: Offsets) -> "Spans":
+        """Do the same for spans that come one by one."""
         kinds: dict[tuple[str, str | None], int] = {}
         rows = [(a, b, kinds.setdefault((label, id), len(kinds))) for a, b, label, id in stretches]
         starts, ends, types = np.array(rows, np.int64).reshape(-1, 3).T.copy()
-        documents, no_tokens = text_offsets.searchsorted(starts, "right") - 1, np.zeros_like(starts)
-        arrays = documents, no_tokens, no_tokens, starts, ends, types, np.ones(len(rows))
-        return cls(*arrays, [label for label, _ in kinds], [id for _, id in kinds])
+        spans = cls.at(starts, ends, types, [label for label, _ in kinds], text_offsets)
+        return spans._replace(ids=[id for _, id in kinds])
 
     @property
     def size(self) -> int:

@@ -291,9 +291,13 @@ class Decoder:
         work: Callable[[Sequence[Document]], T],
         items: Iterable[Item],
         threads: int | None,
+        scale: int = 1,
     ) -> Iterator[T]:
-        """Cut a stream into batches, and yield the result of `work` on each, in order."""
-        batches = document_batches(items, self._batch_characters)
+        """Cut a stream into batches, and yield the result of `work` on each, in order.
+
+        The batches are `scale` times the usual size.
+        """
+        batches = document_batches(items, scale * self._batch_characters)
         return ordered_map(work, batches, self.usable_threads(threads))
 
     def usable_threads(self, threads: int | None) -> int:

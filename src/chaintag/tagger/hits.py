@@ -124,8 +124,8 @@ def _fringes(decoder: Decoder, scored: Scored) -> Spans:
     is_likely = decoder.posterior(scored, scored.path).outside[beside] < 1 - _LIKELY
     is_word = characters().kinds[batch.characters[batch.starts[beside]]] <= UNSPACED
     firsts = firsts[is_likely & is_word]
-    edges = zip(batch.starts[firsts].tolist(), batch.ends[firsts + 1].tolist(), strict=True)
-    return Spans.of(((start, end, OUTSIDE, None) for start, end in edges), batch.text_offsets)
+    edges = batch.starts[firsts], batch.ends[firsts + 1]
+    return Spans.at(*edges, np.zeros_like(firsts), [OUTSIDE], batch.text_offsets)
 
 
 def _values_in(text: str) -> Iterator[tuple[int, int]]:

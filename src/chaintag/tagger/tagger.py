@@ -349,7 +349,8 @@ def tag_batches(
     def tagged(documents: Sequence[Document]) -> Tagged:
         return decoder.tagged(documents, decoder.score(documents, fixed=options.fixed), options)
 
-    return decoder.map_batches(tagged, items, threads)
+    # Writing a batch takes Python some time, however small it is.
+    return decoder.map_batches(tagged, items, threads, scale=4)
 
 
 def tag_documents(

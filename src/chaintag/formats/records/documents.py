@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import compress
 from typing import Any
 
-from chaintag.document import Document
+from chaintag.document import Document, unchecked_document
 from chaintag.formats.entity_strings import with_offsets
 from chaintag.formats.findings import Reading
 from chaintag.formats.given_tokens import token_edges
@@ -21,6 +21,7 @@ from chaintag.formats.records.fields import (
     Fields,
     holds_tags,
     null_text_field,
+    plain_text_field,
     span_fields,
     text_field,
     token_field,
@@ -55,10 +56,10 @@ _NAMES_LABELS = re.compile("span|entit|^ents|label|ner|annot|gold")  # unlike se
 
 def read_records(values: Iterable[Value], source: Source, *, are_rows: bool = False) -> Reading:
     """Read a document from each record in these values. In a table, a blank cell is no label."""
-    entries = (entry for line, value in values for entry in entries_in(value, source, line))
     if not source.reads_labels:
-        return Reading(_without_labels(entries, source))
-    usable, options = annotated(list(entries), source, are_rows=are_rows)
+        return Reading(_without_labels(values, source))
+    entries = [entry for line, value in values for entry in entries_in(value, source, line)]
+    usable, options = annotated(entries, source, are_rows=are_rows)
     source = source.with_options(options)
     take_proven_fields(usable, source)
     tagged, description = _with_tags(usable, source)
@@ -74,12 +75,16 @@ def read_records(values: Iterable[Value], source: Source, *, are_rows: bool = Fa
     return Reading(documents, description=description, advice=advice, unread_labels=unread)
 
 
-def _without_labels(entries: Iterable[Entry], source: Source) -> Iterator[Document]:
-    description = ""
-    for entry in entries:
-        if found := source.attempt(_bare_document, entry, source, description):
-            document, description = found
-            yield document
+def _without_labels(values: Iterable[Value], source: Source) -> Iterator[Document]:
+    description, given = "", source.options.text_field
+    for line, value in values:
+        if description and (key := plain_text_field(value, given)):
+            yield unchecked_document(value.pop(key), [], None, False, value, source.name, line)
+            continue
+        for entry in entries_in(value, source, line):
+            if found := source.attempt(_bare_document, entry, source, description):
+                document, description = found
+                yield document
 
 
 def _bare_document(entry: Entry, source: Source, description: str) -> tuple[Document, str]:

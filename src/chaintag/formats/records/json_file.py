@@ -54,9 +54,31 @@ def read_values(source: Source, decoder: json.JSONDecoder = _PLAIN_DECODER) -> I
         yield 1, _python_list(source.whole()[match.end() :], source)
     elif not is_list(source) and not _SPREAD.search(_opening(source).replace("\r", "\n")):
         for number, line in enumerate(source.lines(), 1):
-            yield from source.attempt(list, _values_in(line, None, number, source, decoder)) or ()
+            if record := _only_record(line, decoder):
+                yield number, record
+            else:
+                values = _values_in(line, None, number, source, decoder)
+                yield from source.attempt(list, values) or ()
     else:
         yield from _values_in("", source.normalised(), 1, source, decoder)
+
+
+def _only_record(line: str, decoder: json.JSONDecoder) -> Any:
+    """Return the object that fills a line, as most lines have one. For any other, return None."""
+    try:
+        value, end = decoder.raw_decode(line)
+    except (ValueError, RecursionError):
+        return None
+    is_record = end == len(line) and type(value) is dict
+    return value if is_record and not _is_too_deep(value, line, 0, end) else None
+
+
+def _is_too_deep(value: Any, text: str, start: int, end: int) -> bool:
+    """Most records are flat, and few have so many brackets that they must be walked."""
+    if type(value) is dict and {list, dict}.isdisjoint(map(type, value.values())):
+        return False
+    brackets = text.count("[", start, end) + text.count("{", start, end)
+    return brackets > MAX_DEPTH and is_too_deep(value)
 
 
 def _python_list(text: str, source: Source) -> Any:
@@ -106,7 +128,7 @@ def _values_in(
             raise _invalid("a number is too long", line, source) from error
         if at - done > MAX_RECORD:
             raise source.too_long("record", line)
-        if text.count("[", done, at) + text.count("{", done, at) > MAX_DEPTH and is_too_deep(value):
+        if _is_too_deep(value, text, done, at):
             raise source.too_deep(line)
         yield line, value
     if in_list:

@@ -1,5 +1,6 @@
 """Tagged batches as JSONL: what `write_jsonl` gives for their documents, with no object made."""
 
+import os
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -26,6 +27,7 @@ _START, _END, _LABEL = b'{"start": ', b', "end": ', b', "label": '
 _ITS_TEXT, _CONFIDENCE, _COMMA = b', "text": ', b', "confidence": ', b", "
 _QUOTE, _BACKSLASH, _BRACE, _BRACKET = map(ord, '"\\}]')
 _SHORT_ESCAPES = b"\0\0\0\0\0\0\0\0btn\0fr"  # of the first control characters
+_BOUNDARY = os.urandom(16).hex()  # a string that no document holds
 _SYNTAX = 30  # as many characters have room for all punctuation and numbers of an object
 
 
@@ -68,8 +70,12 @@ def _records(tagged: Tagged) -> _Records:
         if len(strings) == len(columns) and OWN_FIELDS.isdisjoint(columns):
             names = Strings.of([f", {to_json(name)}: " for name in columns])
             return _Records(texts, names, Strings.between(*packed(strings or [names])), False)
-    fields = map(other_fields, documents)
-    members = [f", {to_json(each)[1:-1]}" if each else "" for each in fields]
+    # One call of the encoder takes a fifth of the time of one for each document.
+    objects = [each for d in documents for each in (dict(other_fields(d)), _BOUNDARY)]
+    written = to_json(objects)[1:-1] + ", "
+    members = [
+        f", {each[1:]}" * (each != "{") for each in written.split(f'}}, "{_BOUNDARY}", ')[:-1]
+    ]
     return _Records(texts, Strings.of([""]), Strings.of(members), True)
 
 

@@ -1,7 +1,7 @@
 """The built-in rules: a regular expression finds candidates, and a library confirms them."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
 import numpy as np
@@ -11,7 +11,7 @@ from chaintag.core.token_batch import TokenBatch
 from chaintag.errors import UsageError
 from chaintag.features.patterns import compile_regex
 from chaintag.rules.builtin import addresses, dates, numbers, phones
-from chaintag.rules.builtin.ascii_text import AsciiText, Detector
+from chaintag.rules.builtin.ascii_text import AsciiText, Detector, Span
 
 _PLAIN: dict[str, Callable[[], Detector]] = {
     "email": addresses.email,
@@ -33,6 +33,7 @@ PERSONAL_TYPES = ("EMAIL", "URL", "IP", "CARD", "IBAN", "SSN", "PHONE")
 # The type of each detector of `personal_data`.
 PERSONAL_LABELS = (*PERSONAL_TYPES, "PHONE")
 
+_REGION = 3000  # characters that take as long to search as a search takes to start
 _UUID, _UUID_LENGTH = re.compile(rb"(?i)[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}"), 36
 
 
@@ -60,11 +61,11 @@ class Detectors:
         Matches may overlap, also those of one detector.
         """
         view = AsciiText(batch)
-        first = self._any.search(view.text)  # most texts have no candidate, and one pass shows it
         rows = [
             (*span, number)
-            for number, (regex, confirm) in enumerate(self._detectors if first else ())
-            for candidate in regex.finditer(view.text, first.start())
+            for region in self._regions(view.text)
+            for number, (regex, confirm) in enumerate(self._detectors)
+            for candidate in regex.finditer(view.text, *region)
             for span in confirm(view.text, *candidate.span())
             if not _is_in_uuid(view.text, *span)
         ]
@@ -72,6 +73,13 @@ class Detectors:
         if rows:
             found[:, 0], found[:, 1] = view.in_batch(found[:, 0], found[:, 1])
         return found
+
+    def _regions(self, text: bytes) -> Iterator[Span]:
+        """Yield stretches that hold all candidates. Most texts have none, and one pass shows it."""
+        end = 0
+        while first := self._any.search(text, end):
+            end = text.find(b"\0", first.end() + _REGION) % (len(text) + 1)  # -1 becomes the end
+            yield first.start(), end
 
 
 def _is_in_uuid(text: bytes, start: int, end: int) -> bool:

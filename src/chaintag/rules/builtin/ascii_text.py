@@ -4,12 +4,11 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from functools import cache
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from chaintag.core.arrays import Bytes, Offsets, code_points
+from chaintag.core.arrays import Bytes, CodePoints, Offsets, code_points
 from chaintag.core.characters import (
     CASELESS,
     DIGIT,
@@ -22,6 +21,7 @@ from chaintag.core.characters import (
     characters,
 )
 from chaintag.core.token_batch import TokenBatch
+from chaintag.jit import direct_kernel
 
 # In patterns: any letter outside ASCII, of a script with spaces and of one without.
 LETTER, UNSPACED_LETTER = r"\x01", r"\x02"
@@ -50,8 +50,9 @@ class AsciiText:
     """The texts of a batch without their invisible characters, and with a NUL between two texts."""
 
     def __init__(self, batch: TokenBatch) -> None:
-        joined, self._bounds = _table().take(batch.characters).tobytes(), batch.text_offsets
-        self._whole = b"\0".join([joined[a:b] for a, b in pairwise(self._bounds.tolist())])
+        self._bounds = bounds = batch.text_offsets
+        whole = np.empty(len(batch.characters) + len(bounds), np.uint8)
+        self._whole = whole[: _transcribe(batch.characters, bounds, _table(), whole)].tobytes()
         self.text = self._whole.replace(bytes([_INVISIBLE]), b"")
 
     def in_batch(self, starts: Offsets, ends: Offsets) -> tuple[Offsets, Offsets]:
@@ -62,6 +63,15 @@ class AsciiText:
         separators = self._bounds[1:] + np.arange(len(self._bounds) - 1)
         passed = separators.searchsorted(starts)
         return starts - passed, ends - passed
+
+
+@direct_kernel
+def _transcribe(characters: CodePoints, offsets: Offsets, table: Bytes, out: Bytes) -> int:
+    for text in range(len(offsets) - 1):
+        for at in range(offsets[text], offsets[text + 1]):
+            out[at + text] = table[characters[at]]
+        out[offsets[text + 1] + text] = 0
+    return max(len(out) - 2, 0)
 
 
 def digit_groups(text: bytes, start: int, end: int) -> list[Span]:

@@ -16,7 +16,7 @@ from chaintag.rules.builtin.dates import end_of_date
 _GAP = rf"(?:\)?{GAP}(?:/[ \t]*)?\(?)"
 _NORTH_AMERICAN = rf"(?:1{_GAP})?\(?\d{{3}}{_GAP}\d{{3}}{_GAP}\d{{4}}"
 _INTERNATIONAL = r"\+ ?\(?\d"
-_WITH_TRUNK_ZERO = r"\(?0\d"
+_WITH_TRUNK_ZERO = rf"\(?0\d(?:{_GAP}\d){{8}}"  # ten digits, or each year would be a candidate
 _OPENING = re.compile(rb"(?:\(?\+ ?)?\(?\Z")
 _EXTENSION = re.compile(rb"(?i),? ?(?:x|ext\.?|extension|;ext=) ?\d{1,6}(?!\d)")
 _CUE = rb"(?i:tel|phone|fax|mob|mobile|cell|call)"

@@ -120,7 +120,7 @@ def test_a_doubtful_text_has_a_row_even_without_entities(model, tmp_path):
 
 def test_values_of_other_types_are_no_formulas():
     cells = {"a": timedelta(days=-1), "b": -math.inf, "c": -2.5e-09, "d": Decimal("-1.50")}
-    [row] = rows_of("".join(write_csv([cells], cells)))
+    [row] = rows_of(b"".join(write_csv([cells], cells)).decode())
     assert list(row.values()) == ["'-1 day, 0:00:00", "'-inf", "-2.5e-09", "-1.50"]
 
 
@@ -149,7 +149,7 @@ def test_null_texts_in_jsonl(tag, field):
 
 def test_no_cell_is_a_formula_and_numbers_stay():
     cells = ["=1+1", "+44 20", "-A1", "@x", "\t=1", "-1+1", "-5", "+1.5e3", "-1,5", -2, "a=b"]
-    written = "".join(write_csv([{"=n": cell} for cell in cells], {"=n": None}))
+    written = b"".join(write_csv([{"=n": cell} for cell in cells], {"=n": None})).decode()
     assert [row["'=n"] for row in rows_of(written)] == [
         *(f"'{cell}" for cell in cells[:6]),
         *map(str, cells[6:]),

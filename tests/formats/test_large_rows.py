@@ -12,7 +12,6 @@ from chaintag.errors import DataError
 from chaintag.formats import ReadOptions, decoding, open_input, source
 from chaintag.formats.writers import TABLE_WRITERS
 from chaintag.tagger.batches import document_batches
-from chaintag.util import batches
 
 TEXT = "Ann left Rome today."
 
@@ -35,9 +34,8 @@ def test_parquet_is_read_a_few_large_rows_at_a_time(tmp_path, is_repeated):
 
 
 @pytest.mark.parametrize("to", ["csv", "parquet"])
-def test_tables_are_written_a_few_large_rows_at_a_time(monkeypatch, to):
+def test_tables_are_written_a_few_large_rows_at_a_time(to):
     pytest.importorskip("pyarrow.parquet")
-    monkeypatch.setattr(batches, "BATCH_BYTES", 1 << 20)
     rows = ({"blob": [str(row).ljust(100_000, "x")]} for row in range(400))
     assert peak_of(TABLE_WRITERS[to](rows, {"blob": None})) < 20_000_000
 

@@ -17,6 +17,8 @@ from chaintag.util.batches import size_of
 Column = Strings | NDArray[Any] | list[Any]  # an array holds numbers
 Row = Mapping[str, Any]
 
+TABLE_BYTES = 1 << 19  # what a table of a stream holds; as code points it takes four times that
+
 _CELL_BYTES = 8
 
 

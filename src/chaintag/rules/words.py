@@ -83,7 +83,7 @@ def _learn(code: int, alphabet: _Alphabet) -> None:
     if _WORD.fullmatch(character):
         kinds = (n for n, more in enumerate(["a", "1", ""]) if _WORD.fullmatch(character + more))
         alphabet.opens[code] = 1 << next(kinds)
-    fits = (bool(_WORD.fullmatch(opening + character)) for opening in _OPENINGS)
+    fits = (_WORD.match(opening + character).end() == 2 for opening in _OPENINGS)
     alphabet.continues[code] = sum(fit << kind for kind, fit in enumerate(fits))
     hashes = (blake2b(ord(c).to_bytes(4), digest_size=7).digest() for c in _folded(character))
     alphabet.values[code] = sum(map(int.from_bytes, hashes))

@@ -5,21 +5,22 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import chain
 from typing import Any
 
-from chaintag.document import Document
+import numpy as np
+
+from chaintag.core.tables import TABLE_BYTES, Item, Items, Table, as_list, items_of
 from chaintag.errors import DataError, missing_extra
-from chaintag.formats.delimited import SAMPLE_ROWS
 from chaintag.formats.findings import Reading
 from chaintag.formats.names import named
 from chaintag.formats.records.fields import Fields, at_path
 from chaintag.formats.records.partitions import with_partitions
-from chaintag.formats.records.text_column import read_table
+from chaintag.formats.records.text_column import Block, numbered_rows, read_table, sampled
 from chaintag.formats.records.text_rows import holds_texts
 from chaintag.formats.source import MAX_RECORD, Source
 from chaintag.formats.token_rows.documents import read_rows
 from chaintag.formats.token_rows.rows import Break, Rows, check_width
+from chaintag.formats.writers.tables import arrow
 from chaintag.util.batches import BATCH_BYTES, in_batches
 
 # The rows of a Parquet file that are read at a time. They are few, since the file's own sizes
@@ -37,16 +38,20 @@ def read(source: Source) -> Reading:
     schema, batches = open_parquet(source)
     with _as_damage(source):
         details = json.loads((schema.metadata or {}).get(b"huggingface", "{}"))
-        rows = (row for batch in batches for row in batch.to_pylist())
+        groups = in_batches(batches, size=lambda b: b.nbytes, limit=TABLE_BYTES, is_stream=True)
+        tables = (
+            Table(arrow().Table.from_batches(group).to_pydict(), sum(map(len, group)))
+            for group in groups
+        )
         features = at_path(details, "info.features")
-        reading = with_partitions(_read(rows, features, source, schema.names), source)
+        reading = with_partitions(_read(tables, features, source, schema.names), source)
 
-    def documents() -> Iterator[Document]:
+    def items() -> Iterator[Item]:
         with _as_damage(source):
-            yield from reading.documents
+            yield from items_of(reading.documents)
 
     types = dict(zip(schema.names, schema.types, strict=True))
-    return replace(reading, documents=documents(), column_types=types)
+    return replace(reading, documents=Items(items()), column_types=types)
 
 
 def open_parquet(source: Source) -> tuple[Any, Iterator[Any]]:
@@ -118,17 +123,16 @@ def _is_dataset(data: Any) -> bool:
 def read_frame(native: Any, source: Source) -> Reading:
     """Read such an object. A row's number stands in for a line in messages."""
     if _is_dataset(native):
-        return _read(
-            native.with_format(None), native.features and native.features.to_dict(), source
-        )
+        tables = map(Table.of, in_batches(native.with_format(None)))
+        return _read(tables, native.features and native.features.to_dict(), source)
     import narwhals
 
     try:
         frame = narwhals.from_native(with_named_index(native), eager_only=True)
     except narwhals.exceptions.DuplicateError as error:
         raise source.error("some columns have the same name", "Rename them") from error
-    names, rows = frame.columns, zip(*map(cells_of, frame.iter_columns()), strict=True)
-    return _read((dict(zip(names, row, strict=True)) for row in rows), None, source)
+    columns = dict(zip(map(str, frame.columns), map(cells_of, frame.iter_columns()), strict=True))
+    return _read([Table(columns, len(frame))] * bool(len(frame)), None, source)
 
 
 def cells_of(column: Any) -> list[Any]:
@@ -153,23 +157,21 @@ def with_named_index(frame: Any) -> Any:
 
 
 def _read(
-    rows: Iterable[Fields], features: Any, source: Source, stated: Sequence[str] = ()
+    tables: Iterable[Table], features: Any, source: Source, stated: Sequence[str] = ()
 ) -> Reading:
-    rest = (_checked(_plain(row, features), line, source) for line, row in enumerate(rows, 1))
-    first = next(in_batches(rest, SAMPLE_ROWS), [])
-    numbered = enumerate(chain(first, rest), 1)
+    first, blocks = sampled(_blocks(tables, features if isinstance(features, dict) else {}, source))
     names = list(first[0] if first else dict.fromkeys(stated))
     if not _holds_tokens(names, first, source):
-        return read_table(numbered, names, source)
+        return read_table(blocks, names, source)
     cells = (
         (line, ["" if row.get(name) is None else str(row[name]) for name in names])
-        for line, row in numbered
+        for line, row in numbered_rows(blocks)
     )
     table = ((line, row if any(row) else Break.SENTENCE) for line, row in cells)
     return read_rows(Rows(table, len(names), names), source)
 
 
-def _holds_tokens(names: list[str], rows: list[Fields], source: Source) -> bool:
+def _holds_tokens(names: list[str], rows: Sequence[Fields], source: Source) -> bool:
     """Return whether a table has a token a row, as its columns' names say."""
     options = source.options
     cells = [[row.get(name) for name in names] for row in rows]
@@ -180,10 +182,21 @@ def _holds_tokens(names: list[str], rows: list[Fields], source: Source) -> bool:
     return bool(options.columns or (words and (words != ["text"] or named("tag", names))))
 
 
-def _checked(row: Fields, line: int, source: Source) -> Fields:
-    if any(isinstance(value, str) and len(value) > MAX_RECORD for value in row.values()):
-        raise source.too_long("record", line)
-    return row
+def _blocks(tables: Iterable[Table], features: Fields, source: Source) -> Iterator[Block]:
+    """Yield the tables with their cells in Python's types, and with their rows' numbers."""
+    line = 1
+    for table in tables:
+        columns = {}
+        for name, column in table.columns.items():
+            cells, feature = as_list(column), features.get(name)
+            kinds = set(map(type, cells)) - {type(None)}
+            is_plain = kinds <= {str} or (kinds == {int} and not feature)
+            columns[name] = cells = cells if is_plain else [_plain(cell, feature) for cell in cells]
+            lengths = [len(cell) if isinstance(cell, str) else 0 for cell in cells]
+            if (longest := max(lengths, default=0)) > MAX_RECORD:
+                raise source.too_long("record", line + lengths.index(longest))
+        yield np.arange(line, line + table.size), Table(columns, table.size)
+        line += table.size
 
 
 def _plain(value: Any, feature: Any) -> Any:

@@ -69,7 +69,7 @@ def _only_record(line: str, decoder: json.JSONDecoder) -> Any:
         value, end = decoder.raw_decode(line)
     except (ValueError, RecursionError):
         return None
-    is_record = end == len(line) and type(value) is dict
+    is_record = end == len(line) <= MAX_RECORD and type(value) is dict
     return value if is_record and not _is_too_deep(value, line, 0, end) else None
 
 

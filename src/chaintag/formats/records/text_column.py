@@ -17,7 +17,7 @@ from chaintag.formats.delimited import SAMPLE_ROWS
 from chaintag.formats.findings import Reading
 from chaintag.formats.names import plain, spelled_like
 from chaintag.formats.records.documents import read_records
-from chaintag.formats.records.entries import Value, unpacked
+from chaintag.formats.records.entries import unpacked
 from chaintag.formats.records.fields import (
     TEXT_FIELDS,
     Fields,
@@ -35,40 +35,44 @@ from chaintag.util.batches import in_batches
 Block = tuple[Offsets, Table]  # rows, with the line of each
 
 
-def read_table(rows: Iterable[Value], names: Sequence[str], source: Source) -> Reading:
-    """Read a document from each row: with its labels if they are wanted, else its other cells."""
-    if source.reads_labels:
-        return read_records(rows, source, are_rows=True)
-    batches = (zip(*batch, strict=True) for batch in in_batches(rows, 2000))
-    return read_texts(((np.array(a), Table.of(b)) for a, b in batches), names, source)
-
-
-def read_texts(
+def read_table(
     blocks: Iterable[Block], names: Sequence[str], source: Source, *, may_be_text: bool = False
 ) -> Reading:
-    """Read a text from each row, with its other cells.
+    """Read a document from each row: with its labels if they are wanted, else with its other cells.
 
     `may_be_text` says that the file could be plain text which was mistaken for a table.
     """
-    return Reading(Items(_texts(iter(blocks), names, source, may_be_text)))
+    if source.reads_labels:
+        return read_records(numbered_rows(blocks), source, are_rows=True)
+    return Reading(Items(_texts(blocks, names, source, may_be_text)))
 
 
-def numbered_rows(blocks: Iterable[Block]) -> Iterator[Value]:
+def sampled(blocks: Iterable[Block]) -> tuple[list[dict[str, Any]], Iterator[Block]]:
+    """Return the first rows, which a table is judged by, and all the blocks."""
+    read, rest = list[Block](), iter(blocks)
+
+    def rows() -> Iterator[dict[str, Any]]:
+        for lines, table in rest:
+            read.append((lines, table))
+            yield from table.take(np.arange(min(table.size, SAMPLE_ROWS))).rows()
+
+    return next(in_batches(rows(), SAMPLE_ROWS), []), chain(iter(read), rest)
+
+
+def numbered_rows(blocks: Iterable[Block]) -> Iterator[tuple[int, dict[str, Any]]]:
     for lines, table in blocks:
         yield from zip(lines.tolist(), table.rows(), strict=True)
 
 
 def _texts(
-    rest: Iterator[Block], names: Sequence[str], source: Source, may_be_text: bool
+    blocks: Iterable[Block], names: Sequence[str], source: Source, may_be_text: bool
 ) -> Iterator[Item]:
-    first = next(in_batches(rest, size=lambda block: block[1].size, limit=SAMPLE_ROWS), [])
-    heads = (table.take(np.arange(min(table.size, SAMPLE_ROWS))) for _, table in first)
-    sample = next(in_batches(chain.from_iterable(map(Table.rows, heads)), SAMPLE_ROWS), [])
+    sample, blocks = sampled(blocks)
     if _is_structured(names, sample, source):
-        yield from read_records(numbered_rows(chain(first, rest)), source).documents
+        yield from read_records(numbered_rows(blocks), source).documents
         return
     column = text_column(names, sample, source, may_be_text=may_be_text)
-    for lines, table in chain(first, rest):
+    for lines, table in blocks:
         others = dict(table.columns)
         texts = others.pop(column, None)
         if isinstance(texts, list) and all(type(text) is str or text is None for text in texts):

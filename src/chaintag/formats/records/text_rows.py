@@ -5,11 +5,12 @@ from collections.abc import Iterable, Sequence
 from itertools import chain, count
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from chaintag.formats.delimited import Dialect, ranked_dialects
 from chaintag.formats.findings import Reading
 from chaintag.formats.names import named, spelled_like
 from chaintag.formats.options import ReadOptions
-from chaintag.formats.records.documents import read_records
 from chaintag.formats.records.fields import (
     SPAN_FIELDS,
     TEXT_FIELDS,
@@ -20,7 +21,7 @@ from chaintag.formats.records.fields import (
 )
 from chaintag.formats.records.partitions import with_partitions
 from chaintag.formats.records.span_lists import holds_spans
-from chaintag.formats.records.text_column import numbered_rows, read_texts
+from chaintag.formats.records.text_column import Block, read_table
 from chaintag.formats.source import Source
 from chaintag.formats.tags import is_tag
 from chaintag.formats.token_rows.signature import is_running_text, usual_width
@@ -118,9 +119,14 @@ def read(source: Source) -> Reading:
     sheet = find_sheet(source)
     tables = (data_of(rows, kinds, sheet) for rows, kinds in sheet_rows(sheet, source))
     if source.reads_labels:  # an empty row has no labels, but it counts among those that are tagged
-        filled = (row for row in numbered_rows(tables) if "".join(row[1].values()).strip())
-        return with_partitions(read_records(filled, source, are_rows=True), source)
-    return with_partitions(read_texts(tables, sheet.keys, source, may_be_text=True), source)
+        tables = (_without_empty_rows(block) for block in tables)
+    return with_partitions(read_table(tables, sheet.keys, source, may_be_text=True), source)
+
+
+def _without_empty_rows(block: Block) -> Block:
+    lines, table = block
+    filled = np.flatnonzero([bool("".join(row.values()).strip()) for row in table.rows()])
+    return lines[filled], table.take(filled)
 
 
 def find_sheet(source: Source) -> Sheet:

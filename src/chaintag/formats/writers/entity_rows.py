@@ -8,11 +8,10 @@ import numpy as np
 from chaintag.core.arrays import Offsets
 from chaintag.core.spans import Tagged
 from chaintag.core.strings import Strings
-from chaintag.core.tables import Column, Table, TextTable, as_list, slices
+from chaintag.core.tables import TABLE_BYTES, Column, Table, TextTable, as_list, slices
 from chaintag.document import Document
 from chaintag.formats.token_rows.rows import MAX_COLUMNS
 from chaintag.formats.writers import TABLE_WRITERS
-from chaintag.util.batches import BATCH_BYTES
 
 # With their types in Arrow.
 ENTITY_COLUMNS = {
@@ -92,7 +91,7 @@ def write_entity_rows(
             if keeps_all:
                 owners, entities = _with_blanks(owners, entities, others.size)
             # A large cell is repeated for each entity of its text.
-            for part in slices(others.row_bytes()[owners] + entities.row_bytes(), BATCH_BYTES // 4):
+            for part in slices(others.row_bytes()[owners] + entities.row_bytes(), TABLE_BYTES):
                 rows = np.arange(part.start, part.stop)
                 cells = {**others.take(owners[part]).columns, **entities.take(rows).columns}
                 yield Table(cells, len(rows))

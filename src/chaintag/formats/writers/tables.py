@@ -10,7 +10,7 @@ from itertools import chain, islice
 from typing import Any, TypeVar
 
 from chaintag.core.strings import Strings
-from chaintag.core.tables import Row, Table, as_list
+from chaintag.core.tables import TABLE_BYTES, Row, Table, as_list
 from chaintag.errors import missing_extra
 from chaintag.formats.delimited import lift_cell_limit
 from chaintag.formats.writers.json_records import as_text, to_json
@@ -23,12 +23,11 @@ T = TypeVar("T")
 # Each column's Arrow type, or None where its cells must show it. It may grow as rows are made.
 Columns = Mapping[str, Any]
 
-_BATCH = 5000  # rows
 _GROUP = 500  # record batches in a row group
 
 
 def _tables(rows: Iterable[Row | Table]) -> Iterator[Table]:
-    return as_batches(rows, Table, lambda run: map(Table.of, in_batches(run, _BATCH)))
+    return as_batches(rows, Table, lambda run: map(Table.of, in_batches(run, limit=TABLE_BYTES)))
 
 
 def _spooled(batches: Iterable[T]) -> Iterator[T]:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from chaintag.core.arrays import Flags, Floats, Ids, Matrix, Offsets, gather_ranges
 from chaintag.jit import int64, kernel, python_kernel, routine
-from chaintag.jit.memory import prefetch
+from chaintag.jit.memory import copy_items, prefetch
 from chaintag.jit.simd import (
     BAND,
     LANES,
@@ -151,10 +151,8 @@ def _copy_features(
                 ends[t - first] = size
         else:
             start, end = source.offsets[first], source.offsets[stop]
-            for k in range(start, end):
-                taken.ids[size + k - start] = source.ids[k]
-            for k in range(start, end if len(source.values) else start):
-                taken.values[size + k - start] = source.values[k]
+            copy_items(source.ids[start:end], taken.ids[size:])
+            copy_items(source.values[start:end], taken.values[size:])
             for t in range(first, stop):
                 ends[t - first] = source.offsets[t + 1] - start + size
             size += end - start

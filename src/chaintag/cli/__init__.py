@@ -58,6 +58,8 @@ def main() -> None:
     # Imports and readers make many objects and little garbage, so looking for it is wasted time.
     gc.set_threshold(500_000)
     atexit.register(gc.freeze)
+    # A thread waits this long for the GIL after each kernel or system call. The default is 5 ms.
+    sys.setswitchinterval(0.0005)
     try:
         with messages_on_stderr():
             app(prog_name="chaintag")

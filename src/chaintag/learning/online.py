@@ -11,7 +11,15 @@ from chaintag.jit.memory import aligned_zeros
 from chaintag.jit.simd import padded, widened
 from chaintag.learning.losses import make_loss
 from chaintag.learning.problem import Epoch, Problem, diverged
-from chaintag.learning.steps import SCALE, State, StepRule, export, make_pending, take_steps
+from chaintag.learning.steps import (
+    SCALE,
+    State,
+    StepRule,
+    accumulate,
+    export,
+    make_pending,
+    take_steps,
+)
 from chaintag.util.parallel import read_ahead
 from chaintag.util.progress import Progress
 
@@ -72,8 +80,7 @@ def train_online(
                 raise diverged()
             progress((number - 1 + (start + part.sentences) / len(order)) / epochs)
             if average and (throughout or (number > 1 and start + chunk >= len(order))):
-                scale = np.float32(state.clock[SCALE])
-                sum_of_ends += state.weights if scale == 1 else state.weights * scale
+                accumulate(state.weights, state.clock[SCALE], sum_of_ends)
                 ends += 1
         if number == epochs:  # free their memory before the caller asks for the weights
             state = state._replace(squares=state.squares[:0].copy())

@@ -73,6 +73,16 @@ def export(
 
 
 @kernel
+def accumulate(weights: Matrix[Floats], scale: float, total: Matrix[Floats]) -> None:
+    """total += scale weights, for which NumPy would make a copy."""
+    for row in range(len(weights)):
+        for lane in range(0, weights.shape[1], LANES):
+            store(
+                total, row, lane, load(total, row, lane) + load(weights, row, lane) * splat(scale)
+            )
+
+
+@kernel
 def take_steps(
     sequences: Sequences,
     loss: Loss,

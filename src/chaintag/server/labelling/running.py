@@ -1,7 +1,6 @@
 """The life of the labelling page's service."""
 
 import socket
-import sys
 from contextlib import closing
 
 from chaintag.server.app import app_with_page
@@ -12,8 +11,6 @@ from chaintag.server.labelling.task import Task
 from chaintag.server.running import serve_until_stopped
 
 HOST = "127.0.0.1"
-# A request waits this long for training's thread after each system call. Python's own is 5 ms.
-_SWITCH_SECONDS = 0.0005
 
 
 def guarded_app(task: Task, token: str = "") -> Guard:
@@ -24,5 +21,4 @@ def guarded_app(task: Task, token: str = "") -> Guard:
 
 def run(bound: socket.socket, task: Task, token: str) -> None:
     """Serve a task's page until SIGTERM or SIGINT."""
-    sys.setswitchinterval(_SWITCH_SECONDS)
     serve_until_stopped(bound, HOST, guarded_app(task, token), closing(task))

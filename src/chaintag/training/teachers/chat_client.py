@@ -9,7 +9,6 @@ import threading
 import time
 from collections import Counter
 from contextlib import suppress
-from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -217,6 +216,8 @@ def _timeout() -> float:
 
 def _retry_after(headers: Any, default: float) -> float:
     """Return the seconds that the header Retry-After asks for, as a number or as a date."""
+    from email.utils import parsedate_to_datetime  # slow to import, and seldom needed
+
     value = headers.get("retry-after", "")
     with suppress(ValueError):
         return max(0.0, float(value))

@@ -19,7 +19,7 @@ Row = Mapping[str, Any]
 
 TABLE_BYTES = 1 << 19  # what a table of a stream holds; as code points it takes four times that
 
-_CELL_BYTES = 8
+_CELL_BYTES, _SMALL = 8, {int, float, bool, type(None)}
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Table:
         for cells in self.columns.values():
             if isinstance(cells, Strings):
                 sizes += cells.lengths
-            elif isinstance(cells, list):
+            elif isinstance(cells, list) and not _SMALL.issuperset(map(type, cells)):
                 sizes += np.fromiter(map(size_of, cells), np.int64, self.size)
         return sizes
 

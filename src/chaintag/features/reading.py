@@ -145,6 +145,8 @@ def make_words(count: int, attributes: int) -> Words:
 def column_symbols(space: FeatureSpace, batch: TokenBatch, columns: Columns, grow: bool) -> Ids:
     """Return the symbols as [columns, tokens]. `find_places` fills in the sentences' cases."""
     symbols = np.empty((len(space.layout.columns), len(batch.starts)), np.int32)
+    if len(symbols) == (space.layout.case_column >= 0):  # as with the default preset
+        return symbols
     if space.lexicons or space.patterns:
         position_symbols = space.numbered(POSITIONS, grow)
     if space.lexicons:

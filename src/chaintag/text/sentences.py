@@ -45,6 +45,8 @@ def find_sentences(tables: Tables, split: SplitText, firsts: Offsets) -> int:
     is_quoted = False
     for token in range(len(starts)):
         role = roles[token]
+        if _is_uneventful(split, token) & (stop == _NO_STOP) & (token - first < _LONG_SENTENCE):
+            continue
         is_new, breaks = token == 0, 0
         if token > 0:
             breaks = _line_breaks(text, ends[token - 1], starts[token])
@@ -71,6 +73,15 @@ def find_sentences(tables: Tables, split: SplitText, firsts: Offsets) -> int:
         if PERIOD <= role <= WIDE_STOP or text[ends[token] - 1] == signs.DOT:
             stop = token
     return count
+
+
+@routine
+def _is_uneventful(split: SplitText, token: int) -> bool:
+    """Return whether a token is a word without a full stop, one space after the token before."""
+    text, starts, ends, roles = split
+    gap = ends[max(token - 1, 0)]
+    is_spaced = (starts[token] == gap + 1) & (text[min(gap, len(text) - 1)] == signs.BLANK)
+    return bool(is_spaced & (roles[token] <= DIGIT) & (text[ends[token] - 1] != signs.DOT))
 
 
 @routine

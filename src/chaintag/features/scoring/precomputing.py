@@ -71,13 +71,13 @@ def hash_words(batch: TokenBatch, keys: Keys) -> None:
 
     Where a word ends is hard to foresee, so it is read in blocks that most words fit into.
     """
-    characters, last = batch.characters, len(batch.characters) - 1
+    characters = batch.characters
     for t in range(len(batch.starts)):
         state, start, end = EMPTY_HASH, batch.starts[t], batch.ends[t]
         for block in range(start, end, _BLOCK):
             factors, total = _FACTORS[min(end - block, _BLOCK)], np.uint64(end - block)
-            for k in range(_BLOCK):
-                total += factors[k] * np.uint64(characters[min(block + k, last)])
+            for k in range(min(_BLOCK, len(characters) - block)):
+                total += factors[k] * np.uint64(characters[block + k])
             state = extend_hash(state, total)
         keys[t] = key_of(state) if start < end else ABSENT
 

@@ -1,6 +1,8 @@
 """Each word's share of the label scores, worked out once for all threads."""
 
 import os
+import weakref
+from collections import deque
 from threading import RLock, active_count
 
 import numpy as np
@@ -59,6 +61,7 @@ class WordCache:
         self._most_words: int = CACHE_BYTES // word_bytes
         self.room = 1 + self._most_words + USUAL_TOKENS  # the most words after any batch
         self._kept: PrecomputedWords | None = None
+        self._spare_rows = deque[Floats](maxlen=1)
         # By process: a fork would copy a lock that is held, but not the thread that holds it.
         self._locks: dict[int, RLock] = {}
 
@@ -68,7 +71,7 @@ class WordCache:
         The rows of those words may then be read without a lock.
         """
         hash_words(batch, scratch.keys)
-        with self._locks.setdefault(os.getpid(), RLock()):
+        with self._locks.get(process := os.getpid()) or self._locks.setdefault(process, RLock()):
             # Taken out meanwhile, so that an interrupt or a fork leaves nothing half made.
             kept, self._kept = self._kept, None
             cache = self._extended(kept or self._empty(), batch, scratch)
@@ -89,10 +92,14 @@ class WordCache:
     def _empty(self) -> PrecomputedWords:
         """Return an empty cache. Its rows take memory only as they are written."""
         room, windows = self.room, self._model.windows
-        if active_count() == 1:
-            rows = aligned_zeros(room * windows, self._width)
+        if self._spare_rows:  # new pages cost more than filling them does
+            memory = self._spare_rows.pop()
+        elif active_count() == 1:
+            memory = aligned_zeros(room * windows, self._width)
         else:  # a huge page can take milliseconds to come, while the others wait for the lock
-            rows = np.empty((room * windows, self._width), np.float32)
+            memory = np.empty((room * windows, self._width), np.float32)
+        rows = memory.view()  # which is dropped when the last thread has finished reading it
+        weakref.finalize(rows, self._spare_rows.append, memory)
         rows[:windows] = 0  # those of EDGE
         numbers, identities = KeyTable(EDGE_KEY).table, KeyTable(EDGE_KEY).table
         words = make_words(room, len(self._model.strips))

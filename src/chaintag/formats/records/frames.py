@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
@@ -38,7 +39,9 @@ def read(source: Source) -> Reading:
     schema, batches = open_parquet(source)
     with _as_damage(source):
         details = json.loads((schema.metadata or {}).get(b"huggingface", "{}"))
-        groups = in_batches(batches, size=lambda b: b.nbytes, limit=TABLE_BYTES, is_stream=True)
+        groups = in_batches(
+            batches, size=methodcaller("get_total_buffer_size"), limit=TABLE_BYTES, is_stream=True
+        )
         tables = (
             Table(arrow().Table.from_batches(group).to_pydict(), sum(map(len, group)))
             for group in groups
@@ -192,9 +195,9 @@ def _blocks(tables: Iterable[Table], features: Fields, source: Source) -> Iterat
             kinds = set(map(type, cells)) - {type(None)}
             is_plain = kinds <= {str} or (kinds == {int} and not feature)
             columns[name] = cells = cells if is_plain else [_plain(cell, feature) for cell in cells]
-            lengths = [len(cell) if isinstance(cell, str) else 0 for cell in cells]
-            if (longest := max(lengths, default=0)) > MAX_RECORD:
-                raise source.too_long("record", line + lengths.index(longest))
+            for row, cell in enumerate(cells if str in kinds else (), line):
+                if type(cell) is str and len(cell) > MAX_RECORD:
+                    raise source.too_long("record", row)
         yield np.arange(line, line + table.size), Table(columns, table.size)
         line += table.size
 

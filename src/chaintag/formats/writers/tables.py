@@ -94,7 +94,7 @@ def write_parquet(rows: Iterable[Row | Table], columns: Columns) -> Iterator[byt
     def with_types_noted(table: Table) -> Table:
         cells = {n: c.tolist() if isinstance(c, Strings) else c for n, c in table.columns.items()}
         for name, column in table.columns.items():
-            is_text = isinstance(column, Strings) and columns.get(name) is None
+            is_text = isinstance(column, Strings) and columns.get(name) in (None, "string")
             found[name].add(
                 pyarrow.string() if is_text else _type_of(cells[name], columns.get(name))
             )

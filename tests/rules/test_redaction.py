@@ -6,12 +6,16 @@ import json
 import re
 import stat
 
+import numpy as np
 import pytest
 from commands import run, run_here
 
 import chaintag
 from chaintag import ChaintagError, ChaintagWarning, Entity
+from chaintag.core.arrays import code_points
+from chaintag.core.spans import Spans
 from chaintag.formats.raw_text import MAX_DOCUMENT
+from chaintag.rules.redaction import Hits, Redaction
 from chaintag.util.files import encoded
 
 TEXT, REDACTED = "Ada Lovelace lived in London.", "[PER] lived in [LOC]."
@@ -272,6 +276,30 @@ def test_no_output_is_more_open_than_its_input(model, sample, tmp_path, mode):
         run(*command, cwd=tmp_path, umask=0o022)
     files = [path for path in tmp_path.rglob("*") if path.is_file()]
     assert [stat.S_IMODE(path.stat().st_mode) for path in files] == [mode] * 7
+
+
+@pytest.mark.parametrize(
+    ("name", "redacted"),
+    [
+        ("Serena_Williams_vs_williams2", "PER_vs_PER2"),
+        ("copy_John_Smith_smith2", "copy_PER_PER2"),
+    ],
+)
+def test_a_file_name_loses_the_parts_of_the_person_that_it_names(tmp_path, name, redacted):
+    (tmp_path / f"{name}.txt").write_text("Nothing here.")
+    run_here("tag", "en", tmp_path / f"{name}.txt", "--to", "redacted", "-o", f"{tmp_path}/out/")
+    assert [path.name.rpartition("-")[0] for path in tmp_path.glob("out/*.txt")] == [redacted]
+
+
+def test_a_fringe_does_not_reach_into_an_entity_of_another_type():
+    offsets = np.array([0, 20])
+    person = Spans.of([(0, 4, "PER", None)], offsets)
+    fringes = Spans.of([(0, 9, "O", None), (5, 14, "O", None)], offsets)
+    hits = Hits(
+        code_points("Anna lind Oslo today"), offsets, person, *[person.take(slice(0))] * 2, fringes
+    )
+    spans = Redaction().removed(hits).spans
+    assert (spans.starts.tolist(), spans.ends.tolist()) == ([0], [9])
 
 
 def test_an_output_of_a_private_folder_is_private_outside_it(model, tmp_path):

@@ -116,8 +116,13 @@ class InputRedactor:
         spaced = re.sub(r"[_.+-]", " ", name)
         titled = re.sub(r"[^\W\d]+", _capitalised, spaced)
         hits = self._finder.in_texts(Strings.of([name, spaced, titled]))
-        found = redaction.names(hits, batch_words(hits.characters, hits.text_offsets))
-        found = found.take((found.documents < 2) | are_people(found))
+        words = batch_words(hits.characters, hits.text_offsets)
+        found = redaction.names(hits, words)
+        plain = found.take(found.documents < 2)  # only with spaces does a name show its parts
+        again = other_mentions(
+            hits.characters, hits.text_offsets, words, np.array([0, 2, 3]), plain
+        )
+        found = concatenated([found.take((found.documents < 2) | are_people(found)), again])
         offsets, fringes = hits.text_offsets[:2], hits.fringes.take(hits.fringes.documents < 2)
 
         def in_name(spans: Spans) -> Spans:

@@ -33,7 +33,11 @@ class Table:
     def of(cls, rows: Sequence[Row]) -> "Table":
         """Return the table of some rows. A cell that a row lacks is None."""
         names = dict.fromkeys(chain.from_iterable(rows))
-        return cls({name: [row.get(name) for row in rows] for name in names}, len(rows))
+        columns: dict[str, list[Any]] = {name: [None] * len(rows) for name in names}
+        for number, row in enumerate(rows):
+            for name, cell in row.items():
+                columns[name][number] = cell
+        return cls(columns, len(rows))
 
     def rows(self) -> list[dict[str, Any]]:
         columns = [as_list(column) for column in self.columns.values()]
@@ -42,10 +46,9 @@ class Table:
 
     def take(self, rows: Offsets) -> "Table":
         """Return the rows with these numbers, of which any may be repeated."""
+        numbers = rows.tolist()
         columns = {
-            name: [cells[row] for row in rows.tolist()]
-            if isinstance(cells, list)
-            else cells.take(rows)
+            name: [cells[row] for row in numbers] if isinstance(cells, list) else cells.take(rows)
             for name, cells in self.columns.items()
         }
         return Table(columns, len(rows))
@@ -57,7 +60,7 @@ class Table:
             if isinstance(cells, Strings):
                 sizes += cells.lengths
             elif isinstance(cells, list) and not _SMALL.issuperset(map(type, cells)):
-                sizes += np.fromiter(map(size_of, cells), np.int64, self.size)
+                sizes += [0 if cell is None else size_of(cell) for cell in cells]
         return sizes
 
 

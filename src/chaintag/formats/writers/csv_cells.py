@@ -1,8 +1,9 @@
 """Cells as CSV, a batch of rows at a time: new tables, and a file's own rows with other cells."""
 
 import re
-from collections.abc import Sequence
-from itertools import chain
+from collections.abc import Iterator, Sequence
+from itertools import chain, groupby
+from typing import Any
 
 import numpy as np
 
@@ -24,7 +25,7 @@ _LINE_END = b"\r\n"
 
 def csv_of_columns(columns: Sequence[Column], delimiter: str) -> bytes:
     """Return a table as CSV, in which no cell is a formula."""
-    cells = Strings.between(*packed(list(map(_as_strings, columns))))
+    cells = Strings.between(*packed(list(_as_strings(columns))))
     by_row = np.arange(cells.size).reshape(len(columns), -1).T.ravel()
     return _csv(cells.take(by_row), np.arange(0, cells.size + 1, len(columns)), delimiter)
 
@@ -34,10 +35,15 @@ def csv_of_rows(rows: Sequence[Sequence[str]], delimiter: str) -> bytes:
     return _csv(Strings.of(list(chain(*rows))), offsets_of(list(map(len, rows))), delimiter)
 
 
-def _as_strings(column: Column) -> Strings:
-    if isinstance(column, list):
-        return Strings.of([cell if type(cell) is str else as_text(cell) or "" for cell in column])
-    return column if isinstance(column, Strings) else spelt(column)
+def _as_strings(columns: Sequence[Column]) -> Iterator[Strings]:
+    """Lists that stand side by side are spelt together, since a table may have very many."""
+    for are_lists, group in groupby(columns, lambda column: isinstance(column, list)):
+        run: list[Any] = list(group)
+        if are_lists:
+            cells = chain.from_iterable(run)
+            yield Strings.of(["" if cell is None else as_text(cell) for cell in cells])
+        else:
+            yield from (each if isinstance(each, Strings) else spelt(each) for each in run)
 
 
 def _csv(cells: Strings, row_offsets: Offsets, delimiter: str) -> bytes:

@@ -29,9 +29,9 @@ def to_json(value: Any) -> str:
     return text if text.isascii() else _NEEDS_ESCAPE.sub(lambda m: f"\\u{ord(m[0]):04x}", text)
 
 
-def as_text(cell: Any) -> str | None:
+def as_text(cell: Any) -> str:
     """Return a table's cell as text, in which lists and objects are JSON."""
-    return to_json(cell) if isinstance(cell, list | dict) else None if cell is None else str(cell)
+    return to_json(cell) if isinstance(cell, (list, dict)) else str(cell)
 
 
 def _record(document: Document, leave_out: Iterable[str] = (), **fields: Any) -> dict[str, Any]:

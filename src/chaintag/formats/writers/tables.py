@@ -55,7 +55,7 @@ def write_csv(
     from chaintag.formats.writers.csv_cells import csv_of_columns, csv_of_rows
 
     def written(table: Table) -> tuple[list[str], bytes]:
-        cells = [table.columns.get(name, [""] * table.size) for name in columns]
+        cells = [table.columns.get(name, [None] * table.size) for name in columns]
         return list(columns), csv_of_columns(cells, delimiter)
 
     batches = _spooled(map(written, _tables(rows)))
@@ -92,8 +92,11 @@ def write_parquet(rows: Iterable[Row | Table], columns: Columns) -> Iterator[byt
     found: dict[str, set[Any]] = defaultdict(set)
 
     def with_types_noted(table: Table) -> Table:
-        cells = {n: c.tolist() if isinstance(c, Strings) else c for n, c in table.columns.items()}
+        cells = dict[str, Any]()
         for name, column in table.columns.items():
+            if isinstance(column, list) and column.count(None) == table.size:
+                continue
+            cells[name] = column.tolist() if isinstance(column, Strings) else column
             is_text = isinstance(column, Strings) and columns.get(name) in (None, "string")
             found[name].add(
                 pyarrow.string() if is_text else _type_of(cells[name], columns.get(name))
@@ -125,7 +128,7 @@ def _type_of(cells: Any, known: Any) -> Any:
     Cells of mixed types are written as text, and so are JSON's lists and objects.
     """
     pyarrow = arrow()
-    if known is None and any(isinstance(cell, list | dict) for cell in cells):
+    if known is None and any(issubclass(kind, list | dict) for kind in set(map(type, cells))):
         return pyarrow.string()
     try:
         return pyarrow.array(cells, known).type
@@ -145,10 +148,13 @@ def _record_batch(table: Table, schema: Any) -> Any:
     pyarrow = arrow()
 
     def column(field: Any) -> Any:
-        cells = table.columns.get(field.name, [None] * table.size)
+        if (cells := table.columns.get(field.name)) is None:
+            return pyarrow.nulls(table.size, field.type)
         if field.type != pyarrow.string():
             return pyarrow.array(cells, field.type)
-        texts = [cell if type(cell) is str else as_text(cell) for cell in as_list(cells)]
+        texts = [
+            cell if cell is None or type(cell) is str else as_text(cell) for cell in as_list(cells)
+        ]
         with suppress(UnicodeEncodeError):  # at a lone surrogate
             return pyarrow.array(texts, field.type)
         return pyarrow.array([text and encoded(text) for text in texts], field.type)

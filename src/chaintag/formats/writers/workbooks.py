@@ -57,7 +57,7 @@ def _add_sheet(
 
 
 def _fitting_text(cell: Any, column: str) -> str:
-    text = as_text(cell) or ""
+    text = as_text(cell)
     if len(text) > _LONGEST_CELL:
         raise ChaintagError(
             f'a cell of "{column}" is longer than the {_LONGEST_CELL:,} characters that Excel '

@@ -297,8 +297,10 @@ class Decoder:
 
         The batches are `scale` times the usual size.
         """
-        batches = document_batches(items, scale * self._batch_characters)
-        return ordered_map(work, batches, self.usable_threads(threads))
+        return ordered_map(work, self._batches(items, scale), self.usable_threads(threads))
+
+    def _batches(self, items: Iterable[Item], scale: int) -> Iterator[Sequence[Document]]:
+        return document_batches(items, scale * self._batch_characters)
 
     def usable_threads(self, threads: int | None) -> int:
         """Return how many threads may run this decoder, given the number that was asked for."""

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import chain, count, zip_longest
+from itertools import chain, count
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
@@ -16,9 +16,10 @@ from chaintag.rules import Rule
 from chaintag.rules.builtin import PERSONAL_TYPES
 from chaintag.tagger import alternatives
 from chaintag.tagger.alternatives import Labelling, TokenMarginals
-from chaintag.tagger.batches import as_document, missing_column, with_entities
+from chaintag.tagger.batches import as_document, missing_column
 from chaintag.tagger.constraints import find_constraints
 from chaintag.tagger.decoder import Decoder
+from chaintag.tagger.fixed import each_with_fixed, span_list, with_fixed
 from chaintag.tagger.model import Model, open_model
 from chaintag.tagger.options import TagOptions
 from chaintag.tagger.word_lists import batch_of_sentences
@@ -87,10 +88,10 @@ class Tagger:
             recall_bias: Above 0, O is less likely and more is found; below 0, less is found.
             types: Keep only the entities of these types.
         """
-        document, spans = as_document(text), _span_list(fixed)
+        document, spans = as_document(text), span_list(fixed)
         options = TagOptions(min_confidence, recall_bias, self._chosen(types), bool(spans))
         if spans:
-            document = _with_fixed(document, spans)
+            document = with_fixed(document, spans)
         return self._decoder.tag_batch([document], options)[0]
 
     def redact(
@@ -119,8 +120,8 @@ class Tagger:
         from chaintag.rules.redaction import Redaction, Redactor
         from chaintag.tagger.hits import HitFinder
 
-        document, spans = as_document(text), _span_list(fixed)
-        document = _with_fixed(document, spans)
+        document, spans = as_document(text), span_list(fixed)
+        document = with_fixed(document, spans)
         known = [*self.types, *PERSONAL_TYPES, *(entity.label for entity in document.entities)]
         redaction = Redaction.of(chosen_types(types, known), numbered, pseudonyms)
         options = TagOptions(min_confidence, recall_bias, None, bool(spans), needs_confidence=False)
@@ -154,7 +155,7 @@ class Tagger:
             )
         documents: Iterator[Document] = map(as_document, texts, count())
         if fixed is not None:
-            documents = _each_with_fixed(documents, fixed)
+            documents = each_with_fixed(documents, fixed)
         options = TagOptions(min_confidence, recall_bias, self._chosen(types), fixed is not None)
         return self._decoder.tag_stream(documents, options, threads)
 
@@ -272,31 +273,6 @@ class Tagger:
 
     def _chosen(self, types: Iterable[str] | None) -> tuple[str, ...] | None:
         return None if types is None else chosen_types(types, self.types)
-
-
-def _span_list(fixed: Any) -> list[Any]:
-    spans = [fixed] if isinstance(fixed, Entity) else () if fixed is None else fixed
-    if not is_series(spans):
-        raise UsageError("fixed is a list of spans, as in fixed=[Entity(0, 3, 'PER')]")
-    return list(spans)
-
-
-def _with_fixed(document: Document, spans: list[Any]) -> Document:
-    entities = Document(document.text, spans).entities
-    for entity in entities:
-        if entity.text.isspace():
-            raise UsageError(f"the fixed span {entity.start}-{entity.end} is only white space")
-    return with_entities(document, entities)
-
-
-def _each_with_fixed(documents: Iterable[Document], fixed: Any) -> Iterator[Document]:
-    missing: Any = object()
-    for document, spans in zip_longest(
-        documents, fixed if is_series(fixed) else (), fillvalue=missing
-    ):
-        if document is missing or spans is missing or isinstance(spans, Entity):
-            raise UsageError("fixed has one list of spans for each text: fixed=[[Entity(...)], []]")
-        yield _with_fixed(document, _span_list(spans))
 
 
 def load(

@@ -10,6 +10,7 @@ from chaintag.chain.weights import zero_weights
 from chaintag.core.labels import Labels
 from chaintag.core.nesting import in_order
 from chaintag.core.spans import Tagged
+from chaintag.core.tables import Item, Items
 from chaintag.document import Document, Entity
 from chaintag.errors import UsageError
 from chaintag.formats import ReadOptions
@@ -72,6 +73,10 @@ class _TeacherDecoder(Decoder):
 
     def tagged(self, documents: Sequence[Document], scored: Scored, options: TagOptions) -> Tagged:
         return Tagged.of(self.documents(documents, scored, options))
+
+    def _batches(self, items: Iterable[Item], scale: int) -> Iterator[Sequence[Document]]:
+        """A teacher is slow and may fail, so its batches start from one document and stay small."""
+        return super()._batches(Items(items), 1)
 
     def usable_threads(self, threads: int | None) -> int:
         return 1  # a function may not be thread-safe

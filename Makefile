@@ -39,6 +39,7 @@ lint: .venv/has-dev
 
 bench: .venv/has-bench
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/files.py
 	$(BIN)/python benchmarks/command_line.py
 
 en: .venv/has-encoder

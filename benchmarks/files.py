@@ -8,7 +8,6 @@ import re
 import subprocess
 import sys
 import tempfile
-from importlib.util import find_spec
 from pathlib import Path
 from statistics import median
 
@@ -47,6 +46,8 @@ print(time.perf_counter() - started)
 
 
 def write_inputs(folder: Path) -> None:
+    import pandas
+
     packed = sorted(corpus("open").glob("*.txt.gz"))
     text = "".join(gzip.decompress(path.read_bytes()).decode() for path in packed)
     documents = list(filter(None, text.split("\n"))) * COPIES
@@ -57,10 +58,7 @@ def write_inputs(folder: Path) -> None:
         (folder / f"{name}.jsonl").write_text("".join(json.dumps(r) + "\n" for r in records))
     with (folder / "sentences.csv").open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([records[0], *(record.values() for record in records)])
-    if find_spec("pyarrow") and find_spec("pandas"):
-        import pandas
-
-        pandas.DataFrame(records).to_parquet(folder / "sentences.parquet")
+    pandas.DataFrame(records).to_parquet(folder / "sentences.parquet")
 
 
 def installed(project: Path, site: Path) -> Path:
@@ -118,8 +116,7 @@ def main() -> None:
             installed(HERE.parent, folder / "new"),
         )
         chaintag(old, "train", corpus("conll2003/eng.train"), "-o", model)
-        titles = [title for title, (file, _, _) in WORK.items() if (folder / file).exists()]
-        rows = [row(title, old, new, model, folder) for title in titles]
+        rows = [row(title, old, new, model, folder) for title in WORK]
     header = ["work", "one thread", "against 0.1.0", "two threads", "their memory", "with `en`"]
     publish("speed.md", "files", [header, *rows], f"Measured on: {machine()}.")
 

@@ -16,13 +16,13 @@ from hatchling.build import *  # noqa: F403 (the hooks that need no change)
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 _COMPILE = "from chaintag.jit import precompile as p; p.import_all(); p.compile_missing()"
-_COMPILING_NEEDS = ("filelock", "google-re2", "numba", "numpy", "regex", "safetensors")
+_NOT_FOR_COMPILING = ("jinja2", "matplotlib", "phonenumbers", "rich")  # the large ones
 
 
 def get_requires_for_build_wheel(config_settings: Any = None) -> list[str]:
     """Here and not among the build's requirements, which an editable install would wait for."""
     project = tomllib.loads(Path("pyproject.toml").read_text("utf-8"))["project"]
-    return [each for each in project["dependencies"] if each.startswith(_COMPILING_NEEDS)]
+    return [each for each in project["dependencies"] if not each.startswith(_NOT_FOR_COMPILING)]
 
 
 class CompileKernels(BuildHookInterface):

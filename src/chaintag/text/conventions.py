@@ -15,6 +15,7 @@ _HYPHENS_PER_COMPOUND = 15  # corpora that keep compounds whole still have dashe
 _NUMBERS_PER_ORDINAL = 10
 _LONE_MARKS_PER_INNER = 20  # a mark that words keep also stands alone, as Hebrew's " does
 _FEWEST_WORDS_WITH_MARK = 2
+_MARKS_WITH_RULES = APOSTROPHE, HYPHEN, JOINER, PERIOD
 
 
 def infer_settings(documents: Iterable[Document]) -> TokenizerSettings:
@@ -58,12 +59,13 @@ def _inner_marks(counts: Counter[str]) -> set[str]:
     roles, words = role_table().data, defaultdict[str, list[str]](list)
     for word in (word for word in counts if len(word) > 2 and not word.isalnum()):
         marks = {mark for mark in word if roles[ord(mark)] > SPACE}
-        if len(marks) == 1 and all(map(_is_letters, word.split(mark := marks.pop()))):
+        if len(marks) != 1 or roles[ord(mark := marks.pop())] in _MARKS_WITH_RULES:
+            continue
+        if all(map(_is_letters, word.split(mark))):
             words[mark].append(word)
     return {
         mark
         for mark, found in words.items()
-        if roles[ord(mark)] not in (APOSTROPHE, HYPHEN, JOINER, PERIOD)
         if len(found) >= _FEWEST_WORDS_WITH_MARK or counts[found[0]] > max(counts[mark], 1)
         if _LONE_MARKS_PER_INNER * sum(map(counts.__getitem__, found)) > counts[mark]
     }

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from chaintag.document import Document
 from chaintag.errors import DataError, UsageError, warn
 from chaintag.formats.term_lists import read_lines
-from chaintag.tagger.given_tokens import batch_of_documents
 from chaintag.text import TokenizerSettings, infer_settings
 from chaintag.text.settings import SENTENCES, TOKENS
 from chaintag.text.span_conventions import suit_spans
@@ -27,10 +26,9 @@ class TokenizerOptions:
                 raise UsageError(f"{name} is one of {', '.join(choices)}, not {value!r}")
 
     def settings_for(self, documents: Sequence[Document]) -> TokenizerSettings:
-        given = [document for document in documents if document.tokens]
-        batch_of_documents(given)  # refuses tokens that were edited
         inferred = infer_settings(documents)
-        if given and self.tokens and inferred.by_character != (self.tokens == "characters"):
+        has_tokens = any(document.tokens for document in documents)
+        if has_tokens and self.tokens and inferred.by_character != (self.tokens == "characters"):
             warn(
                 f"the data's own tokens are not {self.tokens}, and training keeps them, so the "
                 "model will do badly on raw text. Give the data as text and spans"

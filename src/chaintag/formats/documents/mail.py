@@ -1,17 +1,17 @@
 """Mail, decoded: one message (EML) or many (mbox)."""
 
-import email
-import email.policy
 import re
 from collections.abc import Iterator
-from email.message import EmailMessage
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from chaintag.document import Document
 from chaintag.formats.decoding import decode
 from chaintag.formats.documents.extraction import MAX_PAGE, documents_of, reading_as, too_large
 from chaintag.formats.documents.web_page import text_of_html
 from chaintag.formats.source import Source
+
+if TYPE_CHECKING:  # every file is sniffed, and few need the slow import of `email`
+    from email.message import EmailMessage
 
 _SHOWN_HEADERS = ("From", "Reply-To", "To", "Cc", "Bcc", "Subject")
 _ENVELOPE = rb"From \S+ [^\n]{0,99}\d:\d\d[^\n]{0,99}\n"  # the line before each message of an mbox
@@ -55,13 +55,15 @@ def _messages(source: Source, is_mbox: bool) -> Iterator[bytes]:
 
 
 def _text_of_mail(content: bytes, number: int | None, source: Source) -> str:
+    import email.policy
+
     with reading_as("mail" if number is None else f"mail, in message {number}", source):
         content = content.removeprefix(b"\xef\xbb\xbf")
         message = email.message_from_bytes(content, policy=email.policy.default)
         return "\n\n".join(_paragraphs(message, source)).replace("\r\n", "\n")
 
 
-def _paragraphs(part: EmailMessage, source: Source) -> Iterator[str]:
+def _paragraphs(part: "EmailMessage", source: Source) -> Iterator[str]:
     for shown in _SHOWN_HEADERS:
         values = (value for name, value in part.raw_items() if name.lower() == shown.lower())
         yield from (f"{shown}: {_header_text(value, source)}" for value in values)
@@ -85,12 +87,14 @@ def _paragraphs(part: EmailMessage, source: Source) -> Iterator[str]:
 
 def _header_text(raw: str, source: Source) -> str:
     """As a subject is parsed, since the parser of addresses drops comments and odd recipients."""
+    import email.policy
+
     content = re.sub(r"\s*\n\s*", " ", raw).encode("utf-8", "surrogateescape")
     text = "".join(decode([content], source.name, source.options.encoding)) if content else ""
     return str(email.policy.default.header_factory("Subject", text))
 
 
-def _decoded(part: EmailMessage, source: Source) -> str:
+def _decoded(part: "EmailMessage", source: Source) -> str:
     """Much mail declares no charset, or one that it is not in. It is then read as a file is."""
     content: Any = part.get_payload(decode=True)
     try:

@@ -8,6 +8,7 @@ from typing import Any
 
 from chaintag.document import Document
 from chaintag.formats import ReadOptions, files_read, read_corpus
+from chaintag.tagger.given_tokens import batch_of_documents
 from chaintag.training.data import checks
 from chaintag.util.files import StrPath
 from chaintag.util.options import Named, named_values
@@ -43,6 +44,8 @@ def read_labelled(data: Any, options: ReadOptions) -> list[Document]:
     documents = []
     for source in paths_in(data) or [data]:
         corpus = read_corpus(source, options)
+        if not paths_in(source):  # refuse tokens that the caller has edited
+            batch_of_documents([document for document in corpus.documents if document.tokens])
         checks.describe(corpus)
         documents += corpus.documents
     return documents

@@ -8,13 +8,16 @@ import re
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from statistics import median
 
 from measuring import HERE, Usage, corpus, machine, publish, run
 
 RELEASE = "6fff5a5"  # version 0.1.0
-ROUNDS = 3
+ROUNDS = 5
 COPIES = 2  # of the corpus, which make 8.7 million tokens
 SENTENCE_END = re.compile(r"(?<=[.!?]) (?=[A-Z])")
 
@@ -77,7 +80,7 @@ def chaintag(site: Path, *arguments: object) -> Usage:
     return run(sys.executable, "-m", "chaintag", *arguments, PYTHONPATH=site)
 
 
-def timed(site: Path, model: object, threads: int, folder: Path, title: str) -> Usage:
+def timed(folder: Path, title: str, site: Path, model: object, threads: int) -> Usage:
     """The work without start-up. In place of its output comes a digest of the file written."""
     name, flags, output = WORK[title]
     if flags is None:
@@ -85,26 +88,45 @@ def timed(site: Path, model: object, threads: int, folder: Path, title: str) -> 
         usage = run(sys.executable, "-c", *call, PYTHONPATH=site)
         return Usage(float(usage.output), usage.megabytes, "")
     start_up = chaintag(site, "tag", model, "--text", "Ada Lovelace lived in London.").seconds
-    flags = [*flags, "--threads", threads, "-o", folder / output]
-    usage = chaintag(site, "tag", model, folder / name, *flags)
-    with (folder / output).open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    with tempfile.TemporaryDirectory() as written:
+        flags = [*flags, "--threads", threads, "-o", Path(written, output)]
+        usage = chaintag(site, "tag", model, folder / name, *flags)
+        with Path(written, output).open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
     return Usage(usage.seconds - start_up, usage.megabytes, digest)
 
 
+def twice_at_once(work: Callable[[], Usage]) -> Usage:
+    """Half the time that two processes take side by side: the most that two threads could do."""
+    with ThreadPoolExecutor(2) as pool:
+        first, second = (each.result() for each in [pool.submit(work), pool.submit(work)])
+    return first._replace(seconds=(first.seconds + second.seconds) / 4)
+
+
 def row(title: str, old: Path, new: Path, model: Path, folder: Path) -> list[str]:
-    ways = (old, model, 1), (new, model, 1), (new, model, 2), (new, "en", 1)
-    rounds = [[timed(*way, folder, title) for way in ways] for _ in range(ROUNDS)]
-    if any(one.output != two.output for _, one, two, _ in rounds):
+    work = partial(timed, folder, title)
+    ways = {
+        "before": partial(work, old, model, 1),
+        "one": partial(work, new, model, 1),
+        "threads": partial(work, new, model, 2),
+        "processes": partial(twice_at_once, partial(work, new, model, 1)),
+        "en": partial(work, new, "en", 1),
+    }
+    rounds = [{name: way() for name, way in ways.items()} for _ in range(ROUNDS)]
+    if any(runs["one"].output != runs["threads"].output for runs in rounds):
         sys.exit(f"{title}: the second thread changed the output")
-    before, one, two, en = ([u.seconds for u in runs] for runs in zip(*rounds, strict=True))
-    gains = (
-        median(a / b for a, b in zip(*pair, strict=True)) for pair in ((before, one), (one, two))
-    )
-    peak = f"{max(runs[2].megabytes for runs in rounds):.0f} MB" if rounds[0][2].output else ""
-    cells = [title, f"{median(one):.1f} s", *(f"{gain:.2f} ×" for gain in gains), peak]
+
+    def seconds(name: str) -> str:
+        return f"{median(runs[name].seconds for runs in rounds):.1f} s"
+
+    def gain(slow: str, fast: str) -> str:
+        return f"{median(runs[slow].seconds / runs[fast].seconds for runs in rounds):.2f} ×"
+
+    peak = f"{max(runs['threads'].megabytes for runs in rounds):.0f} MB"
+    gains = gain("before", "one"), gain("one", "threads"), gain("one", "processes")
+    cells = [title, seconds("one"), *gains, peak * (WORK[title][1] is not None), seconds("en")]
     print(*cells, file=sys.stderr, flush=True)
-    return [*cells, f"{median(en):.1f} s"]
+    return cells
 
 
 def main() -> None:
@@ -117,7 +139,8 @@ def main() -> None:
         )
         chaintag(old, "train", corpus("conll2003/eng.train"), "-o", model)
         rows = [row(title, old, new, model, folder) for title in WORK]
-    header = ["work", "one thread", "against 0.1.0", "two threads", "their memory", "with `en`"]
+    gains = "against 0.1.0", "two threads", "two processes"
+    header = ["work", "one thread", *gains, "peak memory", "with `en`"]
     publish("speed.md", "files", [header, *rows], f"Measured on: {machine()}.")
 
 

@@ -48,10 +48,12 @@ def test_jsonl_is_that_of_the_documents(batch):
 
 
 @settings(deadline=None)
-@given(st.lists(st.tuples(TEXT, TEXT, TEXT), min_size=1, max_size=3), TEXT)
-def test_a_table_is_written_as_its_documents(rows, name):
-    texts, one, other = map(Strings.of, zip(*rows, strict=True))
-    table = TextTable.of(texts).with_others({"id": one, f"x{name}": other})
+@given(st.lists(st.tuples(TEXT, TEXT, TEXT, VALUES), min_size=1, max_size=3), TEXT, st.booleans())
+def test_a_table_is_written_as_its_documents(rows, name, has_values):
+    *strings, values = zip(*rows, strict=True)
+    texts, one, other = map(Strings.of, strings)
+    columns = {"id": one, f"x{name}": list(values) if has_values else other}
+    table = TextTable.of(texts).with_others(columns)
     tagged = Tagged.of(list(table))._replace(documents=table)
     assert b"".join(write_batches([tagged])) == "".join(WRITERS["jsonl"](table)).encode()
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import compress
 from typing import Any
 
+from chaintag.core.tables import Item, Items, TextTable
 from chaintag.document import Document, unchecked_document
 from chaintag.formats.entity_strings import with_offsets
 from chaintag.formats.findings import Reading
@@ -21,11 +22,11 @@ from chaintag.formats.records.fields import (
     Fields,
     holds_tags,
     null_text_field,
-    plain_text_field,
     span_fields,
     text_field,
     token_field,
 )
+from chaintag.formats.records.plain import plain_text_field
 from chaintag.formats.records.span_lists import holds_spans, outlines, read_spans, span_items
 from chaintag.formats.records.tokens import (
     TokenRecord,
@@ -57,7 +58,7 @@ _NAMES_LABELS = re.compile("span|entit|^ents|label|ner|annot|gold")  # unlike se
 def read_records(values: Iterable[Value], source: Source, *, are_rows: bool = False) -> Reading:
     """Read a document from each record in these values. In a table, a blank cell is no label."""
     if not source.reads_labels:
-        return Reading(_without_labels(values, source))
+        return Reading(Items(_without_labels(values, source)))
     entries = [entry for line, value in values for entry in entries_in(value, source, line)]
     usable, options = annotated(entries, source, are_rows=are_rows)
     source = source.with_options(options)
@@ -75,16 +76,19 @@ def read_records(values: Iterable[Value], source: Source, *, are_rows: bool = Fa
     return Reading(documents, description=description, advice=advice, unread_labels=unread)
 
 
-def _without_labels(values: Iterable[Value], source: Source) -> Iterator[Document]:
+def _without_labels(values: Iterable[Value], source: Source) -> Iterator[Item]:
     description, given = "", source.options.text_field
     for line, value in values:
         if description and (key := plain_text_field(value, given)):
             yield unchecked_document(value.pop(key), [], None, False, value, source.name, line)
-            continue
-        for entry in entries_in(value, source, line):
-            if found := source.attempt(_bare_document, entry, source, description):
-                document, description = found
-                yield document
+        elif isinstance(value, TextTable):
+            description = description or "a table of texts"
+            yield value
+        else:
+            for entry in entries_in(value, source, line):
+                if found := source.attempt(_bare_document, entry, source, description):
+                    document, description = found
+                    yield document
 
 
 def _bare_document(entry: Entry, source: Source, description: str) -> tuple[Document, str]:

@@ -6,7 +6,6 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from functools import lru_cache
 from typing import Any
 
 from chaintag.formats.names import plain, spelled_like
@@ -118,28 +117,6 @@ def text_field(fields: Fields, source: Source) -> str | None:
     keys = [given] if given else spelled_like(TEXT_FIELDS, fields)
     strings = (key for key in keys if isinstance(fields.get(key), str))
     return next((key for key in strings if given or not _is_other_data(key, fields)), None)
-
-
-def plain_text_field(value: Any, given: str | None) -> str | None:
-    """Return the key of a record's text, if nothing in it could be tokens, a list or a wrapper.
-
-    Most records are so, and need none of the closer looks, which take ten times as long.
-    """
-    keys = _keys_to_check(tuple(value), given) if type(value) is dict else ()
-    for key in keys:
-        if type(cell := value[key]) is not str or cell.lstrip().startswith(("[", "{")):
-            return None
-    return keys[0] if keys else None
-
-
-@lru_cache(maxsize=256)
-def _keys_to_check(keys: tuple[str, ...], given: str | None) -> list[str]:
-    """Return the key that would hold the text, and then those that could hold it or tokens."""
-    texts = [key for key in keys if key == given] if given else spelled_like(TEXT_FIELDS, keys)
-    if not texts or plain(texts[0]) == "data":
-        return []
-    others = (key for key in keys if plain(key) in TEXT_FIELDS + TOKEN_FIELDS)
-    return list(dict.fromkeys([texts[0], *others]))
 
 
 def _is_other_data(key: str, fields: Fields) -> bool:

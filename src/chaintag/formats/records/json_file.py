@@ -4,6 +4,7 @@ import ast
 import json
 import re
 from collections.abc import Iterator
+from itertools import count
 from typing import Any
 
 from chaintag.errors import DataError
@@ -12,6 +13,7 @@ from chaintag.formats.records.documents import read_records
 from chaintag.formats.records.entries import Value
 from chaintag.formats.records.fields import is_too_deep
 from chaintag.formats.records.partitions import with_partitions
+from chaintag.formats.records.plain import plain_table
 from chaintag.formats.source import MAX_DEPTH, MAX_RECORD, Source
 
 _LOOK_AHEAD = 1000  # characters, more than any number or escape sequence has
@@ -36,7 +38,8 @@ def sniff(source: Source) -> bool:
 
 def read(source: Source) -> Reading:
     """Read a document from each record of a file."""
-    return with_partitions(read_records(read_values(source), source), source)
+    values = read_values(source, in_tables=not source.reads_labels)
+    return with_partitions(read_records(values, source), source)
 
 
 def _opening(source: Source) -> str:
@@ -48,17 +51,28 @@ def is_list(source: Source) -> bool:
     return bool(_LIST_OF_RECORDS.match(_opening(source)))
 
 
-def read_values(source: Source, decoder: json.JSONDecoder = _PLAIN_DECODER) -> Iterator[Value]:
-    """Yield each value, on one line or on many. A list of records gives its items."""
+def read_values(
+    source: Source, decoder: json.JSONDecoder = _PLAIN_DECODER, *, in_tables: bool = False
+) -> Iterator[Value]:
+    """Yield each value, on one line or on many. A list of records gives its items.
+
+    With `in_tables`, a block of lines whose records are plain and alike is one TextTable.
+    """
     if match := _PYTHON_LIST.match(source.head):
         yield 1, _python_list(source.whole()[match.end() :], source)
     elif not is_list(source) and not _SPREAD.search(_opening(source).replace("\r", "\n")):
-        for number, line in enumerate(source.lines(), 1):
-            if record := _only_record(line, decoder):
-                yield number, record
-            else:
-                values = _values_in(line, None, number, source, decoder)
-                yield from source.attempt(list, values) or ()
+        for first, block in source.blocks():
+            lines = block[:-1].split("\n")
+            records = [_only_record(line, decoder) for line in lines]
+            if in_tables and (table := plain_table(records, first, source)):
+                yield first, table
+                continue
+            for number, line, record in zip(count(first), lines, records):
+                if record:
+                    yield number, record
+                else:
+                    values = _values_in(line, None, number, source, decoder)
+                    yield from source.attempt(list, values) or ()
     else:
         yield from _values_in("", source.normalised(), 1, source, decoder)
 
@@ -74,7 +88,9 @@ def _only_record(line: str, decoder: json.JSONDecoder) -> Any:
 
 
 def _is_too_deep(value: Any, text: str, start: int, end: int) -> bool:
-    """Most records are flat, and few have so many brackets that they must be walked."""
+    """Most records are short or flat, and few have so many brackets that they must be walked."""
+    if end - start <= 2 * MAX_DEPTH:
+        return False
     if type(value) is dict and {list, dict}.isdisjoint(map(type, value.values())):
         return False
     brackets = text.count("[", start, end) + text.count("{", start, end)

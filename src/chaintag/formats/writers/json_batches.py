@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from chaintag.core.arrays import Bytes, Offsets
 from chaintag.core.spans import Tagged
 from chaintag.core.strings import Strings
-from chaintag.core.tables import TextTable
+from chaintag.core.tables import TextTable, as_list
 from chaintag.formats.writers.json_records import OWN_FIELDS, other_fields, to_json
 from chaintag.formats.writers.numbers import spelt
 from chaintag.jit import direct_kernel, int64, routine
@@ -27,7 +28,7 @@ _START, _END, _LABEL = b'{"start": ', b', "end": ', b', "label": '
 _ITS_TEXT, _CONFIDENCE, _COMMA = b', "text": ', b', "confidence": ', b", "
 _QUOTE, _BACKSLASH, _BRACE, _BRACKET = map(ord, '"\\}]')
 _SHORT_ESCAPES = b"\0\0\0\0\0\0\0\0btn\0fr"  # of the first control characters
-_BOUNDARY = os.urandom(16).hex()  # a string that no document holds
+_BOUNDARY = os.urandom(8).hex()  # a string that no document holds
 _SYNTAX = 30  # as many characters have room for all punctuation and numbers of an object
 
 
@@ -64,19 +65,24 @@ def write_batches(batches: Iterable[Tagged]) -> Iterator[bytes]:
 
 def _records(tagged: Tagged) -> _Records:
     texts, documents = Strings.between(tagged.characters, tagged.text_offsets), tagged.documents
-    if isinstance(documents, TextTable):
-        columns = documents.others.columns
-        strings = [cells for cells in columns.values() if isinstance(cells, Strings)]
-        if len(strings) == len(columns) and OWN_FIELDS.isdisjoint(columns):
-            names = Strings.of([f", {to_json(name)}: " for name in columns])
-            return _Records(texts, names, Strings.between(*packed(strings or [names])), False)
-    # One call of the encoder takes a fifth of the time of one for each document.
-    objects = [each for d in documents for each in (dict(other_fields(d)), _BOUNDARY)]
-    written = to_json(objects)[1:-1] + ", "
-    members = [
-        f", {each[1:]}" * (each != "{") for each in written.split(f'}}, "{_BOUNDARY}", ')[:-1]
-    ]
-    return _Records(texts, Strings.of([""]), Strings.of(members), True)
+    if not (isinstance(documents, TextTable) and OWN_FIELDS.isdisjoint(documents.others.columns)):
+        objects = _each_as_json([dict(other_fields(document)) for document in documents])
+        members = [f", {each[1:-1]}" * (each != "{}") for each in objects]
+        return _Records(texts, Strings.of([""]), Strings.of(members), True)
+    columns = documents.others.columns
+    names = Strings.of([f", {to_json(name)}: " for name in columns])
+    strings = [cells for cells in columns.values() if isinstance(cells, Strings)]
+    if len(strings) == len(columns):
+        return _Records(texts, names, Strings.between(*packed(strings or [names])), False)
+    cells = list(chain.from_iterable(map(as_list, columns.values())))
+    return _Records(texts, names, Strings.of(_each_as_json(cells)), True)
+
+
+def _each_as_json(values: list[Any]) -> list[str]:
+    """One call of the encoder takes a fifth of the time of one for each value."""
+    parted = [_BOUNDARY] * (2 * len(values))
+    parted[::2] = values
+    return (to_json(parted)[1:-1] + ", ").split(f', "{_BOUNDARY}", ')[:-1]
 
 
 def _entities(tagged: Tagged) -> _Entities:

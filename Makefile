@@ -16,7 +16,8 @@ test: .venv/has-test
 test-stock: .venv/has-test
 	rm -rf build/stock-kernels
 	CHAINTAG_STOCK_NUMBA=1 NUMBA_CACHE_DIR=$(CURDIR)/build/stock-kernels $(BIN)/pytest \
-		tests/chain tests/learning tests/features tests/text tests/tagger
+		tests/chain tests/learning tests/features tests/text tests/tagger \
+		tests/formats/test_batch_writers.py tests/formats/test_csv_rows.py
 
 # It also records Label Studio's requests anew, for `make test` to replay.
 test-label-studio: .venv/has-test .venv/has-serve $(LABEL_STUDIO_ENV)/bin/label-studio

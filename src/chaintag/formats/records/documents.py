@@ -82,7 +82,7 @@ def _without_labels(values: Iterable[Value], source: Source) -> Iterator[Item]:
         if description and (key := plain_text_field(value, given)):
             yield unchecked_document(value.pop(key), [], None, False, value, source.name, line)
         elif isinstance(value, TextTable):
-            description = description or "a table of texts"
+            description = description or "a table of texts"  # so later errors know of texts
             yield value
         else:
             for entry in entries_in(value, source, line):

@@ -89,7 +89,7 @@ def _only_record(line: str, decoder: json.JSONDecoder) -> Any:
 
 def _is_too_deep(value: Any, text: str, start: int, end: int) -> bool:
     """Most records are short or flat, and few have so many brackets that they must be walked."""
-    if end - start <= 2 * MAX_DEPTH:
+    if end - start <= 2 * MAX_DEPTH:  # each level takes two brackets
         return False
     if type(value) is dict and {list, dict}.isdisjoint(map(type, value.values())):
         return False

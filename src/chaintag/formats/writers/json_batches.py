@@ -79,7 +79,7 @@ def _records(tagged: Tagged) -> _Records:
 
 
 def _each_as_json(values: list[Any]) -> list[str]:
-    """One call of the encoder takes a fifth of the time of one for each value."""
+    """Return each value as JSON. One call of the encoder for all takes a fifth of the time."""
     parted = [_BOUNDARY] * (2 * len(values))
     parted[::2] = values
     return (to_json(parted)[1:-1] + ", ").split(f', "{_BOUNDARY}", ')[:-1]
